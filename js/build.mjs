@@ -1,0 +1,41 @@
+// Bundles the view into notebook_chat/static. With --watch, it does so on every change.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import { context } from "esbuild";
+
+const OUT = "../notebook_chat/static";
+
+// anywidget's own CSS does not reach a shadow root, so each bundle carries its styles as the string STYLES.
+const inlineStyles = {
+  name: "inline-styles",
+  setup(build) {
+    build.onEnd(({ outputFiles, errors }) => {
+      if (errors.length) return;
+      mkdirSync(OUT, { recursive: true });
+      for (const file of outputFiles.filter(({ path }) => path.endsWith(".js"))) {
+        const styles = outputFiles.find(({ path }) => path === file.path.replace(/js$/, "css"));
+        const text = file.text.replace("__STYLES__", () => JSON.stringify(styles?.text ?? ""));
+        writeFileSync(`${OUT}/${basename(file.path)}`, text);
+      }
+    });
+  },
+};
+
+const builder = await context({
+  entryPoints: { widget: "src/index.tsx", maths: "src/markdown/maths-bundle.ts" },
+  outdir: OUT,
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2022",
+  write: false,
+  loader: { ".woff2": "dataurl" },
+  define: { STYLES: "__STYLES__", "define.amd": "false" }, // some hosts have RequireJS on the page
+  plugins: [inlineStyles],
+});
+if (process.argv.includes("--watch")) {
+  await builder.watch();
+} else {
+  await builder.rebuild();
+  await builder.dispose();
+}

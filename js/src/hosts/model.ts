@@ -1,0 +1,58 @@
+/** The parts of anywidget's model, and of JupyterLab's objects behind it, that we use. */
+
+export interface Model {
+  get(name: "height"): number;
+  get(name: "_polling"): boolean;
+  on(event: string, callback: (content: never) => void): void;
+  send(content: unknown): void;
+  widget_manager?: { context?: Partial<NotebookDocument>; kernel?: Kernel };
+}
+
+export interface LuminoSignal<T> {
+  connect(slot: (sender: unknown, value: T) => void): void;
+  disconnect(slot: (sender: unknown, value: T) => void): void;
+}
+
+export interface Kernel {
+  statusChanged?: LuminoSignal<string>;
+  connectionStatusChanged?: LuminoSignal<string>;
+}
+
+export interface SavedOutput {
+  output_type: string;
+  data?: Record<string, unknown>;
+  metadata?: Record<string, unknown>;
+}
+
+export interface Outputs {
+  length: number;
+  get(index: number): { data: Record<string, unknown>; metadata: Record<string, unknown>; toJSON(): SavedOutput };
+  set(index: number, output: SavedOutput): void;
+  add(output: SavedOutput): void;
+  remove?(index: number): void;
+  fromJSON(outputs: SavedOutput[]): void;
+  toJSON(): SavedOutput[];
+}
+
+export interface Cell {
+  id: string;
+  type: string;
+  outputs?: Outputs;
+}
+
+export interface NotebookDocument {
+  path: string;
+  save(): Promise<void>;
+  model: {
+    collaborative?: boolean;
+    cells: Iterable<Cell>;
+    getMetadata(key: string): unknown;
+    setMetadata(key: string, value: unknown): void;
+  };
+}
+
+/** The open notebook, in JupyterLab and Notebook 7. VS Code has a dummy that accepts everything and saves nothing. */
+export function openDocument(model: Model): NotebookDocument | null {
+  const context = model.widget_manager?.context;
+  return typeof context?.path === "string" && context.model?.cells ? (context as NotebookDocument) : null;
+}

@@ -1,0 +1,105 @@
+/** Writes the chat into the open notebook, and keeps a spare copy in the browser. */
+
+import { type Model, type NotebookDocument, type Outputs, openDocument, type SavedOutput } from "./model";
+import { keepSpare } from "./spare";
+
+const MIME = "application/vnd.notebook-chat+json";
+const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
+const WIDGET_STATE = "application/vnd.jupyter.widget-state+json";
+const STUB_TEXT = "Run this cell to resume the chat.";
+
+export interface SavedPage {
+  cache: string;
+  keep: boolean;
+  anchor: string | null;
+  key: string;
+  widgets: string[];
+  metadata: Record<string, unknown> | null;
+  page: number;
+  count: number;
+  data: Record<string, unknown>;
+}
+
+interface Mark {
+  anchor?: string;
+}
+
+/** Returns the notebook's path, from which the kernel learns of a rename. */
+export async function save(model: Model, saved: SavedPage): Promise<string | null> {
+  const notebook = openDocument(model);
+  if (notebook) {
+    for (const [key, value] of Object.entries(saved.metadata ?? {})) setMetadata(notebook, key, value);
+    for (const { outputs } of notebook.model.cells) if (outputs) writePage(outputs, saved);
+    stubWidget(notebook, saved);
+  }
+  await keepSpare(saved.cache, saved.page, saved.keep ? saved.count : 0, saved.data[MIME]);
+  return notebook?.path ?? null;
+}
+
+/** The static transcript is for when there is no kernel, so it is hidden while the widget is live. */
+export function hideSaved(anchor: string): () => void {
+  const own = `.notebook-chat-${CSS.escape(anchor)}`;
+  const style = document.head.appendChild(document.createElement("style"));
+  style.textContent = `${own}, .jp-OutputArea-child:has(> .jp-OutputArea-output > ${own}) { display: none !important }`;
+  return () => style.remove();
+}
+
+/** Only where the kernel's own output still stands: a cleared output stays cleared. */
+function writePage(outputs: Outputs, saved: SavedPage): void {
+  const own: number[] = [];
+  const stale: number[] = [];
+  for (let index = 0; index < outputs.length; index++) {
+    const { data, metadata } = outputs.get(index);
+    const anchor = (metadata.notebook_chat as Mark | undefined)?.anchor;
+    if (anchor && anchor === saved.anchor) own.push(index);
+    else if (anchor && saved.anchor && (data[MIME] as { key?: string } | undefined)?.key === saved.key)
+      stale.push(index);
+  }
+  if (own.length) {
+    const metadata = { notebook_chat: { anchor: saved.anchor } };
+    const output: SavedOutput = { output_type: "display_data", data: saved.data, metadata };
+    const index = own[saved.page];
+    if (index === undefined) outputs.add(output);
+    else if (!same(outputs.get(index).data, saved.data)) outputs.set(index, output);
+  }
+  for (const index of [...stale, ...own.slice(saved.count)].sort((a, b) => b - a)) {
+    if (outputs.remove) outputs.remove(index);
+    else outputs.set(index, { output_type: "display_data", data: { "text/html": "" }, metadata: {} });
+  }
+}
+
+/** Without a stand-in for its model, a reopened notebook shows "Error displaying widget: model not found". */
+function stubWidget(notebook: NotebookDocument, saved: SavedPage): void {
+  const shown = new Set<unknown>();
+  for (const { outputs } of notebook.model.cells) {
+    for (let index = 0; outputs && index < outputs.length; index++) {
+      shown.add((outputs.get(index).data[WIDGET_VIEW] as { model_id?: string } | undefined)?.model_id);
+    }
+  }
+  const widgets = notebook.model.getMetadata("widgets") as Record<string, { state?: object } | undefined> | undefined;
+  const entries = Object.entries(widgets?.[WIDGET_STATE]?.state ?? {});
+  const state = Object.fromEntries(entries.filter(([id, entry]) => shown.has(id) || entry?.state?.value !== STUB_TEXT));
+  for (const id of saved.widgets) {
+    if (!shown.has(id)) continue;
+    state[id] ??= {
+      model_name: "HTMLModel",
+      model_module: "@jupyter-widgets/controls",
+      model_module_version: "2.0.0",
+      state: { value: STUB_TEXT },
+    };
+  }
+  if (!entries.length && !Object.keys(state).length) return;
+  setMetadata(notebook, "widgets", { ...widgets, [WIDGET_STATE]: { version_major: 2, version_minor: 0, state } });
+}
+
+/** Setting an equal value would mark the notebook as changed. */
+function setMetadata(notebook: NotebookDocument, key: string, value: unknown): void {
+  if (!same(notebook.model.getMetadata(key), value)) notebook.model.setMetadata(key, value);
+}
+
+function same(a: unknown, b: unknown): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  const entries = Object.entries(a);
+  const other = b as Record<string, unknown>;
+  return entries.length === Object.keys(b).length && entries.every(([key, value]) => same(value, other[key]));
+}

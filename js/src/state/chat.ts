@@ -1,0 +1,121 @@
+/** One chat in one browser: a mirror of the kernel's state. Every view of the widget shares it. */
+
+import { batch, effect, type Signal, signal } from "@preact/signals";
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import { cellActions } from "../hosts/cells";
+import type { Model } from "../hosts/model";
+import { hideSaved, type SavedPage, save } from "../hosts/saving";
+import { recallSpare } from "../hosts/spare";
+import { Connection, type Params } from "../transport";
+import type { Commands, Results, State } from "../wire";
+import { Transcript } from "./transcript";
+
+type Signals<T> = { readonly [K in keyof T]: Signal<T[K]> };
+
+const NOTHING_YET: State = {
+  title: "",
+  notebook: null,
+  anchor: null,
+  personas: [],
+  controls: {},
+  offers: [],
+  setup: [],
+  active: null,
+  mention_pattern: "(?!)",
+  people: [],
+  mention_only: false,
+  busy: false,
+  queue: [],
+  spending: { dollars: null, estimated: false, partial: false, rows: [] },
+  budget: null,
+  banners: [],
+  save: "off",
+  kernel: "off",
+  grants: [],
+  edits_cells: false,
+  last_error: null,
+  closed: false,
+  limits: { message_chars: 0, upload_bytes: 0 },
+};
+
+export class Chat {
+  /** One signal for each field. */
+  readonly state = Object.fromEntries(
+    Object.entries(NOTHING_YET).map(([name, value]) => [name, signal(value)]),
+  ) as unknown as Signals<State>;
+  readonly transcript = new Transcript();
+  /** The first snapshot has arrived. */
+  readonly ready = signal(false);
+  /** Why the last command sent with `act` was refused. */
+  readonly problem = signal<string | null>(null);
+  readonly connection: Connection;
+  private readonly stopHiding: () => void;
+
+  constructor(readonly model: Model) {
+    this.connection = new Connection(
+      model,
+      {
+        snapshot: ({ state, messages, older }) =>
+          batch(() => {
+            this.setState(state);
+            this.transcript.reset(messages, older);
+            this.ready.value = true;
+          }),
+        changes: (changes) =>
+          batch(() => {
+            for (const change of changes) {
+              if (change.op === "state") this.setState(change.fields);
+              else this.transcript.apply(change);
+            }
+          }),
+        expecting: () =>
+          this.state.busy.peek() ||
+          this.state.setup.peek().length > 0 ||
+          this.state.personas.peek().some(({ status }) => status === "starting"),
+      },
+      { save: (page: SavedPage) => save(model, page), recall: recallSpare, ...cellActions(model) },
+    );
+    this.stopHiding = effect(() => {
+      const anchor = this.state.anchor.value;
+      return anchor ? hideSaved(anchor) : undefined;
+    });
+  }
+
+  /** For callers that show a refusal themselves. */
+  request<T extends keyof Commands>(type: T, params: Params<T>): Promise<Results[T]> {
+    return this.connection.request(type, params);
+  }
+
+  /** Resolves to whether it was done. A refusal is shown above the input. */
+  async act<T extends keyof Commands>(type: T, params: Params<T>): Promise<boolean> {
+    try {
+      await this.request(type, params);
+      return true;
+    } catch (error) {
+      this.problem.value = (error as Error).message;
+      return false;
+    }
+  }
+
+  close(): void {
+    this.connection.close();
+    this.stopHiding();
+  }
+
+  private setState(fields: object): void {
+    const signals = this.state as Record<string, Signal<unknown> | undefined>;
+    for (const [name, value] of Object.entries(fields)) {
+      const field = signals[name];
+      if (field) field.value = value;
+    }
+  }
+}
+
+export const ChatContext = createContext<Chat | null>(null);
+
+export function useChat(): Chat {
+  const chat = useContext(ChatContext);
+  if (!chat) throw new Error("useChat() needs a ChatContext");
+  return chat;
+}

@@ -1,0 +1,40 @@
+"""Prints the JSON schema of everything on the wire. types.mjs turns it into src/wire.ts."""
+
+import json
+import pkgutil
+from importlib import import_module
+from typing import Any, get_args
+
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
+
+from notebook_chat import wire
+from notebook_chat.wire.envelope import Command, Envelope, Event
+
+
+class Untitled(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def reference(shape: Any) -> dict[str, str]:
+    return {"$ref": f"#/$defs/{shape.__name__}"} if shape else {"type": "null"}
+
+
+def table(title: str, shapes: dict[str, Any]) -> dict[str, Any]:
+    properties = {name: reference(shape) for name, shape in shapes.items()}
+    return {"title": title, "type": "object", "properties": properties, "required": list(properties)}
+
+
+for module in pkgutil.iter_modules(wire.__path__):
+    import_module(f"{wire.__name__}.{module.name}")
+commands = {command.model_fields["type"].default: command for command in Command.__subclasses__()}
+results = {name: command.Result for name, command in commands.items()}
+shapes = {Envelope, *get_args(Event), *commands.values(), *filter(None, results.values())}
+ordered = sorted(shapes, key=lambda shape: shape.__name__)
+_, schema = models_json_schema([(shape, "serialization") for shape in ordered], schema_generator=Untitled)
+schema["$defs"] |= {
+    "Commands": table("Commands", commands),
+    "Results": table("Results", results),
+    "KernelEvent": {"title": "KernelEvent", "anyOf": [reference(event) for event in get_args(Event)]},
+}
+print(json.dumps({"title": "Wire", **schema}))

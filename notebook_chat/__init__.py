@@ -1,0 +1,25 @@
+"""A chat with coding agents in a notebook cell."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .chat import Chat
+    from .conversation.messages import Message
+    from .errors import AgentError
+    from .personas.persona import Persona
+
+__all__ = ["AgentError", "Chat", "Message", "Persona"]
+
+# Loaded on first use, so that the command line and the Demo agent do not pay for the widget.
+_HOMES = {"AgentError": "errors", "Chat": "chat", "Message": "conversation.messages", "Persona": "personas.persona"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Agent processes and the Agent Client Protocol. No other package knows ACP."""

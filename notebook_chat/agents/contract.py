@@ -1,0 +1,40 @@
+"""What a session needs from its owner, and what it gives back. Light to import, unlike the session itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ..conversation.parts import Choice, Notice, Question, ToolCall
+
+SESSION_MODULE = f"{__package__}.session"
+
+
+class Owner(Protocol):
+    def facts_changed(self) -> None: ...
+
+    def notice(self, notice: Notice) -> None:
+        """The agent said something outside any turn."""
+
+    async def permit(self, call: ToolCall, question: str, choices: list[Choice]) -> Choice | None:
+        """None means cancelled."""
+
+    async def inquire(self, question: Question) -> None:
+        """Returns once `question` is no longer pending."""
+
+
+@dataclass(frozen=True)
+class McpServer:
+    """Reached at `url`, or else started with `command`."""
+
+    name: str
+    url: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    command: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True)
+class ListedSession:
+    id: str
+    title: str
+    updated: float | None

@@ -1,0 +1,72 @@
+"""What an agent has told us about its session, apart from its replies."""
+
+from dataclasses import dataclass, field
+
+from ..conversation.controls import ContextUse, PlanStep, Quota, SlashCommand
+from . import raw
+from .options import Options
+from .raw import Json
+
+
+@dataclass
+class Facts:
+    options: Options = field(default_factory=Options)
+    commands: list[SlashCommand] = field(default_factory=list)
+    plan: list[PlanStep] = field(default_factory=list)
+    context: ContextUse | None = None
+    title: str = ""
+    account: str | None = None
+    quota: list[Quota] = field(default_factory=list)
+
+    def read_update(self, kind: str, update: Json) -> None:
+        match kind:
+            case "config_option_update":
+                self.options.read(update)
+            case "current_mode_update" if mode := raw.text(update, "currentModeId"):
+                self.options.show("mode", mode)
+            case "available_commands_update":
+                self.commands = [_command(entry) for entry in raw.objects(update, "availableCommands")]
+            case "plan":
+                self.plan = [_step(entry) for entry in raw.objects(update, "entries")]
+            case "session_info_update":
+                self.title = raw.text(update, "title") or self.title
+            case "usage_update":
+                used, size = raw.count(update, "used"), raw.count(update, "size")
+                if used and size:  # some report zero after a cancel
+                    self.context = ContextUse(fraction=min(1.0, used / size), used=used, size=size)
+
+    def read_notification(self, method: str, params: Json) -> None:
+        match method:
+            case "auth/status_update":
+                accounts = [account for account in raw.objects(params, "accounts") if account.get("active", True)]
+                words = [raw.text(accounts[0], key) for key in ("label", "email", "description")] if accounts else []
+                self.account = " · ".join(filter(None, words)) or None
+            case "quota/status_update":
+                pools = raw.objects(params, "pools")
+                self.quota = [_quota(pool, meter) for pool in pools for meter in raw.objects(pool, "meters")]
+
+
+def _command(entry: Json) -> SlashCommand:
+    name, description = raw.text(entry, "name").removeprefix("/"), raw.text(entry, "description")
+    return SlashCommand(name=name, description=description[:300], hint=raw.text(entry, "input", "hint"))
+
+
+def _step(entry: Json) -> PlanStep:
+    status = entry.get("status")
+    return PlanStep(
+        text=raw.text(entry, "content"), status=status if status in ("in_progress", "completed") else "pending"
+    )
+
+
+def _quota(pool: Json, meter: Json) -> Quota:
+    percent, left, resets = (
+        raw.number(meter, "usedPercent"),
+        raw.number(meter, "remaining"),
+        raw.text(meter, "resetsAt"),
+    )
+    details = [f"{left:g} {raw.text(meter, 'unit')} left" if left is not None else "", resets and f"resets {resets}"]
+    return Quota(
+        label=raw.text(meter, "label") or raw.text(pool, "label") or "Quota",
+        fraction=None if percent is None else percent / 100,
+        detail=", ".join(filter(None, details)),
+    )

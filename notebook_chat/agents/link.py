@@ -1,0 +1,109 @@
+"""A JSON-RPC connection to one agent, past its handshake. Importing the SDK is slow, so this module is loaded late."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from importlib.metadata import version
+from typing import Any
+
+from acp import PROTOCOL_VERSION, RequestError, schema
+from acp.connection import Connection
+from pydantic import BaseModel
+
+from ..limits import REQUEST_SECONDS, START_SECONDS, shorten
+from . import raw
+from .failures import AgentFailure
+from .process import AgentProcess
+from .raw import Json
+
+AUTH_REQUIRED, NO_SUCH_METHOD = -32000, -32601
+
+Notified = Callable[[str, Json], None]
+Asked = Callable[[Json], Awaitable[Json]]
+
+# No `fs` or `terminal`: no agent needs them, and they would let one write the open notebook through us.
+_CAPABILITIES = {
+    "auth": {"terminal": True},
+    "elicitation": {"form": {}},
+    "session": {"notices": {}, "compaction": {}, "configOptions": {"boolean": {}}},
+    "_meta": {"terminal-auth": True},
+}
+_VERSION = version("notebook-chat")
+
+
+class Link:
+    def __init__(self, name: str, process: AgentProcess, notified: Notified, requests: Mapping[str, Asked]) -> None:
+        self.name, self.process = name, process
+        self.handshake: Json = {}
+        self._notified, self._requests = notified, requests
+        self._connection = Connection(self._handle, process)
+
+    async def initialize(self) -> None:
+        request = schema.InitializeRequest(
+            protocol_version=PROTOCOL_VERSION,
+            client_capabilities=schema.ClientCapabilities.model_validate(_CAPABILITIES),
+            client_info=schema.Implementation(name="notebook-chat", version=_VERSION),
+        )
+        self.handshake = await self.request("initialize", request, START_SECONDS)
+        if (spoken := self.handshake.get("protocolVersion")) != PROTOCOL_VERSION:
+            raise AgentFailure(
+                f"{self.name} speaks ACP version {spoken!r}, not {PROTOCOL_VERSION}. Update it, or notebook-chat."
+            )
+
+    def can(self, *path: str) -> bool:
+        """Capabilities are `true` or an object, which may be empty."""
+        return raw.dig(self.handshake, "agentCapabilities", *path) not in (None, False)
+
+    async def request(self, method: str, params: BaseModel | Json, timeout: float | None = REQUEST_SECONDS) -> Json:
+        """The raw result: the SDK's models drop `usage` and `models`, which real agents rely on."""
+        try:
+            async with asyncio.timeout(timeout):
+                result = await self._connection.send_request(method, _dump(params))
+        except RequestError as error:
+            raise self._refusal(method, error) from None
+        except ConnectionError:
+            raise self._crash() from None
+        except TimeoutError:
+            message = f"{self.name} did not answer {method} within {timeout:.0f} s. Try again, or see its log."
+            raise AgentFailure(message, detail="\n".join(self.process.last_errors)) from None
+        return result if isinstance(result, dict) else {}
+
+    async def notify(self, method: str, params: BaseModel) -> None:
+        try:
+            await self._connection.send_notification(method, _dump(params))
+        except ConnectionError:
+            self.process.log.write(f"Could not send {method}: the agent has gone")
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    async def _handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
+        # The SDK gives each message a task. A notification must not await, or updates would lose their order.
+        params = params if isinstance(params, dict) else {}
+        if is_notification:
+            self._notified(method, params)
+            return None
+        if not isinstance(method, str) or method not in self._requests:
+            raise RequestError.method_not_found(method)
+        return await self._requests[method](params)
+
+    def _refusal(self, method: str, error: RequestError) -> AgentFailure:
+        data = error.data
+        detail = raw.text(data) or raw.text(data, "details") or raw.text(data, "message")
+        detail = detail or (json.dumps(data, ensure_ascii=False) if data else "")
+        log = self.process.log
+        log.write(f"{method} failed ({error.code}): {error} {detail}")
+        message, detail = shorten(log.mask(str(error)), 4000), shorten(log.mask(detail), 4000)
+        if error.code == AUTH_REQUIRED:
+            mend = f"{self.name} needs you to sign in ({message.rstrip('.')}). Use the chat's sign-in card."
+            return AgentFailure(mend, kind="sign_in", detail=detail, code=error.code)
+        return AgentFailure(f"{self.name}: {message}", detail=detail, code=error.code)
+
+    def _crash(self) -> AgentFailure:
+        what = self.process.fault or f"exited with code {self.process.exit_code}"
+        message = f"{self.name} {what}. The next message starts it again."
+        return AgentFailure(message, kind="crash", detail="\n".join(self.process.last_errors))
+
+
+def _dump(params: BaseModel | Json) -> Json:
+    return params.model_dump(mode="json", by_alias=True, exclude_none=True) if isinstance(params, BaseModel) else params

@@ -1,0 +1,57 @@
+"""Ends an agent with all its descendants.
+
+Run as a script, it outlives the kernel: it reads "+PID" and "-PID" lines, and when its input closes, because the
+kernel has died however it may, it ends the agents still listed.
+"""
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
+
+
+def family_of(pid: int) -> "list[psutil.Process]":
+    """Take this before the agent exits: afterwards its children are no longer its own."""
+    import psutil
+
+    try:
+        agent = psutil.Process(pid)
+        return [agent, *agent.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def end(groups: Iterable[int], family: "list[psutil.Process]", *, gently: bool) -> None:
+    import psutil
+
+    if sys.platform != "win32":
+        for group in groups:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, signal.SIGTERM if gently else signal.SIGKILL)
+    for process in family:
+        with contextlib.suppress(psutil.Error):
+            process.terminate() if gently else process.kill()
+
+
+def main() -> None:
+    agents: set[int] = set()
+    for line in sys.stdin:
+        (agents.add if line.startswith("+") else agents.discard)(int(line[1:]))
+    if not agents:
+        return
+    import psutil
+
+    family = [process for pid in agents for process in family_of(pid)]
+    psutil.wait_procs(family, timeout=1)  # their input has closed too, and most leave by themselves
+    end(agents, family, gently=True)
+    psutil.wait_procs(family, timeout=1.5)
+    end(agents, family, gently=False)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,243 @@
+"""One agent process holding one ACP session."""
+
+import contextlib
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from acp import schema
+
+from ..conversation.controls import Option, Value
+from ..conversation.messages import Message
+from ..conversation.parts import Image
+from ..conversation.reply import Reply
+from ..limits import EXIT_SECONDS, START_SECONDS
+from . import forms, prices, raw, tools, updates
+from .catalog import Agent
+from .contract import ListedSession, McpServer, Owner
+from .facts import Facts
+from .failures import AgentFailure
+from .link import Link
+from .meter import Meter, Totals
+from .own_tools import is_own_tool
+from .process import AgentProcess
+from .raw import Json
+from .updates import ReplyReader
+
+_CHUNKS = ("agent_message_chunk", "agent_thought_chunk")
+_PLACEHOLDER_MODELS = ("", "default", "auto")
+
+
+class Session:
+    def __init__(self, name: str, agent: Agent, process: AgentProcess, cwd: str, owner: Owner) -> None:
+        self.agent, self.process, self.cwd, self.owner = agent, process, cwd, owner
+        self.id = ""
+        self.facts = Facts()
+        self.meter = Meter(agent, Totals())
+        requests = {"session/request_permission": self._permit, "elicitation/create": self._inquire}
+        self.link = Link(name, process, self._notified, requests)
+        self._reader: ReplyReader | None = None  # stays after its turn, for updates that come late
+
+    @property
+    def takes_images(self) -> bool:
+        return self.link.can("promptCapabilities", "image")
+
+    @property
+    def can_delete(self) -> bool:
+        return self.link.can("sessionCapabilities", "delete")
+
+    async def initialize(self) -> None:
+        await self.link.initialize()
+
+    async def begin(self, servers: Sequence[McpServer]) -> None:
+        self.meter = Meter(self.agent, Totals())
+        request = schema.NewSessionRequest(cwd=self.cwd, mcp_servers=self._servers(servers))
+        result = await self.link.request("session/new", request, START_SECONDS)
+        self.id = raw.text(result, "sessionId")
+        if not self.id:
+            raise AgentFailure(f"{self.link.name} opened a session without an id. Check that it speaks ACP.")
+        self.facts.options.read(result)
+
+    async def resume(self, session_id: str, totals: Totals, servers: Sequence[McpServer]) -> bool:
+        """False if the agent no longer has the session. Its replay is dropped, as no reply is being read."""
+        self.meter = Meter(self.agent, totals.model_copy(deep=True))
+        fields: Json = {"session_id": session_id, "cwd": self.cwd, "mcp_servers": self._servers(servers)}
+        request: schema.ResumeSessionRequest | schema.LoadSessionRequest
+        if self.link.can("sessionCapabilities", "resume"):
+            method, request = "session/resume", schema.ResumeSessionRequest(**fields)
+        elif self.link.can("loadSession"):
+            method, request = "session/load", schema.LoadSessionRequest(**fields)
+        else:
+            return False
+        try:
+            result = await self.link.request(method, request, START_SECONDS)
+        except AgentFailure as error:
+            if error.code is None or error.failure.kind == "sign_in":
+                raise
+            return False  # agents use four different codes for an unknown session
+        self.id = session_id
+        self.facts.options.read(result)
+        return True
+
+    async def set_option(self, option: Option, value: Value) -> None:
+        link, options = self.link, self.facts.options
+        request: Any
+        match options.form_of(option):
+            case "model":
+                method, request = "session/set_model", {"sessionId": self.id, "modelId": value}
+            case "mode":
+                method = "session/set_mode"
+                request = schema.SetSessionModeRequest(session_id=self.id, mode_id=str(value))
+            case "config":
+                method = "session/set_config_option"
+                fields: Json = {"session_id": self.id, "config_id": option.id, "value": value}
+                request = (
+                    schema.SetSessionConfigOptionBooleanRequest(**fields)
+                    if isinstance(value, bool)
+                    else schema.SetSessionConfigOptionSelectRequest(**fields)
+                )
+        result = await link.request(method, request)
+        options.show(option.key, value)
+        options.read(result)  # a change of model changes the other options
+        self.owner.facts_changed()
+
+    async def prompt(self, blocks: Sequence[str | Image], reply: Reply) -> None:
+        """Run a turn, filling in `reply`."""
+        message = reply.message
+        reader = self._reader = ReplyReader(reply)
+        if all(step.status == "completed" for step in self.facts.plan):
+            self.facts.plan = []
+        if model := self.facts.options.get("model"):
+            message.model, message.model_name = str(model.value), model.value_name
+        if effort := self.facts.options.get("effort"):
+            message.effort = str(effort.value)
+        # Context goes as text, since some agents drop an image that is sent with an embedded resource.
+        content: list[Any] = [
+            schema.TextContentBlock(text=block)
+            if isinstance(block, str)
+            else schema.ImageContentBlock(data=block.data, mime_type=block.mime)
+            for block in blocks
+        ]
+        request = schema.PromptRequest(session_id=self.id, prompt=content)
+        try:
+            result = await self.link.request("session/prompt", request, None)
+        finally:
+            reader.flush()
+        message.stop_reason = raw.text(result, "stopReason") or "end_turn"
+        if used := raw.objects(result, "_meta", "quota", "model_usage"):
+            main = max(used, key=lambda entry: raw.count(entry, "token_count", "totalTokens") or 0)
+            self._name_model(message, raw.text(main, "model"))
+        self.meter.count(message, result.get("usage"), used_tools=bool(reader.calls))
+        if self.meter.needs_estimate(message):
+            await prices.estimate(message)
+
+    async def cancel(self) -> None:
+        await self.link.notify("session/cancel", schema.CancelNotification(session_id=self.id))
+
+    async def list_sessions(self) -> list[ListedSession]:
+        if not self.link.can("sessionCapabilities", "list"):
+            return []
+        result = await self.link.request("session/list", schema.ListSessionsRequest(cwd=self.cwd))
+        return [
+            ListedSession(raw.text(entry, "sessionId"), raw.text(entry, "title"), _time(raw.text(entry, "updatedAt")))
+            for entry in raw.objects(result, "sessions")
+            if raw.text(entry, "cwd") in ("", self.cwd)
+        ]
+
+    async def delete(self, session_id: str) -> None:
+        await self.link.request("session/delete", schema.DeleteSessionRequest(session_id=session_id))
+
+    async def close(self, *, patient: bool = True) -> None:
+        if patient and self.id and self.link.can("sessionCapabilities", "close") and not self.process.exited.is_set():
+            with contextlib.suppress(AgentFailure):
+                await self.link.request("session/close", schema.CloseSessionRequest(session_id=self.id), 1)
+        await self.process.end(EXIT_SECONDS if patient else 0)
+        await self.link.close()
+        self.meter.process_ended(cleanly=self.process.exit_code in (0, -15, 143))
+
+    def _servers(self, servers: Sequence[McpServer]) -> list[Any]:
+        return [
+            schema.HttpMcpServer(
+                name=server.name,
+                url=server.url,
+                headers=[schema.HttpHeader(name=name, value=value) for name, value in server.headers.items()],
+            )
+            if server.url
+            else schema.McpServerStdio(
+                name=server.name,
+                command=server.command[0],
+                args=list(server.command[1:]),
+                env=[schema.EnvVariable(name=name, value=value) for name, value in server.env.items()],
+            )
+            for server in servers
+            if not server.url or self.link.can("mcpCapabilities", "http")
+        ]
+
+    def _notified(self, method: str, params: Json) -> None:
+        if self.id and params.get("sessionId", self.id) != self.id:
+            return
+        if method != "session/update":
+            self.facts.read_notification(method, params)
+            self.owner.facts_changed()
+            return
+        update = params.get("update")
+        kind = raw.text(update, "sessionUpdate")
+        if not isinstance(update, dict):
+            return
+        if self._reader:
+            self._reader.read(kind, update)
+        elif kind == "notice":
+            self.owner.notice(updates.notice(update))
+        if kind not in _CHUNKS:
+            self.facts.read_update(kind, update)
+            if kind == "usage_update":
+                self._read_usage(update)
+            self.owner.facts_changed()
+
+    def _read_usage(self, update: Json) -> None:
+        total = raw.number(update, "cost", "amount")
+        if self._reader is None:
+            if total is not None:
+                self.meter.set_baseline(total)
+            return
+        reply = self._reader.reply
+        self._name_model(reply.message, raw.text(update, "_meta", "_claude/model"))
+        if total is not None:
+            if reply.message.cost_basis == "estimated":  # the real figure came late
+                reply.message.cost, reply.message.cost_basis = None, "reported"
+            self.meter.charge(reply.message, total, raw.text(update, "cost", "currency") or "USD")
+            reply.revise()
+
+    def _name_model(self, message: Message, answered: str) -> None:
+        if answered not in _PLACEHOLDER_MODELS and message.streaming:
+            option = self.facts.options.get("model")
+            listed = option.find(answered) if option else None
+            message.model, message.model_name = answered, listed.name if listed else answered
+
+    async def _permit(self, request: Json) -> Json:
+        choices, choice = tools.choices(request), None
+        if self._reader and self._reader.reply.message.streaming:
+            call = request.get("toolCall")
+            record = self._reader.tool(call if isinstance(call, dict) else {})
+            if is_own_tool(record.fields):
+                choice = next((choice for choice in choices if choice.kind == "allow_once"), None)
+            elif choices:
+                choice = await self.owner.permit(record.card, record.question, choices)
+        return {"outcome": {"outcome": "selected", "optionId": choice.id} if choice else {"outcome": "cancelled"}}
+
+    async def _inquire(self, request: Json) -> Json:
+        if request.get("mode", "form") != "form" or not (self._reader and self._reader.reply.message.streaming):
+            return {"action": "decline"}
+        self._reader.flush()
+        question = forms.question(request)
+        await self.owner.inquire(question)
+        if question.state == "answered":
+            return {"action": "accept", "content": question.answers}
+        return {"action": "decline" if question.state == "declined" else "cancel"}
+
+
+def _time(stamp: str) -> float | None:
+    try:
+        return datetime.fromisoformat(stamp).timestamp()
+    except (ValueError, OverflowError):
+        return None

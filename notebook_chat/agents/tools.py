@@ -1,0 +1,109 @@
+"""Folds the updates of an agent's tool call into one card."""
+
+import json
+from typing import Any
+
+from ..conversation.parts import Choice, Diff, Image, Output, Text, ToolCall
+from ..limits import TOOL_OUTPUT_CHARS, shorten
+from . import raw
+from .raw import Json
+
+_STATUSES = ("pending", "in_progress", "completed", "failed")
+_CHOICE_KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
+_QUESTIONS = {"execute": "Run this command?", "edit": "Make this edit?", "delete": "Delete this?"}
+
+
+class ToolRecord:
+    def __init__(self, call_id: str) -> None:
+        self.card = ToolCall(id=call_id, title="Tool call")
+        self.fields: Json = {}  # every update so far, merged
+        self._shell_output = ""
+
+    def update(self, update: Json) -> None:
+        card = self.card
+        self.fields |= {key: value for key, value in update.items() if value not in (None, [], {})}
+        card.title = shorten(raw.text(self.fields, "title"), 1000) or card.title
+        card.kind = raw.text(self.fields, "kind") or card.kind
+        if (status := update.get("status")) in _STATUSES and card.status != "cancelled":
+            card.status = status
+        if update.get("rawInput"):
+            card.input, card.language = _describe_input(update["rawInput"])
+        if delta := raw.text(update, "_meta", "terminal_output_delta", "data"):
+            self._shell_output = shorten(self._shell_output + delta, TOOL_OUTPUT_CHARS)
+        if delta or update.keys() & {"content", "rawOutput", "rawInput"}:
+            card.output = self._output()
+        located = [raw.text(location, "path") for location in raw.objects(self.fields, "locations")]
+        card.paths = list(dict.fromkeys(filter(None, located + [d.path for d in card.output if isinstance(d, Diff)])))
+
+    def _output(self) -> list[Output]:
+        output = [part for item in raw.objects(self.fields, "content") if (part := _content(item))]
+        if not any(isinstance(part, Diff) for part in output):
+            # Agents replace the content when the edit is done, but what was approved should stay on show.
+            kept: list[Output] = [part for part in self.card.output if isinstance(part, Diff)]
+            output = (kept or _diff_from_input(self.fields.get("rawInput"))) + output
+        if self._shell_output:
+            output.append(Text(text=self._shell_output))
+        if not output and (result := self.fields.get("rawOutput")):
+            output.append(Text(text=shorten(_as_text(result), TOOL_OUTPUT_CHARS)))
+        return output
+
+    @property
+    def question(self) -> str:
+        return _QUESTIONS.get(self.card.kind, "Allow this?")
+
+
+def choices(request: Json) -> list[Choice]:
+    """The agent's own choices, with the plain yes first wherever the agent put it."""
+    found = [
+        Choice(id=raw.text(option, "optionId"), label=_label(option), kind=option["kind"])
+        for option in raw.objects(request, "options")
+        if option.get("kind") in _CHOICE_KINDS
+    ]
+    return sorted(found, key=lambda choice: _CHOICE_KINDS.index(choice.kind))
+
+
+def _label(option: Json) -> str:
+    name = raw.text(option, "name") or option["kind"]
+    return name.replace("_", " ").capitalize() if name in _CHOICE_KINDS else name
+
+
+def block(content: Any) -> Text | Image | None:
+    """An ACP content block as a part."""
+    match raw.text(content, "type"):
+        case "text":
+            return Text(text=raw.text(content, "text"))
+        case "image":
+            return Image(mime=raw.text(content, "mimeType"), data=raw.text(content, "data"))
+        case "resource":
+            return Text(text=raw.text(content, "resource", "text") or raw.text(content, "resource", "uri"))
+        case "resource_link":
+            return Text(text=f"[{raw.text(content, 'name')}]({raw.text(content, 'uri')})")
+        case "audio":
+            return Text(text="(audio, which this chat cannot play)")
+    return None
+
+
+def _content(item: Json) -> Output | None:
+    if item.get("type") == "diff":
+        return Diff(path=raw.text(item, "path"), old=raw.text(item, "oldText"), new=raw.text(item, "newText"))
+    part = block(item.get("content"))
+    if isinstance(part, Text):
+        return Text(text=shorten(part.text, TOOL_OUTPUT_CHARS)) if part.text else None
+    return part
+
+
+def _diff_from_input(given: Any) -> list[Output]:
+    if raw.text(given, "path") and isinstance(raw.dig(given, "after"), str):
+        return [Diff(path=given["path"], old=raw.text(given, "before"), new=given["after"])]
+    return []
+
+
+def _describe_input(given: Any) -> tuple[str, str]:
+    """Never shortened: an approval must show all that will be run."""
+    if command := raw.text(given, "command") or raw.text(given, "cmd"):
+        return command, "bash"
+    return _as_text(given), "" if isinstance(given, str) else "json"
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)

@@ -1,0 +1,83 @@
+"""Writes one turn's updates into its reply."""
+
+import asyncio
+
+from ..conversation.parts import Image, Notice, Text, Thinking
+from ..conversation.reply import Reply
+from . import raw, tools
+from .own_tools import is_own_tool
+from .raw import Json
+from .tools import ToolRecord
+
+_COMPACTION = {"in_progress": "Compacting the context…", "completed": "Context compacted"}
+
+
+class ReplyReader:
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
+        self.calls: dict[str, ToolRecord] = {}
+        self._compactions: dict[str, Notice] = {}
+        self._pieces: list[str] = []
+        self._passage: tuple[type[Text] | type[Thinking], str | None] = (Text, None)
+
+    def read(self, kind: str, update: Json) -> None:
+        if kind in ("agent_message_chunk", "agent_thought_chunk"):
+            self._chunk(Text if kind == "agent_message_chunk" else Thinking, update)
+        elif kind in ("tool_call", "tool_call_update"):
+            # Some agents announce an option change as a tool call, outside any turn.
+            if self.reply.message.streaming or raw.text(update, "toolCallId") in self.calls:
+                self.tool(update)
+        elif kind == "notice":
+            self.flush()
+            self.reply.put(notice(update))
+        elif kind in ("compaction_update", "compaction_summary_chunk"):
+            self._compaction(update)
+
+    def tool(self, update: Json) -> ToolRecord:
+        """An update may come before its call, and a permission request may be the first we hear of one."""
+        self.flush()
+        call_id = raw.text(update, "toolCallId")
+        record = self.calls.get(call_id) or self.calls.setdefault(call_id, ToolRecord(call_id))
+        record.update(update)
+        if not is_own_tool(record.fields):
+            self.reply.put(record.card)
+        return record
+
+    def flush(self) -> None:
+        if self._pieces:
+            text, self._pieces = "".join(self._pieces), []
+            self.reply.write(self._passage[0], text, self._passage[1])
+
+    def _chunk(self, kind: type[Text] | type[Thinking], update: Json) -> None:
+        content = update.get("content")
+        part = None if raw.text(content, "type") == "text" else tools.block(content)
+        passage = (kind, raw.text(update, "messageId") or None)
+        if passage != self._passage or isinstance(part, Image):
+            self.flush()
+        if isinstance(part, Image):
+            self.reply.put(part)
+            return
+        if not self._pieces:  # chunks that arrived together are written together, which keeps long replies linear
+            asyncio.get_running_loop().call_soon(self.flush)
+        self._passage = passage
+        self._pieces.append(part.text if part else raw.text(content, "text"))
+
+    def _compaction(self, update: Json) -> None:
+        self.flush()
+        fresh = Notice(title=_COMPACTION["in_progress"], compaction=True)
+        part = self._compactions.setdefault(raw.text(update, "compactionId"), fresh)
+        if status := raw.text(update, "status"):
+            part.title = _COMPACTION.get(status, f"Compaction {status}")
+            part.level = "warning" if status == "failed" else "info"
+        summary = "".join(raw.text(block, "text") for block in raw.objects(update, "summary"))
+        part.detail = raw.text(update, "error") or summary or part.detail + raw.text(update, "content", "text")
+        self.reply.put(part)
+
+
+def notice(update: Json) -> Notice:
+    severity = update.get("severity")
+    return Notice(
+        level=severity if severity in ("warning", "error") else "info",
+        title=raw.text(update, "title"),
+        detail=raw.text(update, "description"),
+    )

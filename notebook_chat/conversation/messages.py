@@ -1,0 +1,113 @@
+"""A message: who said it, its parts in the order they happened, and what it took."""
+
+import time
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .parts import Attachment, Part, Question, Text, Thinking, ToolCall
+from .shape import Shape, new_id
+
+OPEN_STATUSES = ("pending", "in_progress")
+
+Amount = Annotated[float, Field(ge=0, lt=1e18)]
+
+
+class TokenSplit(Shape):
+    """`input` excludes what was read from or written to the cache; `output` includes `thinking`."""
+
+    input: int | None = None
+    cache_read: int | None = None
+    cache_write: int | None = None
+    output: int | None = None
+    thinking: int | None = None
+
+
+class Charge(Shape):
+    """An amount that is not dollars: another currency, or credits."""
+
+    amount: Amount
+    unit: str
+
+
+class Failure(Shape):
+    kind: Literal["error", "crash", "sign_in", "not_installed"] = "error"
+    message: str
+    detail: str = ""  # the agent's last error lines
+
+
+class Shared(Shape):
+    """What a persona was told about the messages it missed."""
+
+    count: int
+    text: str
+
+
+class Heading(Shape):
+    """Everything about a message but its parts. Unknown figures are None, never 0."""
+
+    id: str = Field(default_factory=new_id)
+    role: Literal["person", "persona", "system"]
+    author: str = ""
+    author_id: str = ""  # a person's identity, or the catalog name of a persona's agent
+    created: float = Field(default_factory=time.time)
+    revision: int = Field(default=0, ge=0, lt=2**53)  # grows with every change; the higher one wins a merge
+    to: list[str] = []
+    reply_to: str | None = None
+    streaming: bool = False
+    shared: Shared | None = None
+    model: str | None = None
+    model_name: str | None = None
+    effort: str | None = None
+    tokens: int | None = None
+    tokens_at_least: bool = False
+    token_split: TokenSplit | None = None
+    cost: Amount | None = None  # dollars
+    cost_basis: Literal["reported", "estimated", "at_least", "simulated"] = "reported"
+    charge: Charge | None = None
+    seconds: float | None = None
+    stop_reason: str | None = None  # ACP's, or "budget", "error", "interrupted"
+    failure: Failure | None = None
+
+
+class Message(Heading):
+    parts: list[Part] = []
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(part.text for part in self.parts if isinstance(part, Text))
+
+    @property
+    def thinking(self) -> str | None:
+        return "\n\n".join(part.text for part in self.parts if isinstance(part, Thinking)) or None
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        return [part for part in self.parts if isinstance(part, Attachment)]
+
+    def settle(self) -> list[int]:
+        """Close whatever a turn left open. Returns the positions of the parts that changed."""
+        changed = []
+        for index, part in enumerate(self.parts):
+            if isinstance(part, Question) and part.state == "pending":
+                part.state = "cancelled"
+                changed.append(index)
+            elif isinstance(part, ToolCall):
+                waiting = part.approval is not None and part.approval.state == "pending"
+                if part.approval and waiting:
+                    part.approval.state = "cancelled"
+                if waiting or part.status in OPEN_STATUSES:
+                    part.status, part.note = "cancelled", ""
+                    changed.append(index)
+        return changed
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        text = self.text
+        return f"<Message from {self.author}: {text if len(text) <= 200 else text[:199] + '…'!r}>"

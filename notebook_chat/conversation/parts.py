@@ -1,0 +1,141 @@
+"""The pieces a message is made of."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .shape import Shape, new_id
+
+Level = Literal["info", "warning", "error"]
+Answer = str | bool | int | float | list[str]
+
+
+class Text(Shape):
+    """Markdown in a reply; plain text in a person's message and in a tool's output."""
+
+    type: Literal["text"] = "text"
+    text: str
+
+
+class Thinking(Shape):
+    type: Literal["thinking"] = "thinking"
+    text: str
+    seconds: float | None = None  # None while it streams
+
+
+class Image(Shape):
+    type: Literal["image"] = "image"
+    mime: str
+    data: str = Field(repr=False)  # base64
+
+
+class Notice(Shape):
+    type: Literal["notice"] = "notice"
+    level: Level = "info"
+    title: str
+    detail: str = ""
+    compaction: bool = False
+
+
+class Attachment(Shape):
+    """Context that a person sent along. `text` and `image` are exactly what the agent gets."""
+
+    type: Literal["attachment"] = "attachment"
+    kind: Literal["variable", "file", "cell", "error", "image", "object"]
+    label: str
+    summary: str = ""  # "DataFrame 48,210 × 9"
+    text: str = ""
+    image: Image | None = None
+
+
+class Diff(Shape):
+    type: Literal["diff"] = "diff"
+    path: str
+    old: str = ""
+    new: str = ""
+
+
+class Html(Shape):
+    """Rich output from the kernel. Untrusted: whoever shows it sanitises it, or shows `text`."""
+
+    type: Literal["html"] = "html"
+    html: str
+    text: str = ""
+
+
+Output = Annotated[Text | Image | Diff | Html, Field(discriminator="type")]
+
+
+class Choice(Shape):
+    id: str
+    label: str
+    kind: Literal["allow_once", "allow_always", "reject_once", "reject_always"]
+
+
+class Approval(Shape):
+    id: str = Field(default_factory=new_id)
+    question: str
+    choices: list[Choice]
+    state: Literal["pending", "allowed", "rejected", "cancelled"] = "pending"
+    chosen: str | None = None  # a choice's id
+    by: str | None = None  # who answered
+    reason: str = ""  # why it was settled without a person
+
+
+class CellChange(Shape):
+    """What Undo needs to take back an edit to the notebook."""
+
+    cell_id: str
+    before: str | None  # None for an inserted cell
+    after: str
+    undone: bool = False
+
+
+class ToolCall(Shape):
+    type: Literal["tool"] = "tool"
+    id: str = Field(default_factory=new_id)
+    title: str
+    kind: str = "other"  # ACP's kinds: read, edit, delete, move, search, execute, think, fetch, other
+    status: Literal["pending", "in_progress", "completed", "failed", "cancelled"] = "pending"
+    input: str = ""
+    language: str = ""  # of `input`
+    output: list[Output] = []
+    paths: list[str] = []
+    note: str = ""  # shown beside the title: "Waiting for the running cell"
+    approval: Approval | None = None
+    cell_change: CellChange | None = None
+
+
+class FieldOption(Shape):
+    value: str
+    label: str
+
+
+class FormField(Shape):
+    name: str
+    label: str
+    description: str = ""
+    kind: Literal["text", "number", "integer", "boolean", "select", "multiselect"]
+    options: list[FieldOption] = []
+    required: bool = False
+    default: Answer | None = None
+    minimum: float | None = None
+    maximum: float | None = None
+
+
+class Question(Shape):
+    """A small form that an agent asks the person to fill in."""
+
+    type: Literal["question"] = "question"
+    id: str = Field(default_factory=new_id)
+    message: str
+    fields: list[FormField] = []
+    state: Literal["pending", "answered", "declined", "cancelled"] = "pending"
+    answers: dict[str, Answer] = {}
+    by: str | None = None
+
+
+Part = Annotated[
+    Text | Thinking | Image | Notice | Attachment | ToolCall | Question,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,47 @@
+"""Who a message is for."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+# These patterns also run in the browser, so they keep to the syntax that Python and JavaScript share.
+CODE = r"```[\s\S]*?(?:```|$)|~~~[\s\S]*?(?:~~~|$)|``[^\n]+?``|`[^`\n]+`"
+WORD_START = r"(?<![^\s(\[,;，。、：（])"
+_NAME_END = r"(?![A-Za-z0-9_À-ɏ/(@]|[.-][A-Za-z0-9])"
+_COMMAND = re.compile(r"/([\w$:.-]+)(?:\s|$)")
+
+
+def mention_pattern(names: Iterable[str]) -> str:
+    """Matches code, to skip it, or a mention with the name in group 1. Use it ignoring case."""
+    longest_first = sorted(names, key=lambda name: (-len(name), name))
+    choices = "|".join(re.escape(name) for name in longest_first) or "(?!)"
+    return f"{CODE}|{WORD_START}@({choices}){_NAME_END}"
+
+
+def mentions(text: str, names: Sequence[str]) -> list[str]:
+    """The names that `text` mentions, in order, each once."""
+    if "@" not in text:
+        return []
+    spelling = {name.casefold(): name for name in names}
+    found = (match[1].casefold() for match in re.finditer(mention_pattern(names), text, re.I) if match[1])
+    return list(dict.fromkeys(spelling[name] for name in found if name in spelling))
+
+
+def recipients(text: str, names: Sequence[str], active: str | None, *, picked: bool, mention_only: bool) -> list[str]:
+    """Mentions win. Otherwise the active persona answers, but among several people only if picked."""
+    if mentioned := mentions(text, names):
+        return mentioned
+    return [active] if active and (picked or not mention_only) else []
+
+
+def without_address(text: str, names: Sequence[str]) -> str:
+    """`text` less the mentions it starts with, which some agents would read as file names."""
+    rest = text.lstrip()
+    while rest.startswith("@") and (match := re.match(mention_pattern(names), rest, re.I)):
+        rest = rest[match.end() :].lstrip(" \t\n,:")
+    return rest if rest and text.lstrip().startswith("@") else text
+
+
+def is_command(text: str, commands: Sequence[str]) -> bool:
+    """Whether `text` is a slash command. Until the agent has listed its own, its form decides."""
+    match = _COMMAND.match(text.lstrip())
+    return bool(match and (not commands or any(match[1] == name.split(" ")[0] for name in commands)))

@@ -1,0 +1,71 @@
+"""The ordered messages of one conversation. Every change goes through here, so that watchers see it."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from .messages import Message
+from .parts import Part, Text, Thinking
+
+
+class Watcher(Protocol):
+    def added(self, message: Message) -> None: ...
+    def revised(self, message: Message) -> None: ...
+    def part_changed(self, message: Message, index: int) -> None: ...
+    def appended(self, message: Message, index: int, text: str) -> None: ...
+    def replaced(self) -> None: ...
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self.watchers: list[Watcher] = []
+        self._positions: dict[str, int] = {}
+
+    def position(self, message_id: str) -> int | None:
+        return self._positions.get(message_id)
+
+    def get(self, message_id: str) -> Message | None:
+        position = self.position(message_id)
+        return None if position is None else self.messages[position]
+
+    def replace(self, messages: Iterable[Message]) -> None:
+        self.messages = list(messages)
+        self._positions = {message.id: position for position, message in enumerate(self.messages)}
+        for watcher in self.watchers:
+            watcher.replaced()
+
+    def add(self, message: Message) -> Message:
+        # Merging sorts by time, so the order must hold even when a clock is behind.
+        if self.messages and message.created <= self.messages[-1].created:
+            message.created = math.nextafter(self.messages[-1].created + 1e-6, math.inf)
+        self._positions[message.id] = len(self.messages)
+        self.messages.append(message)
+        for watcher in self.watchers:
+            watcher.added(message)
+        return message
+
+    def revise(self, message: Message) -> None:
+        """Announce a change to the message's heading."""
+        for watcher in self._watching(message):
+            watcher.revised(message)
+
+    def put(self, message: Message, part: Part) -> None:
+        """Add a part, or announce a change to one that the message holds."""
+        index = next((i for i in reversed(range(len(message.parts))) if message.parts[i] is part), None)
+        if index is None:
+            index = len(message.parts)
+            message.parts.append(part)
+        for watcher in self._watching(message):
+            watcher.part_changed(message, index)
+
+    def append(self, message: Message, part: Text | Thinking, text: str) -> None:
+        """Extend `part`, which is the message's last."""
+        part.text += text
+        for watcher in self._watching(message):
+            watcher.appended(message, len(message.parts) - 1, text)
+
+    def _watching(self, message: Message) -> Iterator[Watcher]:
+        message.revision += 1
+        if self.get(message.id) is message:  # a late update may be for a conversation that has been left
+            yield from self.watchers

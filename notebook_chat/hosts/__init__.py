@@ -1,0 +1,1 @@
+"""The comm, the kernel and what differs between hosts. No other package touches private APIs."""

@@ -1,0 +1,44 @@
+"""Runs the user's own functions, never on the agents' thread."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+
+from ..errors import AgentError
+from .background import log
+
+_inside: ContextVar[str | None] = ContextVar("inside", default=None)
+_observers = ThreadPoolExecutor(1, "notebook-chat-observers")  # one, so that changes are seen in order
+
+
+@contextlib.contextmanager
+def no_asking(where: str) -> Iterator[None]:
+    """Marks code that a turn may be waiting on, so that it cannot wait on a turn."""
+    token = _inside.set(where)
+    try:
+        yield
+    finally:
+        _inside.reset(token)
+
+
+def is_inside() -> bool:
+    return _inside.get() is not None
+
+
+def check_may_ask() -> None:
+    if where := _inside.get():
+        raise AgentError(f"ask() cannot be called from inside {where}: it would wait for itself. Use post() there.")
+
+
+def notify(observers: Callable[[], None]) -> Future[None] | None:
+    def run() -> None:
+        try:
+            observers()
+        except Exception:
+            log.exception("A trait observer failed")
+
+    try:
+        return _observers.submit(run)
+    except RuntimeError:  # the interpreter is shutting down
+        return None

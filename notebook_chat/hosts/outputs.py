@@ -1,0 +1,60 @@
+"""A cell output that can be rewritten after its cell has finished."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..conversation.shape import new_id
+from . import channel, host
+
+
+class Output:
+    """Make it while the cell runs."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        from IPython.display import display
+
+        self.anchor = new_id()
+        self._metadata = {"notebook_chat": {"anchor": self.anchor}}
+        self._request = host.current_request()
+        display(data, raw=True, metadata=self._metadata, display_id=self.anchor)
+
+    def update(self, data: dict[str, Any]) -> None:
+        """From any thread."""
+        channel.deliver(lambda: self._send(data))
+
+    def follow_running_cell(self) -> None:
+        """nbconvert and papermill heed only what answers the cell that they are running."""
+        self._request = host.current_request()
+
+    def _send(self, data: dict[str, Any]) -> None:
+        # VS Code ignores an update whose parent is not a cell's request, so ours is pinned.
+        kernel = host.kernel()
+        content = {"data": data, "metadata": self._metadata, "transient": {"display_id": self.anchor}}
+        kernel.session.send(kernel.iopub_socket, "update_display_data", content, parent=self._request)
+
+
+def can_update() -> bool:
+    return all(hasattr(host.kernel(), name) for name in ("session", "iopub_socket"))
+
+
+def containers_of(widget: Any) -> list[Any]:
+    """The widgets that hold this one, at any depth. A container shows its children without telling them."""
+    from ipywidgets.widgets import widget as module
+
+    everyone = getattr(module, "_instances", None) or getattr(module.Widget, "widgets", {})
+    parents = [other for other in list(everyone.values()) if widget in (getattr(other, "children", None) or ())]
+    return [container for parent in parents for container in (parent, *containers_of(parent))]
+
+
+def colab_notebook() -> Callable[[], Any] | None:
+    """On Colab, a function for the main thread that gets the open notebook."""
+
+    def fetch() -> Any:
+        try:
+            from google.colab import _message
+
+            return _message.blocking_request("get_ipynb", timeout_sec=5)["ipynb"]
+        except Exception:  # undocumented, so it may fail in any way
+            return None
+
+    return fetch if host.is_colab() else None

@@ -1,0 +1,94 @@
+"""Lets a view's commands through while a cell is running.
+
+The kernel handles messages one at a time, so a click would wait behind a blocking `ask()` that is waiting for that
+click. We take our own messages off the shell socket before they are queued. Where the private API for that is
+missing, they take the ordinary route.
+"""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+from . import host, main_thread
+from .background import log
+
+Handler = Callable[[Any], None]
+
+handlers: dict[str, Handler] = {}  # by comm id
+_tap: "_Tap | None" = None
+
+
+def install() -> bool:
+    """Whether clicks now get through."""
+    global _tap
+    if _tap is None:
+        with contextlib.suppress(AttributeError):
+            _tap = _Tap(host.kernel())
+    return _tap is not None
+
+
+def pump() -> None:
+    """ipykernel 6 reads the socket on the main thread, so a blocking call has to read it instead."""
+    if _tap and _tap.on_main_thread:
+        _tap.pump()
+
+
+class _Tap:
+    def __init__(self, kernel: Any) -> None:
+        self._kernel, self._stream, self._session = kernel, kernel.shell_stream, kernel.session
+        self._pass_on, self._publish_status = self._stream._recv_callback, kernel._publish_status
+        self.on_main_thread = getattr(kernel, "shell_channel_thread", None) is None
+        self._cell_running = True
+        self._unreported: list[Any] = []
+        kernel.shell.events.register("pre_execute", self._cell_began)
+        kernel.shell.events.register("post_execute", self._cell_ended)
+        if self.on_main_thread and main_thread.is_current():
+            self._listen()
+        else:
+            self._stream.io_loop.add_callback(self._listen)
+
+    def pump(self) -> None:
+        import zmq
+
+        self._stream.flush(zmq.POLLIN)
+
+    def _listen(self) -> None:
+        self._stream.on_recv(self._receive, copy=False)
+
+    def _receive(self, frames: list[Any]) -> Any:
+        # Colab ties output to the request that the kernel is handling, so there we step in only when we must.
+        if handlers and (main_thread.is_waiting() or not host.is_colab()):
+            try:
+                if self._take(frames):
+                    return None
+            except Exception:
+                log.debug("A shell message was left to the kernel", exc_info=True)
+        return self._pass_on(frames)
+
+    def _take(self, frames: list[Any]) -> bool:
+        _, parts = self._session.feed_identities(frames, copy=False)
+        # Only peek: deserialising a message twice would trip the kernel's replay check.
+        if self._session.unpack(parts[1].bytes)["msg_type"] != "comm_msg":
+            return False
+        content = self._session.unpack(parts[4].bytes)
+        handler = handlers.get(content["comm_id"])
+        if handler is None or content["data"].get("method") != "custom":
+            return False
+        message = self._session.deserialize(parts, content=True, copy=False)  # checks the signature
+        handler(message["content"]["data"]["content"])
+        self._unreported.append(message)
+        if not self._cell_running:  # "idle" in the middle of a cell would show the kernel as free
+            self._report()
+        return True
+
+    def _cell_began(self) -> None:
+        self._cell_running = True
+
+    def _cell_ended(self) -> None:
+        self._cell_running = False
+        self._report()
+
+    def _report(self) -> None:
+        with contextlib.suppress(IndexError):
+            while True:
+                self._publish_status("idle", "shell", self._unreported.pop(0))

@@ -1,0 +1,65 @@
+"""The widget underneath `Chat`: its traits, and how the agents' thread may change them."""
+
+import os
+from concurrent.futures import Future
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+
+from . import background, callbacks, host
+
+_STATIC = Path(str(files("notebook_chat"))) / "static"
+
+
+@cache
+def asset(name: str) -> str:
+    return (_STATIC / name).read_text(encoding="utf-8")
+
+
+class ChatWidget(anywidget.AnyWidget):
+    # Given a path, anywidget reloads the file as it changes, but also keeps every widget alive for good.
+    _esm = _STATIC / "widget.js" if os.getenv("ANYWIDGET_HMR") else traitlets.Unicode(asset("widget.js")).tag(sync=True)
+
+    roster = traitlets.List(traitlets.Unicode(), read_only=True).tag(sync=True)
+    active = traitlets.Unicode(None, allow_none=True).tag(sync=True)
+    cost = traitlets.Float(0.0, read_only=True).tag(sync=True)
+    title = traitlets.Unicode("").tag(sync=True)
+    busy = traitlets.Bool(False, read_only=True).tag(sync=True)
+    height = traitlets.Int(560, min=200).tag(sync=True)
+    _polling = traitlets.Bool(False).tag(sync=True)
+
+    def __init__(self, height: int) -> None:
+        self._observed: Future[None] | None = None
+        super().__init__(height=height, _polling=host.is_colab())
+
+    def _take_traits(self, values: dict[str, Any]) -> set[str]:
+        """On the agents' thread: the values hold at once, the observers run elsewhere, and the caller syncs."""
+        stored = self._trait_values
+        changed = {name for name, value in values.items() if getattr(self, name) != value}
+        for name in (name for name in values if name in changed):
+            change = traitlets.Bunch(name=name, old=stored[name], new=values[name], owner=self, type="change")
+            stored[name] = values[name]
+            if self._is_observed(name):
+                self._observed = callbacks.notify(lambda change=change: self._notify_observers(change))  # type: ignore[misc]
+        return changed
+
+    def _is_observed(self, name: str) -> bool:
+        return any(any(self._trait_notifiers.get(key, {}).values()) for key in (name, traitlets.All))
+
+    def _notify_observers(self, event: Any) -> None:
+        with callbacks.no_asking("a trait observer"):
+            super()._notify_observers(event)
+
+    def _observers_done(self) -> Future[None] | None:
+        """What to wait for so that observers have seen every change so far."""
+        return None if background.is_current() or callbacks.is_inside() else self._observed
+
+    def _show(self) -> None:
+        from IPython.display import display
+
+        data, metadata = self._repr_mimebundle_() or ({}, {})
+        display(data | {"text/plain": repr(self)}, raw=True, metadata=metadata)

@@ -1,0 +1,28 @@
+"""Every size and time limit, in one place. docs/limits.md lists them for users."""
+
+MB = 1_000_000
+
+MESSAGE_CHARS = 1_000_000
+# A browser-to-kernel message over 10 MiB drops the websocket, and base64 adds a third.
+UPLOAD_BYTES = 6 * MB
+AGENT_LINE_BYTES = 64 * MB
+RECORD_BYTES = 256 * MB
+TOOL_OUTPUT_CHARS = 200_000
+CATCH_UP_CHARS = 24_000
+SAVED_OUTPUT_CHARS = 8_000
+SAVED_IMAGE_CHARS = 200_000
+
+PAGE_MESSAGES = 30
+FLUSH_SECONDS = 0.025
+START_SECONDS = 90.0
+REQUEST_SECONDS = 30.0
+CANCEL_SECONDS = 2.5
+EXIT_SECONDS = 3.0
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keep both ends of `text`, and mark the cut."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n… {len(text) - 2 * half:,} characters cut …\n{text[len(text) - half :]}"

@@ -1,0 +1,1 @@
+"""Personas: how they are defined, and how each runs in a chat."""

@@ -1,0 +1,256 @@
+"""A persona on a chat's roster: its choices, and its agent's process while that runs."""
+
+import asyncio
+import os
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from ..agents import launch, memory
+from ..agents.contract import SESSION_MODULE, McpServer
+from ..agents.failures import AgentFailure
+from ..agents.log import AgentLog
+from ..agents.process import AgentProcess
+from ..conversation.controls import Option, Value
+from ..conversation.parts import Choice, Notice, Question, ToolCall
+from ..conversation.transcript import Transcript
+from . import choices
+from .persona import Persona
+from .seat import Seat, Thread
+
+if TYPE_CHECKING:
+    from ..agents.session import Session
+    from .turn import Turn
+
+Status = Literal["idle", "starting", "working", "needs_you", "failed"]
+
+
+class Surroundings(Protocol):
+    """What a persona needs of the chat it is in."""
+
+    cwd: str
+    transcript: Transcript
+
+    @property
+    def remembers(self) -> bool: ...
+    def changed(self, *, config: bool = False) -> None: ...
+    def tell(self, notice: Notice) -> None: ...
+    def titled(self, title: str) -> None: ...
+    def thread(self, persona: str) -> Thread: ...
+    def servers_for(self, member: "Member") -> list[McpServer]: ...
+    def briefing_for(self, member: "Member") -> str: ...
+
+    async def screen(self, member: "Member", call: ToolCall) -> str | None:
+        """Why a permission request must be refused without asking, if it must."""
+
+    async def unattended(self) -> None:
+        """Returns once it is clear that nobody can answer a request."""
+
+
+class Member:
+    def __init__(self, persona: Persona | None, seat: Seat, chat: Surroundings) -> None:
+        self.persona = persona  # None when a saved chat names one that is not defined here
+        self.seat, self.chat = seat, chat
+        self.log = AgentLog()
+        self.session: Session | None = None
+        self.turn: Turn | None = None
+        self.failure: AgentFailure | None = None
+        self.unmet: dict[str, str] = {}  # choices that the agent would not take, and why
+        self.insisted: set[str] = set()  # choices made in code: a turn fails rather than go on without one
+        self.configuring = asyncio.Lock()
+        self._starting: asyncio.Task[Session] | None = None
+        self._closing: asyncio.Task[None] | None = None
+        self._watch: asyncio.Task[None] | None = None
+        self.signed_in = False  # a turn has succeeded
+        self.restart_due = False
+        self._title = ""
+
+    @property
+    def name(self) -> str:
+        return self.seat.name
+
+    @property
+    def status(self) -> Status:
+        if self._starting:
+            return "starting"
+        if self.turn:
+            return "needs_you" if self.turn.requests.waiting else "working"
+        return "failed" if self.failure or not self.persona else "idle"
+
+    @property
+    def options(self) -> list[Option]:
+        options = self.session.facts.options.all if self.session else choices.last_known(self.seat)
+        return choices.offered(self.persona, options) if self.persona else options
+
+    @property
+    def keys(self) -> dict[str, bool]:
+        variables = self.persona.traits.key_variables if self.persona else ()
+        return {name: name not in self.seat.withheld for name in variables if os.environ.get(name)}
+
+    def defined(self) -> Persona:
+        if self.persona is None:
+            raise AgentFailure(
+                f"The persona {self.name} is not defined here. Pass Persona({self.name!r}, …) to Chat(), "
+                "add it in Settings, or ask another persona."
+            )
+        return self.persona
+
+    def warm(self) -> None:
+        """Start the agent if it is not running, without waiting for it."""
+        if self.session is None and self._starting is None:
+            self._starting = asyncio.create_task(self._start(self._closing))
+            self._starting.add_done_callback(self._started)
+            self.chat.changed()
+
+    async def ready(self) -> "Session":
+        self.warm()
+        if self.session:
+            return self.session
+        assert self._starting
+        starting = self._starting
+        await asyncio.wait([starting])  # unlike awaiting it, this leaves it running for others if we are cancelled
+        if starting.cancelled():
+            raise AgentFailure(f"{self.name} was stopped while it started.")
+        return starting.result()
+
+    async def choose(self, key: str, value: Value) -> None:
+        """Set an option now if the agent runs, or else when it starts."""
+        persona = self.defined()
+        async with self.configuring:
+            if self.session or self._starting:
+                value = await choices.apply(await self.ready(), persona, key, value)
+            elif key == "model":
+                choices.check_allowed(persona, next((o for o in self.seat.options if o.key == key), None), value)
+            self.seat.choices[key] = value
+            self.unmet.pop(key, None)
+        self.facts_changed()
+        self.chat.changed(config=True)
+
+    def stop_agent(self, *, patient: bool = True) -> asyncio.Task[None]:
+        """End the process. The next message starts another, which resumes the session."""
+        starting, session, self._starting, self.session = self._starting, self.session, None, None
+        if starting:
+            starting.cancel()
+        if self._watch:
+            self._watch.cancel()
+        self._closing = asyncio.create_task(self._close(starting, session, self._closing, patient))
+        self.chat.changed()
+        return self._closing
+
+    def restart(self) -> None:
+        """Have a changed definition hold from the next message, without cutting a reply short."""
+        self.restart_due = self.turn is not None
+        if not self.turn and (self.session or self._starting):
+            self.stop_agent()
+
+    async def leave(self) -> None:
+        if turn := self.turn:
+            turn.stop()
+            await asyncio.wait([turn.task])
+        await self.stop_agent()
+
+    async def _close(
+        self,
+        starting: "asyncio.Task[Session] | None",
+        session: "Session | None",
+        earlier: asyncio.Task[None] | None,
+        patient: bool,
+    ) -> None:
+        if pending := [task for task in (starting, earlier) if task]:
+            await asyncio.wait(pending)
+        if session:
+            await session.close(patient=patient)
+            self.chat.changed(config=True)  # how it ended decides where its cost goes on from
+
+    async def _start(self, closing: asyncio.Task[None] | None) -> "Session":
+        if closing:
+            await asyncio.wait([closing])
+        persona = self.defined()
+        how = launch.prepare(persona.traits, persona.command, persona.env, self.chat.cwd, self.seat.withheld)
+        process = await AgentProcess.start(how, self.log)
+        session = None
+        try:
+            if not hasattr(sys.modules.get(SESSION_MODULE), "Session"):
+                await asyncio.to_thread(import_module, SESSION_MODULE)  # while the agent starts
+            from ..agents.session import Session
+
+            session = Session(self.name, persona.traits, process, self.chat.cwd, self)
+            await self._open(session, persona)
+        except BaseException:
+            await (session.close(patient=False) if session else process.end(0))
+            raise
+        self.session = session
+        self._watch = asyncio.create_task(self._notice_exit(session))
+        return session
+
+    async def _open(self, session: "Session", persona: Persona) -> None:
+        await session.initialize()
+        thread = self.chat.thread(self.name)
+        servers = [*self.chat.servers_for(self), *persona.servers()]
+        for server in servers:
+            self.log.hide([*server.headers.values(), *server.env.values()])
+        if not (thread.session_id and await session.resume(thread.session_id, thread.totals, servers)):
+            await session.begin(servers)
+            fresh = Thread()
+            thread.session_id, thread.bookmark, thread.briefing, thread.context = None, fresh.bookmark, "", None
+            self.remember(options=session.facts.options.all)
+        thread.totals = session.meter.totals
+        reported, self.unmet = self.unmet, await choices.apply_all(session, persona, self.seat.choices)
+        for key, why in self.unmet.items():
+            if key not in self.insisted and key not in reported:
+                now = session.facts.options.get(key)
+                detail = f"{why} It is using {now.value_name} instead." if now else why
+                self.chat.tell(
+                    Notice(level="warning", title=f"{self.name}'s saved {key} was not applied", detail=detail)
+                )
+
+    def _started(self, task: "asyncio.Task[Session]") -> None:
+        if self._starting is task:
+            self._starting = None
+        if not task.cancelled():
+            error = task.exception()
+            self.failed(error if error is None or isinstance(error, AgentFailure) else AgentFailure(repr(error)))
+        self.facts_changed()
+
+    def failed(self, failure: AgentFailure | None) -> None:
+        self.failure = failure
+        if failure and failure.failure.kind == "sign_in":
+            self.remember(signed_in=False)
+
+    def remember(self, **facts: object) -> None:
+        if self.persona and self.chat.remembers:
+            memory.remember(self.persona.traits, **facts)
+
+    async def _notice_exit(self, session: "Session") -> None:
+        await session.process.exited.wait()
+        self._watch = None
+        self.stop_agent(patient=False)
+
+    # What the session asks of its owner.
+
+    def facts_changed(self) -> None:
+        if session := self.session:
+            facts, seat = session.facts, self.seat
+            seat.options, seat.commands = facts.options.all, facts.commands or seat.commands
+            thread = self.chat.thread(self.name)
+            thread.context = facts.context or thread.context
+            if not self.configuring.locked():  # the agent may move an option itself, as when it leaves plan mode
+                for key in seat.choices.keys() - self.unmet.keys():
+                    if option := facts.options.get(key):
+                        seat.choices[key] = option.value
+            if facts.title != self._title:
+                self._title = facts.title
+                self.chat.titled(facts.title)
+        self.chat.changed()
+
+    def notice(self, notice: Notice) -> None:
+        self.chat.tell(notice.model_copy(update={"title": f"{self.name}: {notice.title}"}))
+
+    async def permit(self, call: ToolCall, question: str, choices: list[Choice]) -> Choice | None:
+        if self.turn is None:
+            return None
+        return await self.turn.requests.permit(call, question, choices, await self.chat.screen(self, call))
+
+    async def inquire(self, question: Question) -> None:
+        if self.turn:
+            await self.turn.requests.inquire(question)

@@ -1,0 +1,140 @@
+"""One persona answering one message."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..agents.failures import AgentFailure
+from ..conversation.catchup import catch_up
+from ..conversation.messages import Message
+from ..conversation.parts import Image, Notice
+from ..conversation.reply import Reply
+from ..conversation.routing import is_command, without_address
+from ..limits import CANCEL_SECONDS
+from .member import Member
+from .requests import Approver, Requests
+
+if TYPE_CHECKING:
+    from ..agents.session import Session
+
+
+class Turn:
+    """Starts at once. Whatever happens, `task` ends without raising and the reply says how it went."""
+
+    def __init__(self, member: Member, prompt: Message, names: Sequence[str], approver: Approver | None) -> None:
+        self.member, self.prompt = member, prompt
+        chat = member.chat
+        agent = member.persona.agent if member.persona else None
+        self.message = Message(
+            role="persona", author=member.name, author_id=agent or "", reply_to=prompt.id, streaming=True
+        )
+        self.reply = Reply(chat.transcript, chat.transcript.add(self.message))
+        self.requests = Requests(self.reply, approver, chat.unattended, chat.changed)
+        self.stopping = asyncio.Event()
+        self._text = without_address(prompt.text, names)
+        self._session: Session | None = None  # set once the prompt is on its way
+        self._stop_reason = "cancelled"
+        self._deadline: asyncio.Task[None] | None = None
+        self._began = asyncio.get_running_loop().time()
+        member.turn = self
+        self.task = asyncio.create_task(self._run())
+        self.task.add_done_callback(self._finish)
+
+    def stop(self, reason: str = "cancelled") -> None:
+        if not self.stopping.is_set() and not self.task.done():
+            self._stop_reason = reason
+            self.stopping.set()
+            self._deadline = asyncio.create_task(self._stop())
+
+    async def _stop(self) -> None:
+        if self._session:
+            await self._session.cancel()
+            self.requests.cancel()
+            await asyncio.sleep(CANCEL_SECONDS)
+            detail = "Its process was ended. The next message starts it again."
+            self.reply.put(Notice(level="warning", title=f"{self.member.name} did not stop when asked", detail=detail))
+        if self._session or not self.member.session:
+            self.member.stop_agent(patient=False)
+        self.task.cancel()
+
+    async def _run(self) -> None:
+        member = self.member
+        try:
+            async with member.configuring:  # a choice made just before this message holds for it
+                session = await member.ready()
+            for key in member.insisted & member.unmet.keys():
+                raise AgentFailure(f"{member.unmet[key]} Change it with chat.configure() or in the input bar.")
+            await self._converse(session)
+        except AgentFailure as error:
+            self.message.failure, self.message.stop_reason = error.failure, "error"
+            member.failed(error)
+            if error.failure.kind in ("sign_in", "crash"):  # a running agent would not see a new login
+                member.stop_agent(patient=False)
+        except asyncio.CancelledError:
+            self.message.stop_reason = "cancelled"
+        else:
+            if member.failure or not member.signed_in:
+                member.signed_in = True
+                member.remember(signed_in=True)
+            member.failed(None)
+
+    async def _converse(self, session: "Session") -> None:
+        member, chat = self.member, self.member.chat
+        thread = chat.thread(member.name)
+        bookmark, briefed = thread.bookmark, thread.briefing
+        blocks: list[str | Image] = []
+        if not is_command(self._text, [command.name for command in session.facts.commands]):
+            briefing = "\n\n".join(filter(None, [chat.briefing_for(member), member.defined().instructions]))
+            briefed = hashlib.sha256(briefing.encode()).hexdigest()[:16]
+            if briefing and briefed != thread.briefing:
+                blocks.append(f"<instructions>\n{briefing}\n</instructions>\n")
+            self.message.shared, bookmark = catch_up(chat.transcript.messages, member.name, self.prompt, bookmark)
+            if self.message.shared:
+                blocks.append(f"{self.message.shared.text}\n")
+                if not thread.bookmark.until and self._has_answered_before():
+                    title = f"{member.name} started a new session"
+                    self.reply.put(Notice(title=title, detail="Its earlier one is not here, so it was given a recap."))
+                self.reply.revise()
+            blocks += self._attachments(session)
+        blocks += [self._text] if self._text else []
+        before, self._session = len(self.message.parts), session
+        resumable, thread.session_id = thread.session_id, session.id
+        chat.changed(config=resumable is None)
+        try:
+            await session.prompt(blocks, self.reply)
+        finally:
+            if self.message.stop_reason or len(self.message.parts) > before:  # the agent has heard it
+                compacted = any(isinstance(part, Notice) and part.compaction for part in self.message.parts)
+                thread.bookmark, thread.briefing = bookmark, "" if compacted else briefed
+
+    def _attachments(self, session: "Session") -> list[str | Image]:
+        blocks: list[str | Image] = []
+        for attachment in self.prompt.attachments:
+            if attachment.image and not session.takes_images:
+                raise AgentFailure(f"{self.member.name} takes no images. Send the message without {attachment.label}.")
+            blocks += [f"{attachment.text}\n"] if attachment.text else []
+            blocks += [attachment.image] if attachment.image else []
+        return blocks
+
+    def _has_answered_before(self) -> bool:
+        messages = self.member.chat.transcript.messages
+        return any(m.role == "persona" and m.author == self.member.name and m.text for m in reversed(messages))
+
+    def _finish(self, task: asyncio.Task[None]) -> None:
+        message = self.message
+        if self._deadline:
+            self._deadline.cancel()
+        self.stopping.set()
+        self.requests.cancel()
+        if task.cancelled() or message.stop_reason == "cancelled":
+            message.stop_reason = self._stop_reason
+        elif error := task.exception():
+            message.failure = AgentFailure(f"The turn failed inside notebook-chat: {error!r}. Try again.").failure
+            message.stop_reason = "error"
+        message.seconds = round(asyncio.get_running_loop().time() - self._began, 2)
+        self.member.turn = None
+        if self.member.restart_due:
+            self.member.restart()
+        self.reply.finish()
+        self.member.chat.changed(config=True)

@@ -1,0 +1,81 @@
+"""What the Python API has the room do."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..conversation import routing
+from ..conversation.controls import Value
+from ..conversation.messages import Message
+from ..conversation.parts import Attachment
+from ..errors import AgentError
+from ..personas.persona import Persona
+from ..personas.requests import Approver
+from .queue import Outgoing
+from .room import Room
+
+
+@dataclass(frozen=True)
+class Asking:
+    text: str
+    to: Sequence[str | Persona] | None
+    attachments: list[Attachment]
+    approver: Approver | None
+    timeout: float | None = None
+    several: bool = False
+    everyone: bool = False  # with no recipients named, the whole roster answers
+
+
+async def send(room: Room, asking: Asking, *, awaited: bool) -> Outgoing:
+    room.check_open()
+    roster = room.roster
+    to = list(dict.fromkeys(roster.spelled(persona) for persona in asking.to or ()))
+    if not to:
+        to = routing.mentions(asking.text, roster.names)
+        if to and not asking.everyone and (asking.several or len(to) == 1):
+            roster.activate(to[-1])
+    if not to and asking.everyone:
+        to = [member.name for member in roster.members.values()]
+    if not (to := to or ([roster.active] if roster.active else [])):
+        raise AgentError('There is nobody to ask. Pass to="claude", or add a persona with chat.add("claude").')
+    if len(to) > 1 and not asking.several:
+        raise AgentError(f"The message mentions {' and '.join(to)}. Use ask_all() for a reply from each, or pass to=.")
+    attachments = await room.live.with_typed_references(asking.text, asking.attachments)
+    author = room.views.python_author
+    return room.queue.submit(Outgoing(asking.text, to, author, attachments, asking.approver, awaited=awaited))
+
+
+async def ask(room: Room, asking: Asking) -> list[Message]:
+    """Cancelling this stops its turns."""
+    item = await send(room, asking, awaited=True)
+    try:
+        async with asyncio.timeout(asking.timeout):
+            replies = await item.replies()
+    except (TimeoutError, asyncio.CancelledError) as error:
+        room.queue.drop(item)
+        for turn in item.turns:
+            turn.stop()
+        if isinstance(error, asyncio.CancelledError):
+            raise
+        await asyncio.gather(*(turn.task for turn in item.turns), return_exceptions=True)
+        late = " and ".join(item.to)
+        raise Timeout(f"{late} did not finish within {asking.timeout:g} s and was stopped. Raise timeout=.") from None
+    room.settle()
+    await room.saving.write_journal()
+    if failed := [reply.failure for reply in replies if reply.failure]:
+        raise AgentError("\n\n".join(f"{failure.message}\n{failure.detail}".strip() for failure in failed))
+    return replies
+
+
+async def configure(room: Room, persona: str | Persona | None, choices: Mapping[str, Value]) -> None:
+    room.check_open()
+    if (persona := persona or room.roster.active) is None:
+        raise AgentError("There is no active persona to configure. Name one.")
+    member = room.roster.add(persona)
+    for key, value in choices.items():
+        await member.choose(key, value)
+        member.insisted.add(key)
+
+
+class Timeout(AgentError, TimeoutError):
+    pass

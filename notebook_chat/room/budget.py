@@ -1,0 +1,84 @@
+"""Keeps the chat's total, and holds it to the budget."""
+
+import math
+from typing import TYPE_CHECKING
+
+from ..conversation.cost import Ledger, Spending
+from ..conversation.messages import Message
+from ..errors import AgentError, Refusal
+from ..storage import words
+
+if TYPE_CHECKING:
+    from .room import Room
+
+_WARN_AT = 0.8
+
+
+def checked_budget(dollars: object) -> float | None:
+    if dollars is None:
+        return None
+    if isinstance(dollars, bool) or not isinstance(dollars, int | float) or not 0 <= dollars < math.inf:
+        raise Refusal(f"The budget must be a number of dollars, such as 2.5, not {dollars!r}.")
+    return float(dollars)
+
+
+class Budget:
+    """Watches the transcript."""
+
+    def __init__(self, room: "Room") -> None:
+        self._room = room
+        self.dollars: float | None = None
+        self.until_loaded: Spending | None = None  # the saved total, while older messages are still being read
+        self._ledger = Ledger()
+        self._warned = ""
+
+    @property
+    def spending(self) -> Spending:
+        return self.until_loaded or self._ledger.spending
+
+    @property
+    def spent(self) -> float:
+        return self.spending.dollars or 0.0
+
+    def set(self, dollars: float | None) -> None:
+        self.dollars = checked_budget(dollars)
+        self._enforce()
+        self._room.changed(config=True)
+
+    def check(self) -> None:
+        if self.dollars is not None and self.spent >= self.dollars:
+            raise AgentError(f"{self._standing()} Raise it in the chat's menu, or with chat.budget = …, to go on.")
+
+    def added(self, message: Message) -> None:
+        self._ledger.enter(message)
+
+    def revised(self, message: Message) -> None:
+        self._ledger.enter(message)
+        self._enforce()
+        self._room.changed()
+
+    def part_changed(self, message: Message, index: int) -> None:
+        pass
+
+    def appended(self, message: Message, index: int, text: str) -> None:
+        pass
+
+    def replaced(self) -> None:
+        self._ledger = Ledger(self._room.transcript.messages)
+        self._enforce()
+        self._room.changed()
+
+    def _standing(self) -> str:
+        return f"This chat has spent {words.dollars(self.spent)} of its {words.dollars(self.dollars or 0)} budget."
+
+    def _enforce(self) -> None:
+        room, limit = self._room, math.inf if self.dollars is None else self.dollars
+        stage = "reached" if self.spent >= limit else "near" if self.spent >= round(_WARN_AT * limit, 9) else ""
+        if stage == "reached":
+            room.queue.hold()
+            for turn in room.turns:
+                turn.stop("budget")
+        if stage != self._warned or any(banner.id == "budget" for banner in room.banners.all):
+            self._warned = stage
+            text = self._standing() + (" Nothing more is sent until you raise it." if stage == "reached" else "")
+            room.banners.set("budget", text if stage else None, "error" if stage == "reached" else "warning")

@@ -1,0 +1,66 @@
+"""The header menu: conversations, export and saving."""
+
+import asyncio
+import re
+
+from ...errors import Refusal
+from ...storage import export as exports
+from ...wire import sessions as wire
+from ..commands import handles
+from ..room import Room
+from ..views import View
+
+
+@handles(wire.NewChat)
+async def new_chat(room: Room, view: View, command: wire.NewChat) -> None:
+    await room.history.new()
+
+
+@handles(wire.Rename)
+async def rename(room: Room, view: View, command: wire.Rename) -> None:
+    room.rename(command.title)
+
+
+@handles(wire.ListHistory)
+async def list_history(room: Room, view: View, command: wire.ListHistory) -> wire.History:
+    room.check_open()
+    return await (room.history.agents() if command.agents else room.history.own())
+
+
+@handles(wire.OpenHistory)
+async def open_history(room: Room, view: View, command: wire.OpenHistory) -> None:
+    await room.history.open(command.entry)
+
+
+@handles(wire.Delete)
+async def delete(room: Room, view: View, command: wire.Delete) -> None:
+    await room.history.delete(command.entry)
+
+
+@handles(wire.Export)
+async def export(room: Room, view: View, command: wire.Export) -> wire.Download:
+    text = await asyncio.to_thread(exports.export, room.record(), command.format)
+    stem = re.sub(r"[^\w -]+", "", room.title).strip()[:80] or "chat"
+    return wire.Download(name=f"{stem}.{command.format}", mime=exports.MIME_TYPES[command.format], text=text)
+
+
+@handles(wire.Import)
+async def import_(room: Room, view: View, command: wire.Import) -> None:
+    pieces, view.importing = [*([] if command.first else view.importing), command.text], []
+    exports.check_size(sum(map(len, pieces)))
+    if command.last:
+        await room.history.open_records([await asyncio.to_thread(exports.read_export, "".join(pieces))])
+    else:
+        view.importing = pieces
+
+
+@handles(wire.SetSave)
+async def set_save(room: Room, view: View, command: wire.SetSave) -> None:
+    if room.saving.mode == "off":
+        raise Refusal("This chat was made with save=False. Change that in its cell, and run the cell again.")
+    room.saving.mode = command.save
+    reminder = (
+        'The transcript is now kept out of the notebook. To keep it so when the cell runs again, add save="local".'
+    )
+    room.banners.set("save", reminder if command.save == "local" else None, "info")
+    room.changed(config=True)

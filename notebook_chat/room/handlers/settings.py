@@ -1,0 +1,115 @@
+"""The settings panel. It edits the defaults for new chats, and leaves this chat's choices alone."""
+
+import os
+import shlex
+from collections.abc import MutableMapping
+from typing import Any
+
+from ...agents import memory
+from ...agents.catalog import CATALOG
+from ...errors import Refusal
+from ...folders import settings_file
+from ...personas.defaults import edit_defaults
+from ...personas.persona import Persona
+from ...wire import settings as wire
+from ..commands import handles
+from ..room import Room
+from ..views import View
+
+Table = MutableMapping[str, Any]
+
+_BUILT_IN = {agent.title.casefold(): agent.name for agent in CATALOG.values()}
+
+
+@handles(wire.ReadSettings)
+async def read_settings(room: Room, view: View, command: wire.ReadSettings) -> wire.Settings:
+    return _settings(room)
+
+
+@handles(wire.SetDefaultPersona)
+async def set_default_persona(room: Room, view: View, command: wire.SetDefaultPersona) -> wire.Settings:
+    if command.persona and command.persona.casefold() not in room.roster.defaults.personas:
+        raise Refusal(f"{command.persona} is not in the settings. Add it there first.")
+    edit_defaults(lambda file: _put(file, "default_persona", command.persona))
+    return _settings(room)
+
+
+@handles(wire.SavePersona)
+async def save_persona(room: Room, view: View, command: wire.SavePersona) -> wire.Settings:
+    name = command.defaults.name.strip()
+    values = command.defaults.model_dump(exclude={"name"})
+    try:
+        values["command"] = [word.strip('"') for word in shlex.split(values["command"], posix=os.name != "nt")]
+    except ValueError as error:
+        raise Refusal(f"The command cannot be read: {error}.") from None
+    built_in = _BUILT_IN.get(name.casefold())
+    whole: dict[str, Any] = values | {"agent": values["agent"] or built_in}
+    Persona(name, **whole)  # refuses what the file could not use
+    if values["agent"] == built_in:
+        values["agent"] = ""
+
+    def edit(file: Table) -> None:
+        import tomlkit
+
+        personas = file.setdefault("personas", tomlkit.table(is_super_table=True))
+        if not isinstance(personas, MutableMapping):
+            raise Refusal(f"Mend `personas` in {settings_file()} first: it must hold tables.")
+        key = _key(personas, name)
+        if not isinstance(personas.get(key), MutableMapping):
+            personas[key] = {}
+        for setting, value in values.items():
+            _put(personas[key], setting, value)
+
+    edit_defaults(edit)
+    return _settings(room)
+
+
+@handles(wire.ForgetPersona)
+async def forget_persona(room: Room, view: View, command: wire.ForgetPersona) -> wire.Settings:
+    def edit(file: Table) -> None:
+        if isinstance(personas := file.get("personas"), MutableMapping):
+            personas.pop(_key(personas, command.persona), None)
+        folded = command.persona.casefold()
+        if str(file.get("default_persona")).casefold() == folded and folded not in _BUILT_IN:
+            del file["default_persona"]
+
+    edit_defaults(edit)
+    return _settings(room)
+
+
+def _key(personas: Table, name: str) -> str:
+    return next((key for key in personas if key.casefold() == name.casefold()), name)
+
+
+def _put(table: Table, key: str, value: object) -> None:
+    if not value:
+        table.pop(key, None)
+    elif table.get(key) != value:  # an untouched line keeps its own layout
+        table[key] = value
+
+
+def _settings(room: Room) -> wire.Settings:
+    room.roster.read_settings()
+    defaults = room.roster.defaults
+    return wire.Settings(
+        path=str(settings_file()),
+        default_persona=defaults.default_persona,
+        personas=[_persona_settings(room, key, persona) for key, persona in defaults.personas.items()],
+        problems=defaults.problems,
+    )
+
+
+def _persona_settings(room: Room, key: str, persona: Persona) -> wire.PersonaSettings:
+    member = room.roster.members.get(key)
+    defaults = wire.PersonaDefaults(
+        name=persona.name,
+        agent=persona.agent or "",
+        command=shlex.join(persona.command),
+        instructions=persona.instructions,
+        model=persona.model or "",
+        effort=persona.effort or "",
+        mode=persona.mode or "",
+        allowed_models=list(persona.allowed_models),
+    )
+    options = (member.seat.options if member else []) or memory.recall(persona.traits).options
+    return wire.PersonaSettings(defaults=defaults, built_in=key in _BUILT_IN, options=options)

@@ -1,0 +1,136 @@
+"""Sending, stopping and answering, and the roster."""
+
+from ...conversation import routing
+from ...conversation.messages import Message
+from ...errors import Refusal
+from ...personas.requests import Requests
+from ...wire import talking as wire
+from ..commands import handles
+from ..queue import Outgoing
+from ..room import Room
+from ..views import View
+
+
+@handles(wire.Send)
+async def send(room: Room, view: View, command: wire.Send) -> None:
+    several = room.views.mention_only
+    active = room.roster.spelled(command.active) if command.active else None
+    to = routing.recipients(command.text, room.roster.names, active, picked=command.picked, mention_only=several)
+    if not to and not several:
+        raise Refusal("There is nobody to send this to. Choose a persona, or mention one with @.")
+    attachments = (
+        await room.live.with_typed_references(command.text, command.attachments) if to else command.attachments
+    )
+    item = room.queue.submit(Outgoing(command.text, to, view.person, attachments))
+    room.publisher.awaited = {item.id}
+    if to and not several:
+        room.roster.activate(to[-1])
+
+
+@handles(wire.Stop)
+async def stop(room: Room, view: View, command: wire.Stop) -> None:
+    await room.stop(command.persona)
+
+
+@handles(wire.Retry)
+async def retry(room: Room, view: View, command: wire.Retry) -> None:
+    reply = _message(room, command.message)
+    room.queue.ask_again(_message(room, reply.reply_to or ""), room.roster.spelled(command.to or reply.author))
+
+
+@handles(wire.Resend)
+async def resend(room: Room, view: View, command: wire.Resend) -> None:
+    original = _message(room, command.message)
+    to = routing.mentions(command.text, room.roster.names) or original.to
+    room.queue.submit(Outgoing(command.text, to, view.person, original.attachments))
+
+
+@handles(wire.EditQueued)
+async def edit_queued(room: Room, view: View, command: wire.EditQueued) -> None:
+    item = room.queue.find(command.queued)
+    room.queue.edit(item, command.text, routing.mentions(command.text, room.roster.names) or item.to, held=command.held)
+
+
+@handles(wire.DropQueued)
+async def drop_queued(room: Room, view: View, command: wire.DropQueued) -> None:
+    room.queue.drop(room.queue.find(command.queued))
+
+
+@handles(wire.Approve)
+async def approve(room: Room, view: View, command: wire.Approve) -> None:
+    _waiting_for(room, command.approval).approve(command.approval, command.choice, view.person.name)
+
+
+@handles(wire.AnswerQuestion)
+async def answer_question(room: Room, view: View, command: wire.AnswerQuestion) -> None:
+    _waiting_for(room, command.question).answer(command.question, command.answers, view.person.name)
+
+
+@handles(wire.AddPersona)
+async def add_persona(room: Room, view: View, command: wire.AddPersona) -> None:
+    room.check_open()
+    room.roster.add(command.persona).warm()
+
+
+@handles(wire.RemovePersona)
+async def remove_persona(room: Room, view: View, command: wire.RemovePersona) -> None:
+    await room.roster.remove(command.persona)
+
+
+@handles(wire.Activate)
+async def activate(room: Room, view: View, command: wire.Activate) -> None:
+    room.check_open()
+    (room.roster.add if room.views.mention_only else room.roster.activate)(command.persona).warm()
+
+
+@handles(wire.Warm)
+async def warm(room: Room, view: View, command: wire.Warm) -> None:
+    await room.saving.restored(hurry=False)
+    member = room.roster.members.get(command.persona.casefold())
+    if member and not member.failure and not room.closed:  # a failed one is tried again only on request
+        member.warm()
+
+
+@handles(wire.SetOption)
+async def set_option(room: Room, view: View, command: wire.SetOption) -> None:
+    room.check_open()
+    member = room.roster.get(command.persona)
+    key = next((option.key for option in member.options if option.id == command.option), command.option)
+    member.warm()
+    await member.choose(key, command.value)
+    member.insisted.discard(key)
+
+
+@handles(wire.PassKey)
+async def pass_key(room: Room, view: View, command: wire.PassKey) -> None:
+    member = room.roster.get(command.persona)
+    if member.turn:
+        raise Refusal(f"{member.name} has to restart for that. Stop it, or wait for its reply.")
+    withheld = set(member.seat.withheld)
+    member.seat.withheld = sorted(withheld - {command.variable} if command.passed else withheld | {command.variable})
+    member.failed(None)
+    await member.stop_agent()
+    room.changed(config=True)
+
+
+@handles(wire.ReadLog)
+async def read_log(room: Room, view: View, command: wire.ReadLog) -> wire.Log:
+    return wire.Log(text=str(room.roster.get(command.persona).log))
+
+
+@handles(wire.SetBudget)
+async def set_budget(room: Room, view: View, command: wire.SetBudget) -> None:
+    room.budget.set(command.dollars)
+
+
+def _message(room: Room, message_id: str) -> Message:
+    if message := room.transcript.get(message_id):
+        return message
+    raise Refusal("That message is no longer in this conversation.")
+
+
+def _waiting_for(room: Room, request_id: str) -> Requests:
+    for turn in room.turns:
+        if request_id in turn.requests.waiting:
+            return turn.requests
+    raise Refusal("That has already been answered.")

@@ -1,0 +1,106 @@
+"""Connecting a view, and reading the transcript."""
+
+import asyncio
+import re
+
+from ...conversation.messages import Message
+from ...conversation.parts import Diff, Html, Notice, Text, Thinking, ToolCall
+from ...errors import Refusal
+from ...hosts.widget import asset
+from ...limits import PAGE_MESSAGES
+from ...wire import viewing as wire
+from ..commands import handles
+from ..room import Room
+from ..views import View
+
+_MOST_HITS = 50
+
+
+@handles(wire.Hello)
+async def hello(room: Room, view: View, command: wire.Hello) -> wire.Snapshot:
+    view.notebook, view.shared, view.greeted = command.notebook, command.shared, True
+    room.saving.view_arrived(view)
+    room.changed()
+    return room.publisher.snapshot()
+
+
+@handles(wire.Ping)
+async def ping(room: Room, view: View, command: wire.Ping) -> wire.Position:
+    return wire.Position(seq=room.publisher.seq, known=view.greeted)
+
+
+@handles(wire.Bye)
+async def bye(room: Room, view: View, command: wire.Bye) -> None:
+    room.views.left(view)
+
+
+@handles(wire.AnswerCall)
+async def answer_call(room: Room, view: View, command: wire.AnswerCall) -> None:
+    room.views.answer(command.call, command.result, command.error)
+
+
+@handles(wire.LoadMaths)
+async def load_maths(room: Room, view: View, command: wire.LoadMaths) -> wire.Source:
+    return wire.Source(text=asset("maths.js"))
+
+
+@handles(wire.CloseBanner)
+async def close_banner(room: Room, view: View, command: wire.CloseBanner) -> None:
+    await room.banners.close(command.banner, command.action)
+
+
+@handles(wire.Older)
+async def older(room: Room, view: View, command: wire.Older) -> wire.Page:
+    end = _position(room, command.before)
+    return _page(room, end - PAGE_MESSAGES, end)
+
+
+@handles(wire.Around)
+async def around(room: Room, view: View, command: wire.Around) -> wire.Page:
+    middle = _position(room, command.message)
+    return _page(room, middle - PAGE_MESSAGES // 2, middle + PAGE_MESSAGES // 2)
+
+
+@handles(wire.Search)
+async def search(room: Room, view: View, command: wire.Search) -> wire.Hits:
+    found = wire.Hits(hits=[], total=0)
+    if not command.query.strip():
+        return found
+    pattern = re.compile(re.escape(command.query.strip()), re.I)
+    for count, message in enumerate(room.transcript.messages[::-1]):
+        if count % 500 == 499:
+            await asyncio.sleep(0)  # a reply may be streaming
+        if match := pattern.search(text := _searchable(message)):
+            found.total += 1
+            if len(found.hits) < _MOST_HITS:
+                excerpt = " ".join(text[max(0, match.start() - 40) : match.end() + 80].split())
+                found.hits.append(
+                    wire.Hit(message=message.id, author=message.author, created=message.created, excerpt=excerpt)
+                )
+    return found
+
+
+def _searchable(message: Message) -> str:
+    texts = []
+    for part in message.parts:
+        if isinstance(part, Text | Thinking):
+            texts.append(part.text)
+        elif isinstance(part, Notice):
+            texts += [part.title, part.detail]
+        elif isinstance(part, ToolCall):
+            texts += [part.title, part.input]
+            texts += [output.text for output in part.output if isinstance(output, Text | Html)]
+            texts += [output.new for output in part.output if isinstance(output, Diff)]
+    return "\n".join(texts)
+
+
+def _position(room: Room, message_id: str) -> int:
+    position = room.transcript.position(message_id)
+    if position is None:
+        raise Refusal("That message is no longer in this conversation.")
+    return position
+
+
+def _page(room: Room, start: int, end: int) -> wire.Page:
+    start = max(0, start)
+    return wire.Page(messages=room.transcript.messages[start:end], older=start)

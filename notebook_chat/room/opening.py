@@ -1,0 +1,113 @@
+"""Finds the room that a `Chat(…)` call means, and brings it in line with the call's arguments."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..conversation.shape import new_id
+from ..hosts import background, host
+from ..hosts.outputs import colab_notebook
+from ..personas.persona import Persona
+from ..storage.identity import is_dependable, key_for_cell
+from ..storage.journal import Journal
+from ..storage.notebook import SavedNotebook
+from ..wire.state import KernelAccess, SaveMode
+from .history import OPEN_KEYS
+from .room import Room
+from .saving import RENAMED, Place
+
+
+@dataclass(frozen=True)
+class Arguments:
+    personas: Sequence[str | Persona]
+    cwd: str
+    budget: float | None
+    kernel: KernelAccess
+    save: SaveMode
+
+
+_keys: dict[tuple[str, int], str] = {}  # by the front end's name for a cell, which holds while the notebook is open
+_made: dict[str, int] = {}  # how many unnamed chats the running cell has made
+
+
+def locate(name: str | None, save: SaveMode) -> Place | None:
+    """On the caller's thread. None outside a notebook."""
+    if host.kernel() is None:
+        return None
+    path, cell = host.notebook_path(), host.Cell.running()
+    while path in RENAMED and not path.exists():
+        path = RENAMED[path]
+    scope = str(path or os.path.abspath(host.shell().starting_dir))
+    notebook = SavedNotebook(path, colab_notebook()) if save != "off" else SavedNotebook(path, lambda: None)
+    key = f"name:{name}" if name is not None else _key_for(cell, scope, notebook) if cell else f"cell:{new_id()}#0"
+    if host.is_colab():  # only this thread may ask Colab, and there is no need to if the journal has the chat
+        notebook = SavedNotebook(None) if Journal.find(scope, key) else notebook
+        notebook.cells  # noqa: B018
+    # A batch run of an unknown notebook could not be found again, and must not be taken for another's.
+    journalled = path is not None or cell is None or cell.attended
+    return Place(scope, key, notebook, cell.id if cell else None, journalled)
+
+
+def _key_for(cell: host.Cell, scope: str, notebook: SavedNotebook) -> str:
+    position = _made.get(cell.execution, 0)
+    _made.clear()
+    _made[cell.execution] = position + 1
+    if cell.id and (known := _keys.get((cell.id, position))):
+        return known
+    key = key_for_cell(scope, notebook, cell.id, cell.source, position)
+    if cell.id and not is_dependable(cell.id) and key in _keys.values():  # a new cell with the same code
+        key = f"cell:{new_id()}#{position}"
+    if cell.id:
+        _keys[cell.id, position] = key
+    return key
+
+
+async def open_room(running: Room | None, place: Place | None, arguments: Arguments) -> Room:
+    """`running` is the room from the cell's last run. It goes on, agents and all, unless it cannot."""
+    if running and not running.closed and (running.saving.mode == "off") == (arguments.save == "off"):
+        await running.saving.restored()
+        running.roster.read_settings()
+        return _resume(running, arguments)
+    room = Room(arguments.cwd)
+    for persona in arguments.personas:  # before anything is closed, since a name may be mistyped
+        room.roster.spelled(persona)
+    if running:
+        await running.close()
+    if place:
+        await room.saving.open(place, arguments.save)
+        OPEN_KEYS.add(place.key)
+    _apply(room, arguments)
+    return room
+
+
+def _resume(room: Room, arguments: Arguments) -> Room:
+    if (room.cwd, room.live.access == "off") != (arguments.cwd, arguments.kernel == "off"):
+        for member in room.roster.members.values():
+            member.restart()
+    room.cwd, room.saving.mode = arguments.cwd, arguments.save
+    _apply(room, arguments)
+    return room
+
+
+def _apply(room: Room, arguments: Arguments) -> None:
+    """An argument that changed since the last run wins. An unchanged one yields to what was done in the widget."""
+    roster, saving = room.roster, room.saving
+    room.live.access = arguments.kernel
+    names = [roster.spelled(persona) for persona in arguments.personas]
+    before = {name.casefold() for name in saving.arguments or []}
+    for key in before - {name.casefold() for name in names}:
+        if member := roster.members.get(key):
+            room.queue.hold(member.name)
+            roster.unseat(member)
+            background.spawn(member.leave())
+    for name in names:
+        if name.casefold() not in before:
+            roster.add(name)
+    if saving.arguments is None and not names and roster.defaults.default_persona:
+        roster.add(roster.defaults.default_persona)
+    if roster.active is None and names and names[0].casefold() in roster.members:
+        roster.activate(names[0])
+    saving.arguments = names
+    if arguments.budget != saving.budget_from_code:
+        saving.budget_from_code = room.budget.dollars = arguments.budget
+    room.budget.set(room.budget.dollars)

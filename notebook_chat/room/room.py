@@ -1,0 +1,146 @@
+"""One chat: its parts, wired together. A room outlives its widget when the cell is run again."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from ..agents.contract import McpServer
+from ..conversation.messages import Message
+from ..conversation.parts import Notice, ToolCall
+from ..conversation.transcript import Transcript
+from ..errors import AgentError
+from ..hosts.channel import Channel
+from ..personas.member import Member
+from ..personas.seat import Thread
+from ..personas.turn import Turn
+from ..storage.record import Record
+from .banners import Banners
+from .budget import Budget
+from .commands import Commands
+from .history import History
+from .live import Live
+from .publisher import Publisher
+from .queue import Queue
+from .roster import Roster
+from .saving import Saving
+from .setup import Setup
+from .views import Views
+
+_VIEW_PATIENCE_SECONDS = 60
+
+
+class Room:
+    def __init__(self, cwd: str) -> None:
+        self.cwd = cwd
+        self.closed = False
+        self.attended = False  # a person may be at the notebook
+        self.channel: Channel | None = None
+        self.show_widget: Callable[[], None] = lambda: None
+        self.set_traits: Callable[[dict[str, Any]], set[str]] = lambda values: set()
+        self.turns: list[Turn] = []
+        self._unsettled = self._config_changed = False
+        self.transcript = Transcript()
+        self.publisher = Publisher(self)
+        self.banners = Banners(self.changed)
+        self.views = Views(self)
+        self.commands = Commands(self)
+        self.queue = Queue(self)
+        self.budget = Budget(self)
+        self.roster = Roster(self)
+        self.saving = Saving(self)
+        self.history = History(self)
+        self.live = Live(self)
+        self.setup = Setup(self)
+        self.transcript.watchers += [self.publisher, self.budget, self.saving]
+
+    @property
+    def title(self) -> str:
+        return self.saving.conversation.title
+
+    def traits(self) -> dict[str, Any]:
+        return {
+            "roster": [member.name for member in self.roster.members.values()],
+            "active": self.roster.active,
+            "cost": self.budget.spent,
+            "title": self.title,
+            "busy": self.queue.busy,
+        }
+
+    def changed(self, *, config: bool = False) -> None:
+        """Something beside the messages has changed. `config` says that it should be saved."""
+        self._config_changed |= config
+        if not self._unsettled:
+            self._unsettled = True
+            asyncio.get_running_loop().call_soon(self.settle)
+
+    def settle(self) -> None:
+        """Pass on what has changed: to the traits now, and to the views and the stores soon."""
+        if self._unsettled:
+            save, self._unsettled, self._config_changed = self._config_changed, False, False
+            self.publisher.state_changed(self.set_traits(self.traits()))
+            if save:
+                self.saving.save_soon()
+
+    def rename(self, title: str) -> None:
+        self.saving.conversation.rename(title)
+        self.changed(config=True)
+
+    def record(self) -> Record:
+        """The whole conversation as it is now, safe to read on another thread."""
+        return self.saving.record([m.model_copy(deep=True) if m.streaming else m for m in self.transcript.messages])
+
+    def check_open(self) -> None:
+        if self.closed:
+            raise AgentError("This chat is closed. Run its cell again, or make a new Chat().")
+
+    async def stop(self, persona: str | None = None) -> None:
+        self.queue.hold(persona)
+        if turns := [turn for turn in self.turns if persona in (None, turn.member.name)]:
+            for turn in turns:
+                turn.stop()
+            await asyncio.wait([turn.task for turn in turns])
+
+    async def close(self) -> None:
+        self.closed = True
+        self.queue.hold()
+        await self.setup.close()
+        await self.roster.end_agents()
+        await self.live.close()
+        self.changed()
+        self.settle()
+        await self.saving.flush()
+
+    # What personas need of their chat.
+
+    @property
+    def remembers(self) -> bool:
+        return self.saving.mode != "off"
+
+    def tell(self, notice: Notice) -> None:
+        self.transcript.add(Message(role="system", parts=[notice]))
+
+    def titled(self, title: str) -> None:
+        self.saving.conversation.suggest_title(title)
+        self.changed(config=True)
+
+    def thread(self, persona: str) -> Thread:
+        threads = self.saving.threads
+        return threads.get(persona) or threads.setdefault(persona, Thread())
+
+    def servers_for(self, member: Member) -> list[McpServer]:
+        return self.live.servers_for(member)
+
+    def briefing_for(self, member: Member) -> str:
+        return self.live.briefing_for(member)
+
+    async def screen(self, member: Member, call: ToolCall) -> str | None:
+        return self.live.screen(member, call)
+
+    async def unattended(self) -> None:
+        if self.attended or self.views.all:
+            self.show_widget()
+            try:
+                await asyncio.wait_for(self.views.ever_seen.wait(), _VIEW_PATIENCE_SECONDS)
+            except TimeoutError:
+                return
+            await asyncio.Event().wait()  # a person who has reloaded or stepped away will be back

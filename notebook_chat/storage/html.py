@@ -1,0 +1,81 @@
+"""A transcript as HTML that runs nothing and fetches nothing."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from ..conversation.messages import Message
+from . import words
+from .outline import Piece, pieces
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+# Inline styles in translucent greys: style sheets get stripped, and the page may be light or dark.
+_SOFT = "background:rgba(128,128,128,.12);border-radius:8px;padding:7px 12px"
+_DIM = "opacity:.75;font-size:.9em;margin:4px 0"
+_PRE = f'<pre style="{_SOFT};margin:6px 0;white-space:pre-wrap;overflow-wrap:anywhere">'
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def fragment(messages: Iterable[Message], title: str = "", css_class: str = "") -> str:
+    heading = f'<h4 style="margin:8px 0">{escape(title)}</h4>' if title else ""
+    body = "".join(_message(message) for message in messages)
+    # The "ignore" classes stop a notebook's MathJax from reading prices as formulas.
+    classes = f"{css_class} tex2jax_ignore mathjax_ignore".strip()
+    return f'<div class="{classes}" style="max-width:56em;line-height:1.5;text-align:start">{heading}{body}</div>'
+
+
+def page(messages: Sequence[Message], title: str) -> str:
+    return (
+        '<!doctype html>\n<html><head><meta charset="utf-8"><meta name="color-scheme" content="light dark">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}"><title>{escape(title)}</title></head>\n'
+        f'<body style="font:15px system-ui,sans-serif;max-width:56em;margin:2em auto;padding:0 1em">'
+        f"{fragment(messages, title)}</body></html>\n"
+    )
+
+
+def _message(message: Message) -> str:
+    byline = f'<div><b>{escape(message.author)}</b> <span style="{_DIM}">{words.when(message)}</span></div>'
+    body = "".join(_piece(piece) for piece in pieces(message))
+    style = f"margin:14px 0;{_SOFT if message.role == 'person' else ''}"
+    return f'<div dir="auto" style="{style}">{byline if message.author else ""}{body}</div>\n'
+
+
+def _piece(piece: Piece) -> str:
+    match piece.kind:
+        case "markdown":
+            return _markdown(piece.text)
+        case "plain":
+            return f'<div style="white-space:pre-wrap">{escape(piece.text)}</div>'
+        case "code":
+            return f"{_PRE}{escape(piece.text)}</pre>"
+        case "image":
+            return f'<img alt="Image" style="max-width:100%" src="{piece.text}">'
+        case "aside" if piece.inside:
+            inside = "".join(_piece(item) for item in piece.inside)
+            return f'<details><summary style="{_DIM};cursor:pointer">{escape(piece.text)}</summary>{inside}</details>'
+        case "aside":
+            return f'<div style="{_DIM}">{escape(piece.text)}</div>'
+
+
+@lru_cache(maxsize=64)  # the newest page is rendered again after every turn
+def _markdown(text: str) -> str:
+    return str(_parser().render(text)).replace("<pre>", _PRE)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    def image_as_link(_renderer: Any, tokens: Any, index: int, *_: Any) -> str:
+        address, label = escape(str(tokens[index].attrs["src"])), escape(tokens[index].content)
+        if address.startswith("data:"):
+            return f'<img alt="{label}" style="max-width:100%" src="{address}">'
+        return f'<a href="{address}">Image: {label or address}</a>'
+
+    parser = MarkdownIt("js-default")  # raw HTML stays text
+    parser.add_render_rule("image", image_as_link)
+    return parser

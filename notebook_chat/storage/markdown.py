@@ -1,0 +1,117 @@
+"""A transcript as Markdown, or as a notebook, that runs nothing and fetches nothing wherever it is opened."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from ..conversation.messages import Message
+from ..conversation.shape import new_id
+from . import words
+from .outline import Piece, pieces
+
+_PYTHON = ("python", "python3", "py", "ipython")
+_LIVE = re.compile(r"(?<![\\`])(`+)(?!`)[^\n]+?(?<!`)\1(?!`)|<(?=[A-Za-z/!?])|!\[")
+_PUNCTUATION = re.compile(r"[\\`*_\[\]#|~$!]")
+_END = "\n\nend\n"
+
+
+def document(messages: Sequence[Message], title: str) -> str:
+    return "\n\n".join([f"# {_plain(title)}", *(_message(message) for message in messages)]) + "\n"
+
+
+def notebook(messages: Sequence[Message], title: str) -> str:
+    """Python code blocks in replies become cells. None has been run."""
+    cells = [_cell("markdown", f"# {_plain(title)}")]
+    for message in messages:
+        prose = [_byline(message)]
+        for piece in pieces(message):
+            for kind, text in _split(piece.text) if piece.kind == "markdown" else [("markdown", _piece(piece))]:
+                if kind == "code":
+                    cells += [_cell("markdown", "\n\n".join(prose)), _cell("code", text)]
+                    prose = []
+                else:
+                    prose.append(text)
+        cells.append(_cell("markdown", "\n\n".join(prose)))
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    content = {"cells": [c for c in cells if c["source"]], "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(content, indent=1, ensure_ascii=False) + "\n"
+
+
+def _cell(kind: str, source: str) -> dict[str, Any]:
+    cell = {"cell_type": kind, "id": new_id(), "metadata": {}, "source": source.strip("\n")}
+    return cell | {"execution_count": None, "outputs": []} if kind == "code" else cell
+
+
+def _split(text: str) -> Iterator[tuple[str, str]]:
+    lines, done = _lines(text), 0
+    for token in _parse(text):
+        if token.type == "fence" and token.level == 0 and token.map and token.info.strip().lower() in _PYTHON:
+            yield "markdown", _inert("\n".join(lines[done : token.map[0]]))
+            yield "code", token.content
+            done = token.map[1]
+    yield "markdown", _inert("\n".join(lines[done:]))
+
+
+def _byline(message: Message) -> str:
+    return f"**{_plain(message.author)}** · {words.when(message)}" if message.author else ""
+
+
+def _message(message: Message) -> str:
+    return "\n\n".join(filter(None, ["---", _byline(message), *map(_piece, pieces(message))]))
+
+
+def _piece(piece: Piece) -> str:
+    match piece.kind:
+        case "markdown" | "plain":
+            return _inert(piece.text)
+        case "code":
+            return _fenced(piece.text)
+        case "image":
+            return f"![Image]({piece.text})"
+        case "aside":
+            return "\n\n".join([f"*{_plain(piece.text)}*", *map(_piece, piece.inside)])
+
+
+def _plain(text: str) -> str:
+    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _inert(text: str) -> str:
+    """`text` with its HTML escaped and its images turned into links. If a parser still finds any, it is fenced."""
+    lines = _lines(text)
+    blocks = [token for token in _parse(text, html=False) if token.type in ("fence", "code_block")]
+    code = {number for token in blocks if token.map for number in range(*token.map)}
+    escapes = {"<": "&lt;", "![": "["}
+    escaped = "\n".join(
+        line if number in code else _LIVE.sub(lambda match: escapes.get(match[0], match[0]), line)
+        for number, line in enumerate(lines)
+    ).strip("\n")
+    for candidate in (escaped, f"{escaped}\n{blocks[-1].markup if blocks else ''}"):  # a fence may be left open
+        tokens = _parse(candidate + _END)
+        kinds = {token.type for block in tokens for token in [block, *(block.children or [])]}
+        if tokens[-1].type == "paragraph_close" and not kinds & {"html_block", "html_inline", "image"}:
+            return candidate
+    return _fenced(text)
+
+
+def _lines(text: str) -> list[str]:
+    return re.split(r"\r\n?|\n", text)
+
+
+def _parse(text: str, *, html: bool = True) -> list[Token]:
+    return _parser(html).parse(text)
+
+
+@cache
+def _parser(html: bool) -> MarkdownIt:
+    return MarkdownIt("js-default", {"html": html})

@@ -1,0 +1,66 @@
+"""A message as a flat list of things to show, so that each export format only has to spell them."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from ..conversation.messages import Message
+from ..conversation.parts import Attachment, Diff, Html, Image, Notice, Output, Question, Text, Thinking, ToolCall
+from . import words
+
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
+
+
+@dataclass(frozen=True)
+class Piece:
+    kind: Literal["markdown", "plain", "aside", "code", "image"]
+    text: str  # for an image, its data: address
+    inside: "tuple[Piece, ...]" = ()  # what an aside opens to
+
+
+def pieces(message: Message) -> Iterator[Piece]:
+    if message.shared:
+        yield _aside(f"Read {message.shared.count} earlier messages", message.shared.text)
+    for part in message.parts:
+        match part:
+            case Text():
+                yield Piece("markdown" if message.role == "persona" else "plain", part.text)
+            case Thinking():
+                yield _aside(f"Thought for {max(1, round(part.seconds or 0))} s", part.text)
+            case Image():
+                yield _output(part)
+            case Notice():
+                yield _aside(part.title, part.detail)
+            case Attachment():
+                yield _aside(f"Attached {part.label} {part.summary}", part.text, part.image)
+            case ToolCall():
+                undo = part.cell_change.before if part.cell_change else None
+                yield _aside(words.tool_line(part), part.input, *part.output, undo and f"Replaced:\n{undo}")
+            case Question():
+                yield _aside(part.message, words.answers(part))
+    if message.failure:
+        yield _aside(message.failure.message, message.failure.detail)
+    if message.role == "persona" and (footer := words.footer(message)):
+        yield _aside(footer)
+
+
+def _aside(title: str, *inside: str | Output | None) -> Piece:
+    return Piece("aside", " ".join(title.split()), tuple(_output(item) for item in inside if item))
+
+
+def _output(output: str | Output) -> Piece:
+    match output:
+        case str():
+            return Piece("code", output)
+        case Text() | Html():
+            return Piece("code", output.text)
+        case Diff():
+            lines = difflib.unified_diff(output.old.splitlines(), output.new.splitlines(), lineterm="")
+            return Piece("code", "\n".join([output.path, *list(lines)[2:]]))
+        case Image():
+            if output.mime in _IMAGE_TYPES and _BASE64.fullmatch(output.data):
+                return Piece("image", f"data:{output.mime};base64,{output.data}")
+            return Piece("aside", "An image that cannot be shown")

@@ -1,0 +1,91 @@
+"""The cell outputs that hold a chat. It is split into pages, so that a turn rewrites only the last one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..conversation.messages import Message
+from ..conversation.parts import Attachment, Diff, Html, Image, Notice, Output, Part, Text, ToolCall
+from ..limits import SAVED_IMAGE_CHARS, SAVED_OUTPUT_CHARS, shorten
+from . import html
+from .record import MIME, Record
+
+PAGE_SIZE = 50
+
+Bundle = dict[str, Any]
+
+_IMAGE_CUT = "A large image was left out of the notebook."
+
+
+def bundle(record: Record, anchor: str) -> Bundle:
+    """`anchor` names the live widget that hides this output while it is on show."""
+    conversation = record.conversation
+    title = conversation.title if conversation and record.page == 0 else ""
+    messages = record.messages
+    if not messages:
+        note = "No messages yet." if conversation else "This chat's transcript is not kept in the notebook."
+        messages = [Message(role="system", parts=[Notice(title=note)])]
+    return {
+        "text/html": html.fragment(messages, title, f"notebook-chat-{anchor}"),
+        MIME: record.model_dump(mode="json", exclude_none=True),
+    }
+
+
+def joined(bundles: Sequence[Bundle]) -> Bundle:
+    """The pages as one, for hosts where only a single output can be updated."""
+    messages = [message for page in bundles for message in page[MIME]["messages"]]
+    return {
+        "text/html": "".join(page["text/html"] for page in bundles),
+        MIME: bundles[-1][MIME] | {"page": 0, "messages": messages},
+    }
+
+
+def bounded(message: Message) -> Message:
+    """A copy for the notebook, with large output cut and the cut marked. What people and agents wrote stays whole."""
+    shared = message.shared and message.shared.model_copy(update={"text": _cut(message.shared.text)})
+    return message.model_copy(update={"parts": [_part(part) for part in message.parts], "shared": shared})
+
+
+def _cut(text: str) -> str:
+    return shorten(text, SAVED_OUTPUT_CHARS)
+
+
+def _too_large(image: Image | None) -> bool:
+    return image is not None and len(image.data) > SAVED_IMAGE_CHARS
+
+
+def _part(part: Part) -> Part:
+    if isinstance(part, Image) and _too_large(part):
+        return Notice(title=_IMAGE_CUT)
+    if isinstance(part, Attachment):
+        update = {"image": None, "text": _IMAGE_CUT} if _too_large(part.image) else {"text": _cut(part.text)}
+        return part.model_copy(update=update)
+    if isinstance(part, ToolCall):
+        output = [_output(item) for item in part.output]
+        return part.model_copy(update={"input": _cut(part.input), "output": output, "cell_change": None})
+    return part.model_copy()
+
+
+def _output(output: Output) -> Output:
+    match output:
+        case Image():
+            return Text(text=_IMAGE_CUT) if _too_large(output) else output
+        case Html() if len(output.html) <= SAVED_OUTPUT_CHARS:
+            return output
+        case Text() | Html():
+            return Text(text=_cut(output.text))
+        case Diff():
+            return _changed_lines(output)
+
+
+def _changed_lines(diff: Diff) -> Diff:
+    """Agents may send the whole file. Cutting its middle could cut the very change, so cut around that."""
+    if max(len(diff.old), len(diff.new)) <= SAVED_OUTPUT_CHARS:
+        return diff
+    old, new = diff.old.splitlines(keepends=True), diff.new.splitlines(keepends=True)
+    most = min(len(old), len(new))
+    head = next((i for i in range(most) if old[i] != new[i]), most)
+    tail = next((i for i in range(most - head) if old[-1 - i] != new[-1 - i]), most - head)
+    head, tail = max(0, head - 3), max(0, tail - 3)
+    mark = f"… {head:,} lines before and {tail:,} after are cut …\n" if head or tail else ""
+    before, after = (mark + _cut("".join(lines[head : len(lines) - tail])) for lines in (old, new))
+    return Diff(path=diff.path, old=before, new=after)

@@ -1,0 +1,121 @@
+"""The saved form of a chat, as it travels in a notebook or an exported file. docs/saving.md describes it."""
+
+import json
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from ..conversation.messages import Message
+from ..conversation.shape import Shape, new_id
+from ..errors import Refusal
+from ..personas.seat import Seat
+
+FORMAT = 1
+MIME = "application/vnd.notebook-chat+json"
+METADATA_PREFIX = "notebook_chat:"
+
+_TRAVELLING = ("model", "effort")
+_TITLE_CHARS = 200
+
+
+class SavedPersona(Shape):
+    """All that a notebook may say of a persona. A notebook is untrusted, so: no command, mode or grant."""
+
+    name: str = Field(min_length=1, max_length=40)
+    agent: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    from_code: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, seat: Seat) -> "SavedPersona":
+        model, effort = (str(seat.choices[key]) if key in seat.choices else None for key in _TRAVELLING)
+        from_code = {key: value for key, value in seat.from_code.items() if key in _TRAVELLING}
+        return cls(name=seat.name, agent=seat.agent, model=model, effort=effort, from_code=from_code)
+
+    def onto(self, seat: Seat | None) -> Seat:
+        """This persona's seat, keeping from `seat` what only the journal knows."""
+        seat = seat.model_copy(deep=True) if seat else Seat(name=self.name)
+        seat.agent = self.agent
+        for key in _TRAVELLING:
+            for target, value in ((seat.choices, getattr(self, key)), (seat.from_code, self.from_code.get(key))):
+                target.pop(key, None)
+                target.update({key: value} if value else {})
+        return seat
+
+
+class Config(Shape):
+    changed: float = 0.0
+    personas: list[SavedPersona] = Field(default=[], max_length=100)
+    active: str | None = None
+    arguments: list[str] | None = None  # the personas that Chat(…) named when it last ran
+
+
+class Conversation(Shape):
+    id: str = Field(default_factory=new_id, max_length=64)
+    title: str = ""
+    titled_by_person: bool = False
+    changed: float = Field(default_factory=time.time)
+
+    def suggest_title(self, title: str) -> None:
+        if not self.titled_by_person:
+            self.title, self.changed = " ".join(title.split())[:_TITLE_CHARS], time.time()
+
+    def rename(self, title: str) -> None:
+        """An empty title hands the naming back to the agents."""
+        self.titled_by_person = False
+        self.suggest_title(title)
+        self.titled_by_person = bool(self.title)
+
+
+class Header(Shape):
+    """What goes into notebook metadata."""
+
+    format: int = FORMAT
+    id: str = Field(pattern=r"^[0-9a-z]{1,64}$")
+    key: str  # which of the notebook's chats this is
+    config: Config = Field(default_factory=Config)
+
+
+class Record(Header):
+    """What goes into a cell's output, a page at a time, or whole into an exported file."""
+
+    conversation: Conversation | None = None  # None when the transcript is kept out of the notebook
+    deleted: list[str] = []  # conversations, so that an old copy does not bring one back
+    page: int = 0
+    messages: list[Message] = []
+
+
+def parse(saved: Any) -> Record:
+    """A record from untrusted JSON values."""
+    version = saved.get("format") if isinstance(saved, dict) else None
+    if type(version) is int and version > FORMAT:
+        raise Refusal(f"It was saved by a newer notebook-chat (format {version}). Upgrade notebook-chat to open it.")
+    if version != FORMAT:
+        raise Refusal("It is not a saved chat, or its format number is damaged.")
+    try:
+        return Record.model_validate_json(json.dumps(saved))
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "its text"
+        raise Refusal(f"It is damaged at {where}: {first['msg']}. Mend that, or restore an earlier copy.") from None
+
+
+def merge(*copies: Iterable[Message]) -> list[Message]:
+    """Each message once, in order. Of two versions the later revision wins, and then the earlier copy."""
+    merged: dict[str, Message] = {}
+    for copy in copies:
+        for message in copy:
+            if message.id not in merged or message.revision > merged[message.id].revision:
+                merged[message.id] = message
+    return sorted(merged.values(), key=lambda message: (message.created, message.id))
+
+
+def at_rest(message: Message) -> Message:
+    """A message as it is shown after loading: a turn that was cut off is over, and asks for nothing."""
+    message.settle()
+    if message.streaming:
+        message.streaming, message.stop_reason = False, "interrupted"
+    return message

@@ -1,0 +1,107 @@
+"""How commands and events are wrapped on the comm."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from ..conversation.messages import Heading, Message
+from ..conversation.parts import Part
+from ..conversation.shape import Shape
+
+
+class Command(Shape):
+    """Something a view asks for. `Result` is the shape of the answer."""
+
+    Result: ClassVar[type[Shape] | None] = None
+    early: ClassVar[bool] = False  # may run before a saved chat has been read in whole
+
+
+class Envelope(Shape):
+    """From a view. It is sent again until answered, and carried out once."""
+
+    view: str
+    id: int
+    person_id: str
+    person_name: str
+    command: dict[str, Any]
+
+
+class Add(Shape):
+    op: Literal["add"] = "add"
+    message: Message
+
+
+class Revise(Shape):
+    op: Literal["revise"] = "revise"
+    heading: Heading
+
+
+class PutPart(Shape):
+    op: Literal["part"] = "part"
+    message: str
+    index: int
+    part: Part
+
+
+class Append(Shape):
+    op: Literal["append"] = "append"
+    message: str
+    index: int
+    text: str
+
+
+class Reset(Shape):
+    """The transcript is now this page, with `older` messages before it."""
+
+    op: Literal["reset"] = "reset"
+    messages: list[Message]
+    older: int
+
+
+class SetState(Shape):
+    op: Literal["state"] = "state"
+    fields: dict[str, Any]
+
+
+Change = Annotated[Add | Revise | PutPart | Append | Reset | SetState, Field(discriminator="op")]
+
+
+class Batch(Shape):
+    type: Literal["batch"] = "batch"
+    seq: int
+    changes: list[Change]
+
+
+class Outcome(Shape):
+    type: Literal["outcome"] = "outcome"
+    view: str
+    id: int
+    result: Any = None
+    error: str | None = None
+
+
+class Working(Shape):
+    """The command has arrived and will take a while."""
+
+    type: Literal["working"] = "working"
+    view: str
+    id: int
+
+
+class Call(Shape):
+    """Asks one browser to do something. It replies with the command `answer_call`."""
+
+    type: Literal["call"] = "call"
+    view: str
+    id: str
+    action: str
+    payload: Any
+
+
+class RollCall(Shape):
+    """Asks every browser to reply with the command `ping`."""
+
+    type: Literal["roll_call"] = "roll_call"
+
+
+Event = Batch | Outcome | Working | Call | RollCall

@@ -1,0 +1,100 @@
+"""Everything the view shows beside the messages."""
+
+from typing import Literal
+
+from ..conversation.controls import ContextUse, Option, PlanStep, Quota, SlashCommand
+from ..conversation.cost import Spending
+from ..conversation.messages import Failure
+from ..conversation.parts import Level
+from ..conversation.shape import Shape
+from .setup import Offer, SetupProgress
+
+KernelAccess = Literal["off", "schema", "ask", "auto"]
+SaveMode = Literal["notebook", "local", "off"]
+
+
+class Person(Shape):
+    id: str
+    name: str = ""
+
+
+class PersonaState(Shape):
+    name: str
+    agent: str | None  # its catalog name, if it has one
+    status: Literal["idle", "starting", "working", "needs_you", "failed"]
+    failure: Failure | None  # of its last start or turn
+    running: bool
+    context: ContextUse | None
+    plan: list[PlanStep]
+    account: str | None  # who pays
+    quota: list[Quota]
+    keys: dict[str, bool]  # API key variables in the kernel that the agent reads, and whether each is passed on
+    takes_images: bool | None  # None until it has started
+
+
+class Controls(Shape):
+    options: list[Option]
+    commands: list[SlashCommand]
+
+
+class Queued(Shape):
+    id: str
+    text: str
+    to: list[str]
+    author: str
+    attachments: list[str]  # their labels
+    held: bool  # after Stop it waits for a click
+
+
+class BannerAction(Shape):
+    id: str
+    label: str
+
+
+class Banner(Shape):
+    """A message about the chat itself, shown under the header until it is dismissed."""
+
+    id: str
+    level: Level = "warning"
+    text: str
+    actions: list[BannerAction] = []
+
+
+class Grant(Shape):
+    """An "Always in this chat"."""
+
+    id: str
+    label: str
+
+
+class Limits(Shape):
+    message_chars: int
+    upload_bytes: int
+
+
+class State(Shape):
+    """Each field is sent again only when it has changed."""
+
+    title: str  # empty until an agent or a person names the chat
+    notebook: str | None  # the file's name
+    anchor: str | None  # marks the cell's static transcript, which the view hides
+    personas: list[PersonaState]  # the roster
+    controls: dict[str, Controls]  # by persona
+    offers: list[Offer]  # every persona that could be added or mentioned, the roster's too
+    setup: list[SetupProgress]
+    active: str | None  # whom Python addresses; a view starts from it, and follows it while one person is present
+    mention_pattern: str  # with flags "gi"; group 1, where it matched, is a mentioned name
+    people: list[Person]
+    mention_only: bool
+    busy: bool
+    queue: list[Queued]
+    spending: Spending
+    budget: float | None
+    banners: list[Banner]
+    save: SaveMode
+    kernel: KernelAccess
+    grants: list[Grant]
+    edits_cells: bool
+    last_error: str | None  # "KeyError: 'amount'", from the cell that last failed; offered as "Fix this error"
+    closed: bool
+    limits: Limits

@@ -1,0 +1,69 @@
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.support.lab import Notebook, Server, launch_chromium, load_lab, new_page, notebook_json
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch_chromium(playwright)
+
+
+@pytest.fixture(scope="package")
+def server(tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("lab"))
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="package")
+def lab_page(browser, server):
+    """Loading JupyterLab takes seconds, so tests share a page."""
+    page = new_page(browser)
+    load_lab(page, server)
+    return page
+
+
+@pytest.fixture
+def write_notebook(server):
+    """Writes a notebook with these cells in a new folder, and returns its path."""
+
+    def write(*sources, **options):
+        path = Path(tempfile.mkdtemp(prefix="test", dir=server.root), "analysis.ipynb")
+        path.write_text(json.dumps(notebook_json(*sources, **options)))
+        return path
+
+    yield write
+    server.end_kernels()
+
+
+@pytest.fixture
+def notebook(server, lab_page, write_notebook):
+    """Opens a notebook with these cells. `Chat`, `Persona`, `bot`, `script`, `update` and `until` are imported."""
+
+    def open_notebook(*sources, **options):
+        return Notebook(server, lab_page, write_notebook(*sources, **options)).open()
+
+    yield open_notebook
+    Notebook(server, lab_page, server.root).close()
+    lab_page.set_viewport_size({"width": 1280, "height": 900})
+
+
+@pytest.fixture
+def second_person(browser, server):
+    """Opens the same notebook in another browser."""
+    pages = []
+
+    def join(notebook):
+        pages.append(new_page(browser))
+        load_lab(pages[-1], server)
+        return Notebook(server, pages[-1], notebook.path).open()
+
+    yield join
+    for page in pages:
+        page.context.close()

@@ -1,0 +1,269 @@
+"""An ACP agent for tests, run as a real process. Standard library only.
+
+The last line of a prompt says what to do:
+  say TEXT        reply with TEXT (a literal backslash-n is a newline)
+  edit            a thought, a plan, a tool call with a diff, and a permission request
+  gate NAME       reply "Before ", wait until the file NAME exists in the working folder, then reply "after."
+  hang | ignore   wait until cancelled | for ever, even if cancelled
+  crash | error M exit in the middle of the reply | answer with a JSON-RPC error
+  script JSON     run a list of steps, each one of:
+                  {"say": text}  {"think": text}  {"update": {...}}  {"gate": name}  {"write": raw line}
+                  {"notify": method, "params": {...}}  {"request": method, "params": {...}} (the answer is said)
+                  {"result": {...}} (merged into the response)  {"cost": dollars or null} (for this turn)
+  anything else   a thought, then "Echo: " and the line
+A turn uses 1,240 tokens and $0.03. The model "tiny" has no effort, and the model "broken" is refused.
+
+Flags: --older (set_model and set_mode only), --no-images, --no-cost, --no-resume, --signed-out FILE (until it exists),
+--options FILE (more config options, as JSON). Sessions are kept in .agent/ in the working folder, and everything
+received is logged to .agent/log.jsonl.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import queue
+import sys
+import threading
+import uuid
+from pathlib import Path
+
+parser = argparse.ArgumentParser()
+for switch in ("--older", "--no-images", "--no-cost", "--no-resume"):
+    parser.add_argument(switch, action="store_true")
+for flag in ("--name", "--signed-out", "--options"):
+    parser.add_argument(flag)
+FLAGS = parser.parse_args()
+HOME = Path(".agent").resolve()
+EFFORTS = {"swift": ["medium", "low", "high"], "deep": ["high", "max"], "tiny": [], "broken": []}
+COMMANDS = [
+    {"name": "compact", "description": "Compact the context"},
+    {"name": "review", "description": "Review a file", "input": {"hint": "path to review"}},
+]
+CHOICES = [
+    {"optionId": kind, "name": name, "kind": kind}
+    for kind, name in [("allow_once", "Allow"), ("allow_always", "Always allow"), ("reject_once", "Reject")]
+]
+
+sessions, answers, request_ids, writing = {}, {}, itertools.count(1), threading.Lock()
+
+
+class RpcError(Exception):
+    pass
+
+
+def log(**entry):
+    with open(HOME / "log.jsonl", "a") as file:
+        file.write(json.dumps({"pid": os.getpid(), "name": FLAGS.name, **entry}) + "\n")
+
+
+def write(line):
+    with writing:
+        print(line, flush=True)
+
+
+def send(**message):
+    write(json.dumps({"jsonrpc": "2.0", **message}))
+
+
+def select(option_id, category, value, values):
+    options = [{"value": v, "name": v.title()} for v in values]
+    head = {"id": option_id, "name": option_id.title(), "category": category}
+    return {**head, "type": "select", "currentValue": value, "options": options}
+
+
+class Session:
+    def __init__(self, session_id):
+        self.id, self.file = session_id, HOME / f"{session_id}.session"
+        self.saved = json.loads(self.file.read_text()) if self.file.exists() else {"cost": 0, "prompts": []}
+        self.config = {"model": "swift", "effort": "medium", "mode": "ask"}
+        self.cancelled = threading.Event()
+        sessions[session_id] = self
+
+    def options(self):
+        config = self.config
+        if FLAGS.older:
+            models = [{"modelId": model, "name": model.title()} for model in EFFORTS]
+            modes = [{"id": mode, "name": mode.title()} for mode in ("ask", "plan", "auto")]
+            return {
+                "models": {"currentModelId": config["model"], "availableModels": models},
+                "modes": {"currentModeId": config["mode"], "availableModes": modes},
+            }
+        options = [select("model", "model", config["model"], EFFORTS)]
+        if efforts := EFFORTS[config["model"]]:
+            options.append(select("effort", "thought_level", config["effort"], efforts))
+        options.append(select("mode", "mode", config["mode"], ["ask", "plan", "auto"]))
+        for extra in json.loads(Path(FLAGS.options).read_text()) if FLAGS.options else []:
+            options.append({**extra, "currentValue": config.get(extra["id"], extra["currentValue"])})
+        return {"configOptions": options}
+
+    def configure(self, key, value):
+        if value == "broken":
+            raise RpcError(-32602, "That model is down for repairs")
+        self.config[key] = value
+        efforts = EFFORTS[self.config["model"]]
+        if efforts and self.config["effort"] not in efforts:
+            self.config["effort"] = efforts[0]
+        return {} if FLAGS.older else self.options()
+
+    def update(self, kind, /, **fields):
+        send(method="session/update", params={"sessionId": self.id, "update": {"sessionUpdate": kind, **fields}})
+
+    def say(self, text, kind="agent_message_chunk"):
+        self.update(kind, content={"type": "text", "text": text})
+
+    def request(self, method, params):
+        request_id = next(request_ids)
+        answers[request_id] = queue.Queue()
+        send(id=request_id, method=method, params={"sessionId": self.id, **params})
+        return answers[request_id].get()
+
+    def gate(self, name):
+        while not Path(name).exists() and not self.cancelled.wait(0.01):
+            pass
+
+    def plan(self, *statuses):
+        entries = [{"content": f"Step {n}", "priority": "high", "status": s} for n, s in enumerate(statuses, 1)]
+        self.update("plan", entries=entries)
+
+    def edit(self):
+        self.say("The mean should skip NaN.", "agent_thought_chunk")
+        self.plan("completed", "in_progress", "pending")
+        self.say("I will fix `clean.py`.")
+        diff = {"type": "diff", "path": "clean.py", "oldText": "m = mean(x)\n", "newText": "m = nanmean(x)\n"}
+        call = {"toolCallId": uuid.uuid4().hex}
+        self.update("tool_call", **call, title="Edit clean.py", kind="edit", status="pending", content=[diff])
+        outcome = self.request("session/request_permission", {"toolCall": call, "options": CHOICES})["outcome"]
+        choice = outcome.get("optionId", "cancelled")
+        self.update("tool_call_update", **call, status="completed" if choice.startswith("allow") else "failed")
+        self.plan("completed", "completed", "completed")
+        self.say(f"Permission answer: {choice}.")
+
+    def step(self, step, turn):
+        match step:
+            case {"say": text}:
+                self.say(text)
+            case {"think": text}:
+                self.say(text, "agent_thought_chunk")
+            case {"update": update}:
+                send(method="session/update", params={"sessionId": self.id, "update": update})
+            case {"gate": name}:
+                self.gate(name)
+            case {"write": line}:
+                write(line)
+            case {"notify": method, "params": params}:
+                send(method=method, params=params)
+            case {"request": method, "params": params}:
+                self.say(f"Answer: {json.dumps(self.request(method, params))}")
+            case _:
+                turn.update(step)
+
+    def prompt(self, request_id, blocks):
+        line = "".join(block.get("text", "") for block in blocks).strip().rpartition("\n")[2]
+        verb, _, rest = line.partition(" ")
+        turn = {"cost": None if FLAGS.no_cost else 0.03, "result": {}}
+        self.saved["prompts"].append(line)
+        self.file.write_text(json.dumps(self.saved))
+        match verb:
+            case "say":
+                self.say(rest.replace("\\n", "\n"))
+            case "edit":
+                self.edit()
+            case "gate":
+                self.say("Before ")
+                self.gate(rest)
+                self.say("" if self.cancelled.is_set() else "after.")
+            case "hang" | "ignore":
+                self.say("Waiting")
+                (self.cancelled if verb == "hang" else threading.Event()).wait()
+            case "crash":
+                self.say("About to exit")
+                print("Segmentation fault in frobnicator", file=sys.stderr, flush=True)
+                os._exit(3)
+            case "error":
+                return send(id=request_id, error={"code": -32603, "message": rest})
+            case "script":
+                for step in json.loads(rest):
+                    self.step(step, turn)
+            case _:
+                self.say("Just echo it.", "agent_thought_chunk")
+                self.say(f"Echo: {line}")
+        cost = {}
+        if turn["cost"] is not None:
+            self.saved["cost"] += turn["cost"]
+            self.file.write_text(json.dumps(self.saved))
+            cost = {"cost": {"amount": self.saved["cost"], "currency": "USD"}}
+        self.update("usage_update", used=min(32000 * len(self.saved["prompts"]), 200000), size=200000, **cost)
+        usage = {"inputTokens": 1000, "outputTokens": 240, "totalTokens": 1240}
+        reason = "cancelled" if self.cancelled.is_set() else "end_turn"
+        return send(id=request_id, result={"stopReason": reason, "usage": usage, **turn["result"]})
+
+
+def open_session(method, params):
+    if FLAGS.signed_out and not Path(FLAGS.signed_out).exists():
+        raise RpcError(-32000, "Authentication required")
+    session = Session(params.get("sessionId") or uuid.uuid4().hex)
+    if method == "session/load":
+        if not session.file.exists():
+            raise RpcError(-32002, "Session not found")
+        for prompt in session.saved["prompts"]:
+            session.say(prompt, "user_message_chunk")
+            session.say("REPLAYED")
+    session.update("available_commands_update", availableCommands=COMMANDS)
+    return {"sessionId": session.id, **session.options()}
+
+
+def handle(method, params):
+    session = sessions.get(params.get("sessionId"))
+    match method:
+        case "initialize":
+            capabilities = {
+                "loadSession": not FLAGS.no_resume,
+                "mcpCapabilities": {"http": True},
+                "promptCapabilities": {"image": not FLAGS.no_images},
+                "sessionCapabilities": {"list": {}, "close": {}, "delete": {}},
+            }
+            return {"protocolVersion": 1, "authMethods": [], "agentCapabilities": capabilities}
+        case "session/new" | "session/load":
+            return open_session(method, params)
+        case "session/list":
+            titles = {file.stem: json.loads(file.read_text())["prompts"][0] for file in HOME.glob("*.session")}
+            return {"sessions": [{"sessionId": id_, "cwd": params["cwd"], "title": t} for id_, t in titles.items()]}
+        case "session/delete":
+            (HOME / f"{params['sessionId']}.session").unlink(missing_ok=True)
+            return {}
+        case "session/close":
+            return {}
+        case "session/set_config_option" if not FLAGS.older:
+            return session.configure(params["configId"], params["value"])
+        case "session/set_model" if FLAGS.older:
+            return session.configure("model", params["modelId"])
+        case "session/set_mode" if FLAGS.older:
+            return session.configure("mode", params["modeId"])
+    raise RpcError(-32601, f"Cannot handle {method}")
+
+
+def main():
+    HOME.mkdir(exist_ok=True)
+    log(method="start", env=sorted(os.environ))
+    for line in sys.stdin:
+        message = json.loads(line)
+        method, params = message.get("method"), message.get("params") or {}
+        session = sessions.get(params.get("sessionId"))
+        log(**message, config=session and session.config)
+        if method is None:
+            answers[message["id"]].put(message.get("result") or message.get("error"))
+        elif method == "session/prompt":
+            session.cancelled.clear()
+            threading.Thread(target=session.prompt, args=(message["id"], params["prompt"]), daemon=True).start()
+        elif method == "session/cancel":
+            session.cancelled.set()
+        elif "id" in message:
+            try:
+                send(id=message["id"], result=handle(method, params))
+            except RpcError as error:
+                send(id=message["id"], error={"code": error.args[0], "message": error.args[1]})
+
+
+if __name__ == "__main__":
+    main()

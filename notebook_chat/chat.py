@@ -15,8 +15,9 @@ from .approving import Approve, approver_for
 from .conversation.controls import Value
 from .conversation.messages import Message
 from .conversation.shape import new_id
+from .display import Display
 from .errors import AgentError, Refusal
-from .hosts import background, callbacks, channel, host, main_thread, outputs
+from .hosts import background, callbacks, channel, host, main_thread
 from .hosts.widget import ChatWidget
 from .kernel.attachments import from_objects
 from .personas.persona import Persona
@@ -56,7 +57,7 @@ class Chat(ChatWidget):
         save: bool | Literal["local"] = True,
         height: int = 560,
     ) -> None:
-        self._open = self._displayed = False
+        self._open = False
         if kernel not in get_args(KernelAccess):
             raise Refusal(f'kernel must be "off", "schema", "ask" or "auto", not {kernel!r}.')
         if not isinstance(save, bool | str) or save not in _SAVE_MODES:
@@ -73,11 +74,10 @@ class Chat(ChatWidget):
         earlier = showing.chats.get(self._key)
         self._room: Room = background.submit(opening.open_room(earlier and earlier._room, place, arguments)).result()
         if earlier:
-            earlier._retire()
+            earlier._open = False
+            earlier._display.retire()
         super().__init__(height)
-        self._channel = channel.Channel(self, self._receive) if place else None
-        self._cell = host.Cell.running()
-        background.submit(self._connect()).result()
+        self._display = Display(self, self._room, in_notebook=place is not None)
         self._open = True
         showing.register(self._key, self)
         channel.release_held()
@@ -193,9 +193,9 @@ class Chat(ChatWidget):
             self._open = False
             if not self._room.closed:
                 self._wait(background.submit(self._room.close()))
-            if self._channel is None:  # nothing shows it, so nothing need keep it
+            if self._display.channel is None:  # nothing shows it, so nothing need keep it
                 showing.chats.pop(self._key, None)
-                super().close()
+                self._display.retire()
 
     def __repr__(self) -> str:
         return f"Chat({', '.join(map(repr, self.roster))})"
@@ -231,7 +231,7 @@ class Chat(ChatWidget):
         return result
 
     def _submit(self, work: Callable[[], Any], *, even_closed: bool = False) -> Future[Any]:
-        if self._room.channel is not self._channel and not even_closed:
+        if self._room.channel is not self._display.channel and not even_closed:
             raise AgentError("This chat's cell has been run again. Use the new Chat that it made.")
 
         async def run() -> Any:
@@ -265,61 +265,5 @@ class Chat(ChatWidget):
             self._do(lambda: self._room.roster.activate(value))
         return getattr(self, name)
 
-    # Showing
-
-    async def _connect(self) -> None:
-        room = self._room
-        room.channel, room.set_traits = self._channel, self._take_traits
-        room.attended = self._channel is not None and (self._cell is None or self._cell.attended)
-        room.show_widget = self._show_if_hidden
-        room.views.forget_all()
-        room.saving.output.attach(None)
-        if self._channel and not self._channel.passes_clicks:
-            text = "This kernel holds clicks back while a cell runs, so a blocking ask() needs approve=."
-            room.banners.set("clicks", text, "info")
-        room.changed(config=True)
-        room.settle()
-
-    def _receive(self, content: Any) -> None:
-        background.soon(self._room.commands.receive, content)
-
-    def _retire(self) -> None:
-        self._open = False
-        if self._channel:
-            self._channel.close()
-        super().close()
-
     def _ipython_display_(self) -> None:
-        if self._channel is None:
-            print(repr(self))
-            return
-        self._displayed = True
-        self._show()
-        self._add_saved_output()
-
-    def _add_saved_output(self) -> None:
-        if self._room.saving.mode != "off" and outputs.can_update():
-            widgets = [widget.model_id for widget in (self, *outputs.containers_of(self))]
-            background.soon(self._room.saving.output.attach, outputs.Output({"text/html": ""}), widgets)
-
-    def _show_if_hidden(self) -> None:
-        def show() -> None:
-            if not self._displayed and not self._room.views.all and main_thread.is_waiting():
-                self._ipython_display_()
-
-        if not self._displayed:
-            main_thread.submit(show)
-
-    def _after_cell(self) -> None:
-        if self._channel is None:
-            return
-        if not self._displayed and outputs.containers_of(self):
-            self._displayed = True
-            self._add_saved_output()
-        # A batch run may end with this cell, and Colab takes output only from this thread.
-        if self._displayed and (not self._room.attended or host.is_colab()):
-            saved = self._room.saving.output
-            if saved.output and not self._room.attended:
-                saved.output.follow_running_cell()
-            background.submit(saved.write_now()).result()
-        channel.release_held()
+        self._display.show()

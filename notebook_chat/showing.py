@@ -39,7 +39,7 @@ def _install_hooks() -> None:
 
 def _after_cell(_result: object) -> None:
     for chat in list(chats.values()):
-        chat._after_cell()
+        chat._display.after_cell()
 
 
 def _close_all() -> None:

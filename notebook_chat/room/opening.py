@@ -13,6 +13,7 @@ from ..storage.journal import Journal
 from ..storage.notebook import SavedNotebook
 from ..wire.state import KernelAccess, SaveMode
 from .history import OPEN_KEYS
+from .restoring import restore
 from .room import Room
 from .saving import RENAMED, Place
 
@@ -74,7 +75,7 @@ async def open_room(running: Room | None, place: Place | None, arguments: Argume
     if running:
         await running.close()
     if place:
-        await room.saving.open(place, arguments.save)
+        await restore(room, place, arguments.save)
         OPEN_KEYS.add(place.key)
     _apply(room, arguments)
     return room

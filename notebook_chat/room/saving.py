@@ -1,4 +1,4 @@
-"""Restores a chat from its stores, and keeps its journal up to date."""
+"""Which conversation a chat is in and where it lives, and keeping its journal up to date."""
 
 import asyncio
 import time
@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING, TypeVar
 from ..conversation.messages import Message
 from ..conversation.shape import new_id
 from ..hosts import background
-from ..limits import MB, PAGE_MESSAGES
 from ..personas.seat import Thread
 from ..storage import journal as journals
 from ..storage.journal import ChatEntry, ConversationEntry, Journal, JournalError
 from ..storage.notebook import SavedNotebook
-from ..storage.record import Config, Conversation, Header, Record, SavedPersona, at_rest, merge
+from ..storage.record import Config, Conversation, Header, Record, SavedPersona, merge
 from ..wire.state import SaveMode
 from .cell_output import CellOutput
 from .views import View
@@ -28,8 +27,8 @@ T = TypeVar("T")
 
 _LONG_TURN_SECONDS = 2.0
 _DELAY_SECONDS = 0.1  # long enough for a reply's first words to go out first
-_READ_LATER_SECONDS = 0.5
-_QUICK_NOTEBOOK_BYTES = MB
+
+RENAMED: dict[Path, Path] = {}  # where notebooks have moved since this kernel started
 
 _disk = ThreadPoolExecutor(1, "notebook-chat-disk")  # one, so that writes keep their order
 
@@ -69,12 +68,12 @@ class Saving:
         self.budget_from_code: float | None = None
         self.unloaded = 0
         self.output = CellOutput(room)
-        self._config = Config()
+        self.last_config = Config()
         self._unsaved: dict[str, Message] = {}
         self._written: tuple[str, str] | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._restoring: asyncio.Task[None] | None = None
-        self._wanted = asyncio.Event()
+        self.restoring: asyncio.Task[None] | None = None
+        self.wanted = asyncio.Event()
         self._root: str | None = None
 
     @property
@@ -86,121 +85,19 @@ class Saving:
         """Whether the last write went through."""
         return self.journal is not None and self._written is not None
 
-    # Restoring
-
-    async def open(self, place: Place, mode: SaveMode) -> None:
-        """Show the newest page of a long chat at once. The rest is read before anything needs it."""
-        self.place, self.mode = place, mode
-        if mode == "off":
-            return
-        entry = self._open_journal(Journal.find(place.scope, place.key)) if place.journalled else None
-        quick = entry is None or not (self.unloaded or place.notebook.size > _QUICK_NOTEBOOK_BYTES)
-        self._restoring = background.spawn(self._restore_rest(quick))
-        if quick:
-            await self._restoring
-
     async def restored(self, *, hurry: bool = True) -> None:
-        if self._restoring and not self._restoring.done():
+        """Wait until the stores have been read in whole."""
+        if self.restoring and not self.restoring.done():
             if hurry:
-                self._wanted.set()
-            await asyncio.shield(self._restoring)
+                self.wanted.set()
+            await asyncio.shield(self.restoring)
 
-    def _open_journal(self, candidates: list[Journal]) -> ChatEntry | None:
-        for journal in candidates:
-            try:
-                if (entry := journal.chat()) is None:
-                    continue
-                summary, deleted = journal.conversation(entry.conversation), journal.deleted()
-                newest = journal.messages(entry.conversation, PAGE_MESSAGES)
-            except JournalError as error:
-                self._room.banners.set("journal-unread", f"This chat's journal was left untouched: {error}")
-                continue
-            room = self._room
-            self.journal, self.id, self.deleted, self._config = journal, entry.id, deleted, entry.config
-            self.arguments, self.budget_from_code = entry.config.arguments, entry.budget_from_code
-            room.roster.reseat(entry.seats, entry.config.active)
-            room.budget.dollars, room.live.grants = entry.budget, entry.grants
-            if summary:
-                self.conversation, self.threads = summary.entry.conversation, summary.entry.threads
-                self.unloaded = summary.count - len(newest)
-                room.budget.until_loaded = summary.entry.spending if self.unloaded else None
-                room.transcript.replace(newest)
-            return entry
-        return None
-
-    async def _restore_rest(self, now: bool) -> None:
-        room, place = self._room, self.place
-        if not now:
-            await asyncio.wait([waiting := asyncio.ensure_future(self._wanted.wait())], timeout=_READ_LATER_SECONDS)
-            waiting.cancel()
-        found = await on_disk(lambda: place.notebook.find(place.key, place.cell_id))
-        place.notebook = SavedNotebook(place.notebook.path)  # lets go of what was read
-        if found.problem:
-            self.output.leave_untouched(found)
-        if self.journal is None and place.journalled:
-            if found.records:
-                self._follow_rename(found.records[0].id)
-            self.journal = self.journal or Journal.at(place.scope, place.key, self.id)
-        if self.unloaded and (journal := self.journal):
-            try:
-                older = await on_disk(lambda: journal.messages(self.conversation.id))
-            except JournalError as error:
-                room.banners.set("journal-unread", f"Older messages could not be read: {error}")
-                older = []
-            self.unloaded, room.budget.until_loaded = 0, None
-            with room.publisher.unchanged_view():
-                room.transcript.replace(merge(room.transcript.messages, older))
-        await self.take_in(found.records)
-
-    def _follow_rename(self, chat_id: str) -> None:
-        """A journal whose notebook has gone is ours. If that notebook is still there, this one is a duplicate."""
-        for journal in Journal.find(chat_id=chat_id):
-            try:
-                entry = journal.chat()
-                if entry and not Path(entry.notebook).exists():
-                    journal.move(self.place.scope, self.place.key, chat_id)
-                    self._open_journal([journal])
-                    return
-            except (JournalError, OSError):
-                continue
-
-    async def take_in(self, records: list[Record]) -> None:
-        """Merge what the notebook holds: nothing is lost, and nothing deleted comes back."""
-        if not records:
-            return
-        room = self._room
-        config = max((record.config for record in records), key=lambda config: config.changed)
-        if config.changed > self.config().changed or not self._config.changed:
-            seats = {key: member.seat for key, member in room.roster.members.items()}
-            room.roster.reseat(
-                [saved.onto(seats.get(saved.name.casefold())) for saved in config.personas], config.active
-            )
-            self._config, self.arguments = config, config.arguments
-        # A notebook can keep a conversation from coming back, but cannot delete one from the journal.
-        gone = self.deleted | {conversation for record in records for conversation in record.deleted}
-        if self.conversation.id in gone:
-            await self.show(ConversationEntry(conversation=Conversation()), [])
-        pages = [(r.conversation, r.messages) for r in records if r.conversation and r.conversation.id not in gone]
-        for identity in dict.fromkeys(conversation.id for conversation, _ in pages):
-            own = [(conversation, messages) for conversation, messages in pages if conversation.id == identity]
-            head = max((conversation for conversation, _ in own), key=lambda conversation: conversation.changed)
-            await self._take_conversation(head, [at_rest(message) for _, messages in own for message in messages])
-
-    async def _take_conversation(self, conversation: Conversation, messages: list[Message]) -> None:
+    def absorb(self, messages: list[Message]) -> None:
+        """Merge in another copy of this conversation."""
         transcript = self._room.transcript
-        if conversation.id == self.conversation.id:
-            self.conversation = max(self.conversation, conversation, key=lambda copy: copy.changed)
-            news = [m for m in messages if (own := transcript.get(m.id)) is None or m.revision > own.revision]
-            if news:
-                self._unsaved |= {message.id: message for message in news}
-                transcript.replace(merge(transcript.messages, news))
-            self._room.changed(config=True)
-        elif messages:
-            latest = max(conversation.changed, *(message.created for message in messages))
-            ours = max([self.conversation.changed, *(message.created for message in transcript.messages[-1:])])
-            known = await self.shelve(conversation, messages)
-            if not known and (not transcript.messages or latest > ours):
-                await self.show(ConversationEntry(conversation=conversation), merge(messages))
+        if news := [m for m in messages if (own := transcript.get(m.id)) is None or m.revision > own.revision]:
+            self._unsaved |= {message.id: message for message in news}
+            transcript.replace(merge(transcript.messages, news))
 
     async def shelve(self, conversation: Conversation, messages: list[Message]) -> bool:
         """Put a conversation into History, merged with any copy there. Returns whether there was one."""
@@ -248,15 +145,15 @@ class Saving:
                     background.spawn(on_disk(lambda: journal.move(place.scope, place.key, self.id)))
                 self._room.changed(config=True)
 
-    # Saving
-
     def config(self) -> Config:
         roster = self._room.roster
         personas = [SavedPersona.of(member.seat) for member in roster.members.values()]
-        now = Config(changed=self._config.changed, personas=personas, active=roster.active, arguments=self.arguments)
-        if now != self._config:
-            self._config = now.model_copy(update={"changed": time.time()})
-        return self._config
+        now = Config(
+            changed=self.last_config.changed, personas=personas, active=roster.active, arguments=self.arguments
+        )
+        if now != self.last_config:
+            self.last_config = now.model_copy(update={"changed": time.time()})
+        return self.last_config
 
     def header(self) -> Header:
         return Header(id=self.id, key=self.place.key, config=self.config())
@@ -337,6 +234,3 @@ class Saving:
 
     def replaced(self) -> None:
         self.output.note_all()
-
-
-RENAMED: dict[Path, Path] = {}  # where notebooks have moved since this kernel started

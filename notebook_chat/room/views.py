@@ -51,7 +51,13 @@ class Views:
 
     @property
     def python_author(self) -> Person:
-        return self.people[0] if len(self.people) == 1 else local_person()
+        return self.author(self.people[0]) if len(self.people) == 1 else local_person()
+
+    def author(self, person: Person) -> Person:
+        """Jupyter makes up a name for whoever logs in by token. Alone, they are better known by their own."""
+        if person.name.startswith("Anonymous ") and not self.mention_only:
+            return Person(id=person.id, name=local_person().name)
+        return person
 
     def heard_from(self, envelope: Envelope) -> View:
         person = Person(id=envelope.person_id[:200], name=envelope.person_name[:80] or local_person().name)

@@ -21,7 +21,7 @@ async def send(room: Room, view: View, command: wire.Send) -> None:
     attachments = (
         await room.live.with_typed_references(command.text, command.attachments) if to else command.attachments
     )
-    item = room.queue.submit(Outgoing(command.text, to, view.person, attachments))
+    item = room.queue.submit(Outgoing(command.text, to, room.views.author(view.person), attachments))
     room.publisher.awaited = {item.id}
     if to and not several:
         room.roster.activate(to[-1])
@@ -42,7 +42,7 @@ async def retry(room: Room, view: View, command: wire.Retry) -> None:
 async def resend(room: Room, view: View, command: wire.Resend) -> None:
     original = _message(room, command.message)
     to = routing.mentions(command.text, room.roster.names) or original.to
-    room.queue.submit(Outgoing(command.text, to, view.person, original.attachments))
+    room.queue.submit(Outgoing(command.text, to, room.views.author(view.person), original.attachments))
 
 
 @handles(wire.EditQueued)
@@ -58,12 +58,12 @@ async def drop_queued(room: Room, view: View, command: wire.DropQueued) -> None:
 
 @handles(wire.Approve)
 async def approve(room: Room, view: View, command: wire.Approve) -> None:
-    _waiting_for(room, command.approval).approve(command.approval, command.choice, view.person.name)
+    _waiting_for(room, command.approval).approve(command.approval, command.choice, room.views.author(view.person).name)
 
 
 @handles(wire.AnswerQuestion)
 async def answer_question(room: Room, view: View, command: wire.AnswerQuestion) -> None:
-    _waiting_for(room, command.question).answer(command.question, command.answers, view.person.name)
+    _waiting_for(room, command.question).answer(command.question, command.answers, room.views.author(view.person).name)
 
 
 @handles(wire.AddPersona)

@@ -2,7 +2,10 @@
 
 import asyncio
 import re
+from functools import cache
+from importlib import import_module
 
+from ...agents.contract import SESSION_MODULE
 from ...conversation.messages import Message
 from ...conversation.parts import Diff, Html, Notice, Text, Thinking, ToolCall
 from ...errors import Refusal
@@ -14,6 +17,7 @@ from ..room import Room
 from ..views import View
 
 _MOST_HITS = 50
+_PRELOAD_SECONDS = 0.2
 
 
 @handles(wire.Hello)
@@ -21,7 +25,15 @@ async def hello(room: Room, view: View, command: wire.Hello) -> wire.Snapshot:
     view.notebook, view.shared, view.greeted = command.notebook, command.shared, True
     room.saving.view_arrived(view)
     room.changed()
+    _preload_soon()
     return room.publisher.snapshot()
+
+
+@cache
+def _preload_soon() -> None:
+    """Someone is looking, so a message is likely. The protocol's SDK takes most of a second to import."""
+    loop = asyncio.get_running_loop()
+    loop.call_later(_PRELOAD_SECONDS, loop.run_in_executor, None, import_module, SESSION_MODULE)
 
 
 @handles(wire.Ping)

@@ -1,11 +1,23 @@
 """The agents we know, as data: one entry each, holding only what differs between them."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 # What `usage` in a prompt's response counts: the turn, its last model call, or a total for the process or session.
 UsageScope = Literal["turn", "last_call", "process", "session"]
+
+_PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GOOGLE_API_KEY")
+
+
+@dataclass(frozen=True)
+class Package:
+    """What the makers publish."""
+
+    registry: Literal["npm", "PyPI"]
+    name: str
+    megabytes: int  # on disk, roughly
 
 
 @dataclass(frozen=True)
@@ -16,6 +28,8 @@ class Agent:
     title: str = ""
     description: str = ""
     command: tuple[str, ...] = ()
+    package: Package | None = None
+    installer_page: str = ""  # for one that we cannot install
     env: Mapping[str, str] = field(default_factory=dict)  # applied unless the user has set the variable
     key_variables: tuple[str, ...] = ()
     asking_mode: str | None = None
@@ -37,6 +51,8 @@ CATALOG = {
             title="Claude",
             description="Claude Code, by Anthropic",
             command=("claude-agent-acp",),
+            package=Package("npm", "@agentclientprotocol/claude-agent-acp", 370),
+            env={"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_THINKING_DISPLAY": "summarized"},
             key_variables=("ANTHROPIC_API_KEY",),
             asking_mode="default",
             takes_unlisted_models=True,
@@ -47,9 +63,83 @@ CATALOG = {
             title="Codex",
             description="Codex, by OpenAI",
             command=("codex-acp",),
+            package=Package("npm", "@agentclientprotocol/codex-acp", 420),
             key_variables=("OPENAI_API_KEY",),
             asking_mode="read-only",
         ),
-        Agent(name="demo", title="Demo", description="Scripted: needs no account or network", simulated=True),
+        Agent(
+            name="gemini",
+            title="Gemini",
+            description="Gemini CLI, by Google",
+            command=("gemini", "--acp"),
+            package=Package("npm", "@google/gemini-cli", 100),
+            key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+            asking_mode="default",
+            input_includes_cache=True,
+            total_omits_thinking=True,
+        ),
+        Agent(
+            name="copilot",
+            title="Copilot",
+            description="Copilot CLI, by GitHub",
+            command=("copilot", "--acp"),
+            package=Package("npm", "@github/copilot", 190),
+            key_variables=("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY"),
+            takes_unlisted_models=True,
+            usage_scope="process",
+            input_includes_cache=True,
+        ),
+        Agent(
+            name="opencode",
+            title="OpenCode",
+            description="Open source; any provider, or a local model",
+            command=("opencode", "acp"),
+            package=Package("npm", "opencode-ai", 410),
+            key_variables=_PROVIDER_KEYS,
+            usage_scope="last_call",
+        ),
+        Agent(
+            name="goose",
+            title="Goose",
+            description="Open source; any provider, or a local model",
+            command=("goose", "acp"),
+            package=Package("npm", "@aaif/goose-acp", 300),
+            key_variables=_PROVIDER_KEYS,
+            asking_mode="approve",
+            takes_unlisted_models=True,
+            usage_scope="last_call",
+            input_includes_cache=True,
+        ),
+        Agent(
+            name="vibe",
+            title="Vibe",
+            description="Mistral Vibe, by Mistral AI",
+            command=("vibe-acp",),
+            package=Package("PyPI", "mistral-vibe", 400),
+            key_variables=("MISTRAL_API_KEY",),
+            asking_mode="ask",
+            usage_scope="session",
+            input_includes_cache=True,
+        ),
+        Agent(
+            name="kiro",
+            title="Kiro",
+            description="Kiro CLI, by AWS",
+            command=("kiro-cli", "acp"),
+            installer_page="https://kiro.dev/cli/",
+            key_variables=("KIRO_API_KEY",),
+        ),
+        Agent(
+            name="demo",
+            title="Demo",
+            description="Scripted: needs no account or network",
+            command=(sys.executable, "-m", "notebook_chat.demo"),
+            simulated=True,
+        ),
     )
 }
+
+
+def find(name: str) -> Agent | None:
+    """By its name or title, in any letter case."""
+    return CATALOG.get(name.strip().casefold().removeprefix("mistral "))

@@ -1,20 +1,25 @@
-"""Finds an agent's program and works out how to start it."""
+"""Works out how to start an agent."""
 
 import os
-import shutil
-import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from . import locate, shelf
 from .catalog import Agent
 from .failures import AgentFailure
 
 
 @dataclass(frozen=True)
 class Launch:
-    command: Sequence[str]
+    program: Sequence[str]  # with its interpreter, if it is a script
+    arguments: Sequence[str]
     env: Mapping[str, str] = field(repr=False)
     cwd: str
+
+    @property
+    def command(self) -> list[str]:
+        return [*self.program, *self.arguments]
 
 
 def prepare(
@@ -23,8 +28,36 @@ def prepare(
     """`command` and `env` are the persona's own. `withheld` names kernel variables that the agent must not get."""
     inherited = {name: value for name, value in os.environ.items() if name not in withheld}
     environment = {**agent.env, **inherited, **env}
-    program, *arguments = command or agent.command or (sys.executable, "-m", "notebook_chat.demo")
-    found = shutil.which(program, path=environment.get("PATH"))
-    if found is None:
-        raise AgentFailure(f"The program {program!r} was not found.", kind="not_installed")
-    return Launch([found, *arguments], environment, cwd)
+    path = locate.program(command[0], environment, cwd) if command else locate.agent_program(agent, environment)
+    if path is None:
+        raise AgentFailure(_missing(agent, command), kind="not_installed")
+    program = [str(path)]
+    is_script = locate.is_node_script(path)
+    if is_script or path.suffix.lower() == ".cmd":
+        if node := _node_for(agent, path, environment):
+            # Last, so that the agent's shell commands still find the user's own programs first.
+            environment["PATH"] = os.pathsep.join(filter(None, [environment.get("PATH"), str(node.parent)]))
+            program = [str(node), *program] if is_script else program
+        elif is_script:
+            mend = (
+                f"Run `notebook-chat install {agent.name}`, which brings its own, or install" if agent.package else ""
+            )
+            raise AgentFailure(
+                f"{path} needs Node.js, which was not found. {mend or 'Install'} Node.js.", kind="not_installed"
+            )
+    return Launch(program, (command or agent.command)[1:], environment, cwd)
+
+
+def _node_for(agent: Agent, script: Path, env: Mapping[str, str]) -> Path | None:
+    """The Node that a script was installed with suits it best. Under nvm, that one lies beside it."""
+    ours = shelf.installed(agent.name) if agent.name else None
+    own = Path(ours.node) if ours and ours.program == script else script.with_name("node")
+    return locate.executable(own, env) or next(locate.nodes(env), None)
+
+
+def _missing(agent: Agent, command: Sequence[str]) -> str:
+    if command:
+        return f"The program {command[0]!r} was not found. Install it, or give its full path in the persona's command."
+    if agent.installer_page:
+        return f"{agent.title} is not installed. Get it from {agent.installer_page}"
+    return f"{agent.title} is not installed. Install it from the chat, or run `notebook-chat install {agent.name}`."

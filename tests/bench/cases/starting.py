@@ -1,0 +1,115 @@
+"""What it costs to begin: importing, showing, the first message, and the command line."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+from tests.support.lab import ROOT, kernel_environment
+
+from ..floor import RawClient
+from ..peers import Floor
+
+AGENT_STARTUP = {"AGENT_STARTUP": "1.5"}
+SLOW_BOT = f"Persona('Bot', command=['claude-agent-acp'], env={AGENT_STARTUP})"
+TIMED = "import time; began = time.perf_counter()\n{}\nms = (time.perf_counter() - began) * 1000"
+NOW = "performance.timeOrigin + performance.now()"
+
+
+def milliseconds(work):
+    began = time.perf_counter()
+    work()
+    return (time.perf_counter() - began) * 1000
+
+
+def medians(trials):
+    return {name: median(trial[name] for trial in trials) for name in trials[0]}
+
+
+def script_environment(lab):
+    return kernel_environment(lab.server.home) | {"PATH": lab.env["PATH"]}
+
+
+def imports(lab, peer):
+    def trial(prefix, importing, preparing, showing, box):
+        notebook = lab.open(TIMED.format(importing), preparing, TIMED.format(f"display({showing})"))
+        figures = {"import_ms": notebook.value("ms")}
+        lab.run(1)
+        lab.pause(0.3)
+        began = lab.page.evaluate(NOW)
+        notebook.run(2, wait=False)
+        # The tests' locators poll too seldom for this.
+        shown = "[...document.querySelectorAll('.notebook-chat, .jp-OutputArea')]"
+        shown += ".some(host => (host.shadowRoot ?? host).querySelector('[aria-label=Message]'))"
+        figures["shown_ms"] = lab.page.wait_for_function(f"{shown} && {NOW}", polling=2).json_value() - began
+        box.wait_for()
+        figures["construct_ms"] = notebook.value("ms")
+        return {prefix + name: value for name, value in figures.items()}
+
+    bare = ("bare_", "import anywidget", "from tests.bench.floor import Bare", "Bare()", Floor(lab).input)
+    ours = ("", "from notebook_chat import Chat", "pass", "Chat()", peer.input)
+    yield medians([trial(*bare) | trial(*ours) for _ in range(3)])
+
+
+def cold(lab, peer):
+    def alone():
+        began = time.perf_counter()
+        client = RawClient(script_environment(lab) | AGENT_STARTUP)
+        client.begin()
+        client.ask("say hello")
+        seconds = time.perf_counter() - began
+        client.close()
+        return seconds * 1000
+
+    notebook = lab.open(peer.setup, f"chat = Chat({SLOW_BOT}); display(chat)\n" + TIMED.format("chat.ask('say hello')"))
+    yield {"agent_ms": median(alone() for _ in range(3))}
+    lab.run(1)
+    yield {"ask_ms": notebook.value("ms")}
+
+    # Turning to the input starts the agent, so the clock starts there, and the message is sent at once.
+    peer.begin(SLOW_BOT)
+    lab.pause(2.5)
+    assert not lab.agent_log("start"), "the agent started before the person turned to the input"
+    lab.page.evaluate(f"addEventListener('focusin', () => {{ probe.focused = {NOW} }}, {{once: true, capture: true}})")
+    seen, _ = peer.stream(1, 0, "a")
+    yield {"widget_ms": seen[0][1] - lab.probe("focused")}
+
+    peer.begin(SLOW_BOT)
+    peer.input.press_sequentially("Why is March so low in the sales table?", delay=120)
+    first, *later = [peer.first_chunk_ms(tag) for tag in "abcd"]
+    yield {"warmed_ms": first, "later_ms": median(later)}
+
+
+def ask(lab, peer):
+    command = [sys.executable, "-m", "tests.bench.cases.ask_script"]
+    yield json.loads(subprocess.check_output(command, cwd=lab.folder, env=script_environment(lab), timeout=lab.limit))
+
+
+def cli(lab, peer):
+    program, env = Path(sys.executable).with_name("notebook-chat"), script_environment(lab)
+    for name, argument in [("help_ms", "--help"), ("agents_ms", "agents")]:
+
+        def run(argument=argument):
+            subprocess.run([program, argument], cwd=lab.folder, env=env, capture_output=True, check=True)
+
+        yield {name: median(milliseconds(run) for _ in range(5))}
+
+
+def bundle(lab, peer):
+    yield {"bundle_kB": (ROOT / "notebook_chat/static/widget.js").stat().st_size / 1000}
+    peer.begin()  # JupyterLab fetches its own widget code for the first widget in a page
+    lab.notebook.set_source(1, "Chat(bot, name='second')")
+    with lab.counting() as used:
+        lab.run(1)
+        peer.input.wait_for()
+        lab.settle()
+    yield {"shown_kB": used["MB_to_browser"] * 1000}
+    with lab.counting() as used:
+        peer.first_chunk_ms("a")
+    yield {"plain_reply_kB": used["MB_to_browser"] * 1000}
+    with lab.counting() as used:
+        peer.enter("say $$x^2$$", "m")
+        lab.page.locator(".notebook-chat math").first.wait_for(state="attached")
+    yield {"maths_reply_kB": used["MB_to_browser"] * 1000}

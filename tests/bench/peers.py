@@ -1,0 +1,113 @@
+"""The chats that are compared, and how each is opened and addressed."""
+
+import json
+import sys
+
+from .agent import old_message
+from .harness import WORK
+
+
+class Peer:
+    python = sys.executable
+    may_fall_behind = False  # whether a stream that is not all shown within the limit still gives figures
+    selector = ""  # of the input
+
+    def __init__(self, lab):
+        self.lab = lab
+        self.input = lab.page.locator(self.selector).first
+
+    def prepare(self, messages):
+        """What is not timed, for a chat that already has this many messages."""
+        raise NotImplementedError
+
+    def open(self):
+        self.lab.notebook.run(1, wait=False)
+
+    def choose_agent(self):
+        pass
+
+    def enter(self, prompt, tag):
+        self.lab.watch(tag)
+        self.input.fill(prompt)
+        self.input.press("Enter")
+
+    def stream(self, count, rate, tag):
+        """Returns the markers seen, each with its time, and the time of Enter."""
+        self.enter(f"stream {count} {rate} {tag}", tag)
+        seen = self.lab.wait_for_marker(count - 1)
+        shown = seen[-1][0] + 1 if seen else 0
+        assert shown == count or (shown and self.may_fall_behind), f"only {shown} of {count} chunks were shown"
+        return seen, self.lab.probe("enter")
+
+    def first_chunk_ms(self, tag):
+        seen, enter = self.stream(1, 0, tag)
+        self.lab.pause(0.6)
+        return seen[0][1] - enter
+
+
+class JupyterAI(Peer):
+    python = WORK / "jupyter-ai/bin/python"
+    may_fall_behind = True
+    selector = ".jp-chat-input-container textarea[role=combobox]"
+
+    def prepare(self, messages):
+        names = ["Ann", "Bot"]
+        users = {name: {"username": name, "name": name, "display_name": name, "bot": name == "Bot"} for name in names}
+        common = {"type": "msg", "raw_time": False}
+        old = [
+            {**common, "id": f"m{index}", "body": old_message(index), "sender": names[index % 2], "time": 1.7e9 + index}
+            for index in range(messages)
+        ]
+        (self.lab.server.root / "c.chat").write_text(json.dumps({"users": users, "messages": old}))
+
+    def open(self):
+        self.lab.page.evaluate("() => { jupyterapp.commands.execute('docmanager:open', {path: 'c.chat'}) }")
+
+    def choose_agent(self):
+        self.lab.page.click(".jp-jai-personaControls-persona-btn")
+        self.lab.page.get_by_role("menuitem", name="Claude").click()
+
+
+class Floor(Peer):
+    selector = ".jp-OutputArea textarea"
+
+    def prepare(self, messages):
+        self.lab.open("from tests.bench.floor import Bare", f"Bare({messages})")
+
+
+class NotebookChat(Peer):
+    selector = '.jp-OutputArea [aria-label="Message"]'
+    setup = (
+        "from notebook_chat import Chat, Persona; from tests.bench import in_kernel\n"
+        "bot = Persona('Bot', command=['claude-agent-acp'])"
+    )
+    show = "Chat(bot, name='bench')"
+
+    def prepare(self, messages):
+        """An old chat is made by talking, saved with the notebook, and opened in a new kernel."""
+        self.lab.open(self.setup, self.show, f"chat = {self.show}; display(chat); in_kernel.talk(chat, {messages})")
+        if messages:
+            self.fill_and_restart()
+
+    def fill_and_restart(self):
+        lab = self.lab
+        lab.run(2)
+        lab.pause(2)
+        lab.settle()
+        lab.notebook.evaluate("await panel.context.save()")
+        lab.notebook.restart()
+        lab.pause(1)
+        lab.notebook.command("notebook:clear-all-cell-outputs")
+        lab.run(0)
+        lab.log.unlink(missing_ok=True)
+
+    def begin(self, arguments="bot", *cells):
+        """A new notebook that shows `chat`. The other cells are numbered from 2."""
+        notebook = self.lab.open(self.setup, f"chat = Chat({arguments}); chat", *cells)
+        self.lab.run(1)
+        self.input.wait_for()
+        return notebook
+
+
+US = "notebook-chat"
+PEERS = {US: NotebookChat, "floor": Floor, "jupyter-ai": JupyterAI}

@@ -1,0 +1,47 @@
+"""The results as Markdown. Each case and peer shows the median of the runs from the last time it was measured."""
+
+import math
+from collections import Counter, defaultdict
+from statistics import median
+
+from .peers import US
+from .targets import OURS_ALONE, SIDE_BY_SIDE
+
+HEADINGS = ["Case", "Figure", "notebook-chat", "Against", "Ratio", "Target", "Result"]
+
+
+def newest_runs(results):
+    runs = defaultdict(list)
+    for result in results:
+        key = result["case"], result["peer"]
+        runs[key] = [*(run for run in runs[key] if run["batch"] == result["batch"]), result]
+    return runs
+
+
+def medians(runs):
+    values = defaultdict(list)
+    for run in runs:
+        for name, value in run["figures"].items():
+            values[name].append(value)
+    return defaultdict(lambda: math.nan, {name: median(taken) for name, taken in values.items()})
+
+
+def markdown(results):
+    runs = newest_runs(results)
+    table, verdicts = [HEADINGS, ["---"] * len(HEADINGS)], Counter()
+    for case, rows in (SIDE_BY_SIDE | OURS_ALONE).items():
+        peers = [US, "jupyter-ai", "floor"] if case in SIDE_BY_SIDE else [US]
+        for index, row in enumerate(rows(*(medians(runs[case, peer]) for peer in peers))):
+            table.append(["" if index else f"`{case}`", *row])
+            verdicts[row.verdict.strip("*")] += 1
+    lines = [f"| {' | '.join(cells)} |" for cells in table]
+    lines += ["", ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()) + ".", ""]
+    shown = [run for group in runs.values() for run in group]
+    for batch in sorted({run["batch"] for run in shown}):
+        own = [run for run in shown if run["batch"] == batch]
+        cases = ", ".join(dict.fromkeys(run["case"] for run in own))
+        count = max(Counter((run["case"], run["peer"]) for run in own).values())
+        load = median(run["load"] for run in own)
+        lines.append(f"- {batch}, at {own[0]['commit']}, {count} run(s), load average {load:.1f}: {cases}")
+    lines += [f"- `{run['case']}` failed for {run['peer']}: {run['error']}" for run in shown if "error" in run]
+    return "\n".join(lines)

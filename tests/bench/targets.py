@@ -1,0 +1,135 @@
+"""Every target, by the case that measures it."""
+
+from functools import partial
+
+from .cases.growing import HUGE
+from .rows import Row, at_most, better, show, verdict, within
+
+LONG_TASK_MS = 50
+FRAME_MS = 17
+IDLE_PERCENT = 0.5  # of one core
+
+
+def paced(ours, rival, floor):
+    yield better("2,000 chunks at 200/s: p95 lag, agent to DOM", "ms", "lag_p95_ms", ours, rival, floor, 200)
+    yield within("The same, against the floor", "ms", ours["lag_p95_ms"], "Floor", floor["lag_p95_ms"], 2)
+    yield better("Bytes to the browser", "MB", "MB_to_browser", ours, rival, floor, 100)
+    yield better("Browser CPU", "s", "browser_task_s", ours, rival, floor, 10)
+    others = f"Jupyter AI: {show(rival['long_tasks'])}; floor: {show(floor['long_tasks'])}"
+    yield at_most("Tasks over 50 ms", "", ours["long_tasks"], 0, others)
+    yield better("Server and kernel CPU", "s", "server_cpu_s", ours, rival, floor, 2)
+    yield better("Enter to first chunk", "ms", "warm_ms", ours, rival, floor, 2)
+
+
+def burst(*peers):
+    yield better("5,000 chunks flat out: Enter to last chunk", "s", "enter_to_last_s", *peers, 100)
+
+
+def reopen(*peers):
+    yield better("A saved chat of 1,000 messages: until usable", "s", "usable_s", *peers, 8)
+    yield better("Keystroke to paint, p95", "ms", "key_p95_ms", *peers, 3)
+
+
+def imports(ours):
+    for figure, name, other in [
+        ("`from notebook_chat import Chat`", "import_ms", "`import anywidget`"),
+        ("The first `Chat()`, in the kernel", "construct_ms", "Bare widget"),
+        ("The first `Chat()`, until its input is in the page", "shown_ms", "Bare widget"),
+    ]:
+        yield within(figure, "ms", ours[name], other, ours[f"bare_{name}"], 3)
+
+
+def cold(ours):
+    alone = "The agent alone", ours["agent_ms"], 1.1
+    yield within("A cold first message, from the widget", "ms", ours["widget_ms"], *alone)
+    yield within("A cold first `ask()`, straight after `Chat()`", "ms", ours["ask_ms"], *alone)
+    later = "Later messages", ours["later_ms"], 1, FRAME_MS
+    yield within("A first message, warmed while typing", "ms", ours["warmed_ms"], *later)
+
+
+def ask(ours):
+    yield within("`ask()` on an instant agent", "ms", ours["ask_ms"], "Raw JSON-RPC", ours["raw_ms"], 3, 2)
+
+
+def cli(ours):
+    yield at_most("`notebook-chat --help`", "ms", ours["help_ms"], 300)
+    yield at_most("`notebook-chat agents`", "ms", ours["agents_ms"], 300)
+
+
+def bundle(ours):
+    yield at_most("The bundle", "kB", ours["bundle_kB"], 350)
+    yield at_most("All that is sent before the first message", "kB", ours["shown_kB"], 350)
+    maths, plain = ours["maths_reply_kB"], ours["plain_reply_kB"]
+    met = verdict(maths > plain + 100, maths, plain)
+    yield Row("Sent for the first formula", show(maths, "kB"), f"Plain: {show(plain, 'kB')}", "", "loads then", met)
+
+
+def frame(ours):
+    first = f"Median of five: {show(ours['median_ms'], 'ms')}"
+    yield at_most("Inspecting 10 million rows over MCP, first call", "ms", ours["first_ms"], 200, first)
+
+
+def idle(ours):
+    for place in ("kernel", "browser"):
+        ten, none = ours[f"ten_{place}_percent"], ours[f"none_{place}_percent"]
+        row = within(f"Ten idle chats: {place} CPU", "%", ten, "No chat", none, 1, IDLE_PERCENT)
+        yield row._replace(ratio="", target=f"at most {IDLE_PERCENT}% of a core more")
+
+
+def busy(ours):
+    for rate in (50, 200):
+        figure = f"A CPU-bound cell, beside {rate} chunks/s"
+        yield within(figure, "s", ours[f"at_{rate}_s"], "Alone", ours["at_0_s"], 1.1)
+
+
+def eight(ours):
+    yield within("Eight personas at 200/s: p95 lag", "ms", ours["eight_lag_p95_ms"], "One", ours["one_lag_p95_ms"], 2)
+    yield at_most("Chunks lost, and rate-limit warnings", "", ours["eight_missing"] + ours["eight_rate_limited"], 0)
+
+
+def huge(what, ours):
+    yield within(f"{what}: CPU", "s", ours["whole_cpu_s"], "A quarter of it", ours["quarter_cpu_s"], 5)
+    worst = f"Worst key: {show(ours['whole_key_worst_ms'], 'ms')}"
+    yield at_most("Keystroke to paint meanwhile, p95", "ms", ours["whole_key_p95_ms"], LONG_TASK_MS, worst)
+
+
+def leaks(ours, prefix):
+    more = sum(max(ours[prefix + name], 0) for name in ("threads", "processes", "ports"))
+    yield at_most("More threads, processes and listening ports", "", more, 0)
+    yield at_most("More event listeners in the page", "", ours[f"{prefix}listeners"], 10)
+
+
+def turns(ours):
+    for place in ("kernel", "browser"):
+        figure = f"1,000 turns: {place} memory that is not the transcript's"
+        yield at_most(figure, "MB", ours[f"left_{place}_MB"], 3, f"With it: {show(ours[f'grown_{place}_MB'], 'MB')}")
+    yield from leaks(ours, "left_")
+
+
+def reruns(ours):
+    for place in ("kernel", "browser"):
+        yield at_most(f"100 re-runs: more {place} memory", "MB", ours[f"{place}_MB"], 3)
+    yield from leaks(ours, "")
+
+
+def long(ours):
+    for figure, unit, name, times in [
+        ("10,000 messages: until usable", "s", "open_usable_s", 1.5),
+        ("Keystroke to paint, p95", "ms", "open_key_p95_ms", 1.5),
+        ("A streamed chunk: p95 lag", "ms", "stream_lag_p95_ms", 1.5),
+        ("200 streamed chunks: browser CPU", "s", "stream_browser_task_s", 1.5),
+        ("A turn and its saving: bytes to the browser", "MB", "turn_MB_to_browser", 1.1),
+    ]:
+        yield within(figure, unit, ours[f"10k_{name}"], "1,000", ours[f"1k_{name}"], times)
+    for size, messages in [("1k", "1,000"), ("10k", "10,000")]:
+        turn = f"A turn and its saving at {messages}"
+        yield at_most(f"{turn}: browser tasks over 50 ms", "", ours[f"{size}_turn_long_tasks"], 0)
+        yield at_most(f"{turn}: longest stall in the kernel", "ms", ours[f"{size}_turn_stall_ms"], LONG_TASK_MS)
+
+
+SIDE_BY_SIDE = {rows.__name__: rows for rows in (paced, burst, reopen)}
+OURS_ALONE = {
+    **{rows.__name__: rows for rows in (imports, cold, ask, long)},
+    **{kind: partial(huge, what) for kind, what in HUGE.items()},
+    **{rows.__name__: rows for rows in (frame, eight, idle, busy, turns, reruns, bundle, cli)},
+}

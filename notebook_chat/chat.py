@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -77,8 +78,10 @@ class Chat(ChatWidget):
             earlier._open = False
             earlier._display.retire()
         super().__init__(height)
-        self._display = Display(self, self._room, in_notebook=place is not None)
+        self._display: Display = Display(self, self._room, in_notebook=place is not None)
         self._open = True
+        if place is None and (problem := self._room.roster.settings_problem):  # a widget shows it itself
+            warnings.warn(problem, stacklevel=2)
         showing.register(self._key, self)
         channel.release_held()
 

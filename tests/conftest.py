@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from notebook_chat import Chat
+from tests.support.protocol import check_against_schema
 from tests.support.scripted import Agents
 
 settings.register_profile(
@@ -20,7 +21,8 @@ def workspace(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / ".data"))
     monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path / ".config"))
-    return tmp_path
+    yield tmp_path
+    check_against_schema(Agents(tmp_path).log())
 
 
 @pytest.fixture

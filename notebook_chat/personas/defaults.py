@@ -106,5 +106,6 @@ def _read_persona(defaults: Defaults, name: str, settings: object) -> None:
 def _unknown(where: str, key: str, known: Iterable[str]) -> str:
     if key == "default_persona":
         return f"{where} is in the wrong place. Move it to the top of the file, above every [table]."
-    close = difflib.get_close_matches(key.casefold(), known, n=1)
-    return f"{where} is not a setting. " + (f"Did you mean {close[0]}?" if close else f"Use {', '.join(known)}.")
+    close = difflib.get_close_matches(key.casefold(), known, n=2)
+    mend = f"Did you mean {' or '.join(close)}?" if close else f"Use {', '.join(known)}."
+    return f"{where} is not a setting. {mend}"

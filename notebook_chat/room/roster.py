@@ -27,7 +27,8 @@ class Roster:
     def read_settings(self) -> None:
         self.defaults = read_defaults()
         problems = self.defaults.problems
-        self._room.banners.set("settings", f"In {settings_file()}: {' '.join(problems)}" if problems else None)
+        self.settings_problem = f"In {settings_file()}: {' '.join(problems)}" if problems else None
+        self._room.banners.set("settings", self.settings_problem)
         for key, member in self.members.items():
             self._redefine(member, self.known.get(key, member.persona))
 

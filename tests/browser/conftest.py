@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.support.environments import python_with
 from tests.support.lab import Notebook, Server, launch_chromium, load_lab, new_page, notebook_json
 
 
@@ -52,6 +53,24 @@ def notebook(server, lab_page, write_notebook):
     yield open_notebook
     Notebook(server, lab_page, server.root).close()
     lab_page.set_viewport_size({"width": 1280, "height": 900})
+
+
+@pytest.fixture(params=["ipykernel7", "ipykernel6"])
+def any_kernel(request, server, lab_page):
+    """Runs a test on both ipykernels: pass it as `notebook(…, kernel=any_kernel)`."""
+    if request.param == "ipykernel7":
+        return "python3"
+    server.add_kernel(request.param, python_with(request.param))
+    lab_page.evaluate("jupyterapp.serviceManager.kernelspecs.refreshSpecs()")
+    return request.param
+
+
+@pytest.fixture
+def page(browser):
+    """A page of the test's own."""
+    page = new_page(browser)
+    yield page
+    page.context.close()
 
 
 @pytest.fixture

@@ -84,14 +84,23 @@ class Server:
             )
         self.url = until(lambda: re.search(r"http://127\.0\.0\.1:\d+", self.log.read_text()), 120)[0]
 
-    def api(self, path, method="GET"):
-        request = urllib.request.Request(f"{self.url}/api/{path}?token={self.token}", method=method)
+    def add_kernel(self, name, python):
+        folder = self.home / ".local/share/jupyter/kernels" / name
+        folder.mkdir(parents=True, exist_ok=True)
+        command = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        (folder / "kernel.json").write_text(json.dumps({"argv": command, "display_name": name, "language": "python"}))
+
+    def api(self, path, method="GET", body=None):
+        data = body and json.dumps(body).encode()
+        request = urllib.request.Request(f"{self.url}/api/{path}?token={self.token}", data, method=method)
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
             return json.loads(response.read() or "null")
 
     def end_kernels(self):
         for session in self.api("sessions"):
             self.api(f"sessions/{session['id']}", "DELETE")
+        for kernel in self.api("kernels"):
+            self.api(f"kernels/{kernel['id']}", "DELETE")
 
     def close(self):
         family = [self.process, *self.process.children(recursive=True)]
@@ -113,6 +122,16 @@ def load_lab(page, server):
     page.wait_for_function("window.jupyterapp")
     page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())")
     page.wait_for_selector("#jupyterlab-splash", state="detached")
+
+
+def json_expression(expression):
+    return f"__import__('json').dumps(({expression}), default=str).encode().hex()"
+
+
+def read_json_reply(reply):
+    value = reply["user_expressions"]["value"]
+    assert value["status"] == "ok", f"{value['ename']}: {value['evalue']}"
+    return json.loads(bytes.fromhex(value["data"]["text/plain"].strip("'")))
 
 
 class ChatView:
@@ -194,10 +213,9 @@ class Notebook:
             "const kernel = panel.sessionContext.session.kernel;"
             "const request = {code: '', silent: true, user_expressions: {value: arg}};"
             "return (await kernel.requestExecute(request).done).content",
-            f"__import__('json').dumps(({expression}), default=str).encode().hex()",
-        )["user_expressions"]["value"]
-        assert reply["status"] == "ok", f"{reply['ename']}: {reply['evalue']}"
-        return json.loads(bytes.fromhex(reply["data"]["text/plain"].strip("'")))
+            json_expression(expression),
+        )
+        return read_json_reply(reply)
 
     def json(self):
         """The document as the browser has it."""

@@ -10,6 +10,8 @@ The last line of a prompt says what to do:
                   {"say": text}  {"think": text}  {"update": {...}}  {"gate": name}  {"write": raw line}
                   {"notify": method, "params": {...}}  {"request": method, "params": {...}} (the answer is said)
                   {"result": {...}} (merged into the response)  {"cost": dollars or null} (for this turn)
+                  {"requests": [params]} (permission requests, all at once)  {"tool_output": characters}
+                  {"buffer": true} (the rest of the turn goes out in one write)
   anything else   a thought, then "Echo: " and the line
 A turn uses 1,240 tokens and $0.03. The model "tiny" has no effort, and the model "broken" is refused.
 
@@ -26,6 +28,7 @@ import queue
 import sys
 import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 parser = argparse.ArgumentParser()
@@ -46,6 +49,7 @@ CHOICES = [
 ]
 
 sessions, answers, request_ids, writing = {}, {}, itertools.count(1), threading.Lock()
+buffered = []
 
 
 class RpcError(Exception):
@@ -59,7 +63,11 @@ def log(**entry):
 
 def write(line):
     with writing:
-        print(line, flush=True)
+        if buffered and '"stopReason"' not in line:
+            buffered.append(line + "\n")
+        else:
+            print("".join(buffered) + line, flush=True)
+            buffered.clear()
 
 
 def send(**message):
@@ -155,6 +163,13 @@ class Session:
                 send(method=method, params=params)
             case {"request": method, "params": params}:
                 self.say(f"Answer: {json.dumps(self.request(method, params))}")
+            case {"requests": requests}:
+                with ThreadPoolExecutor() as pool:
+                    pool.map(lambda params: self.request("session/request_permission", params), requests)
+            case {"tool_output": size}:
+                self.update("tool_call", toolCallId="large", title="Print", status="completed", rawOutput="x" * size)
+            case {"buffer": True}:
+                buffered.append("")
             case _:
                 turn.update(step)
 
@@ -245,7 +260,7 @@ def handle(method, params):
 
 def main():
     HOME.mkdir(exist_ok=True)
-    log(method="start", env=sorted(os.environ))
+    log(method="start", env=sorted(os.environ), parent=os.getppid())
     for line in sys.stdin:
         message = json.loads(line)
         method, params = message.get("method"), message.get("params") or {}

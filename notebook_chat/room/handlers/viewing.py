@@ -33,7 +33,7 @@ async def hello(room: Room, view: View, command: wire.Hello) -> wire.Snapshot:
 def _preload_soon() -> None:
     """Someone is looking, so a message is likely. The protocol's SDK takes most of a second to import."""
     loop = asyncio.get_running_loop()
-    loop.call_later(_PRELOAD_SECONDS, loop.run_in_executor, None, import_module, SESSION_MODULE)
+    loop.call_later(_PRELOAD_SECONDS, lambda: loop.run_in_executor(None, import_module, SESSION_MODULE))
 
 
 @handles(wire.Ping)

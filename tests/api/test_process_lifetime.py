@@ -1,0 +1,82 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from notebook_chat import Persona
+from tests.support.lab import ROOT
+from tests.support.scripted import bot, is_running, until
+
+STUBBORN = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)"
+WRAPPER = f"""
+import pathlib, subprocess, sys
+children = [subprocess.Popen([sys.executable, "-c", {STUBBORN!r}], start_new_session=own) for own in (False, True)]
+pathlib.Path("children").write_text(" ".join(str(child.pid) for child in children))
+subprocess.run(sys.argv[1:])
+children[0].wait()
+"""
+WRAPPED = [sys.executable, "-c", WRAPPER, *bot().command]
+
+
+def descendants(workspace, agents):
+    return [*map(int, (workspace / "children").read_text().split()), *agents.started()]
+
+
+@pytest.fixture
+def owner(workspace):
+    """Starts a process that holds a chat, as a kernel does, and returns once its agent has answered."""
+    owners = []
+
+    def start(command, then="sys.stdin.read()", first=""):
+        code = f"import sys\n{first}\nfrom notebook_chat import *\nchat = Chat(Persona('Bot', command={command!r}))\n"
+        code += f"print(chat.ask('say ready').text, flush=True)\n{then}"
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        env = {**os.environ, "PYTHONPATH": str(ROOT)}
+        owners.append(subprocess.Popen([sys.executable, "-c", code], env=env, start_new_session=True, **pipes))
+        assert owners[-1].stdout.readline() == "ready\n"
+        return owners[-1]
+
+    yield start
+    for process in owners:
+        process.kill()
+        process.communicate()
+
+
+def test_close_ends_every_descendant(make_chat, workspace, agents):
+    chat = make_chat(Persona("Bot", command=WRAPPED))
+    chat.ask("hello")
+    chat.close()
+    until(lambda: not any(map(is_running, descendants(workspace, agents))))
+
+
+@pytest.mark.parametrize("ending", ["exit", "kill"])
+def test_no_descendant_outlives_the_process_that_made_the_chat(owner, workspace, agents, ending):
+    process = owner(WRAPPED)
+    assert all(map(is_running, descendants(workspace, agents)))
+    if ending == "kill":
+        process.kill()
+    assert process.communicate()[0] == ""
+    until(lambda: not any(map(is_running, descendants(workspace, agents))))
+
+
+def test_interrupting_the_whole_process_group_spares_the_agent(owner, agents):
+    then = (
+        "try:\n print('asleep', flush=True); sys.stdin.read()\nexcept KeyboardInterrupt: print(chat.ask('say alive'))"
+    )
+    process = owner(list(bot().command), then)
+    assert process.stdout.readline() == "asleep\n"
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.stdout.readline() == "alive\n"
+    assert len(agents.started()) == 1
+
+
+def test_a_loop_policy_that_cannot_start_processes_is_left_alone(owner):
+    first = (
+        "import asyncio, warnings; warnings.simplefilter('ignore')\n"
+        "class Policy(asyncio.DefaultEventLoopPolicy):\n def new_event_loop(self): return asyncio.BaseEventLoop()\n"
+        "asyncio.set_event_loop_policy(Policy())"
+    )
+    process = owner(list(bot().command), "print(type(asyncio.get_event_loop_policy()).__name__)", first)
+    assert process.stdout.readline() == "Policy\n"

@@ -1,0 +1,82 @@
+"""Against a page that behaves as VS Code was seen to: see front_end.js."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.front_end import FrontEnd
+from tests.support.saved import saved_texts, wait_until_saved
+
+
+@pytest.fixture
+def vs_code(server, page, write_notebook):
+    return lambda *sources: FrontEnd(server, page, write_notebook(*sources), "vscode")
+
+
+def test_the_output_is_saved_by_the_kernel_and_found_again_though_cell_names_change(vs_code):
+    nb = vs_code("chat = Chat(bot()); chat", "other = Chat(bot()); other")
+    nb.run(0)
+    nb.run(1)
+    nb.chat().pick("Model", "Deep")
+    nb.execute("'a request that belongs to no cell, as an autocompletion does'")
+    nb.chat().send("say remember me")
+    wait_until_saved(nb, "remember me")
+    assert nb.page.evaluate("front.dummyWrites") == 0
+    expect(nb.page.get_by_text("1,240 tokens").locator("visible=true")).to_have_count(1)
+    nb.save()
+
+    for lost in ("nothing", "the journal"):
+        nb.open()
+        if lost == "the journal":
+            shutil.rmtree(nb.folder / ".data")
+        nb.run(1)
+        nb.run(0)
+        expect(nb.chat().log).to_contain_text("remember me")
+        expect(nb.chat().picker("Model")).to_contain_text("Deep", ignore_case=True)
+        assert nb.value("[len(chat.messages), len(other.messages)]") == [2, 0]
+
+
+def test_where_the_cell_is_unsure_a_new_chat_starts_and_history_offers_the_old(vs_code):
+    nb = vs_code("chat = Chat(bot()); chat", "chat = Chat(bot()); chat")
+    nb.run(0)
+    nb.chat().send("say whose am I")
+    wait_until_saved(nb, "whose am I")
+    nb.save()
+    nb.open()
+    nb.run(1)
+    assert nb.value("len(chat.messages)") == 0
+    nb.chat().menu("History")
+    nb.chat().root.get_by_text("say whose am I").click()
+    expect(nb.chat().log).to_contain_text("whose am I")
+
+
+def test_an_unsaved_chat_survives_a_restart(vs_code):
+    nb = vs_code("chat = Chat(bot()); chat")
+    nb.run(0)
+    nb.chat().send("say not saved yet")
+    wait_until_saved(nb, "not saved yet")
+    nb.restart()
+    nb.run(0)
+    expect(nb.chat().log).to_contain_text("not saved yet")
+    wait_until_saved(nb, "not saved yet")
+    assert saved_texts(nb.json()) == ["say not saved yet", "not saved yet"]
+
+
+def test_it_follows_a_dark_theme_and_leaks_no_key_but_save(vs_code):
+    nb = vs_code("Chat(bot())")
+    nb.run(0)
+    chat = nb.chat()
+    expect(nb.page.locator(".cell-output-ipywidget-background")).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    lightness = "element => getComputedStyle(element).color.match(/\\d+/g).map(Number)[0]"
+    assert chat.input.evaluate(lightness) > 150
+    chat.input.press_sequentially("a b dd")
+    for key in ("Shift+Enter", "Escape", "Control+s"):
+        chat.input.press(key)
+    chat.button("Chat menu").press("b")
+    assert nb.page.evaluate("front.leakedKeys") == ["Ctrl+s"]
+    nb.page.evaluate("""() => {
+        document.body.style.cssText = '--vscode-editor-background: #fff; --vscode-editor-foreground: #333';
+        document.body.dataset.vscodeThemeKind = 'vscode-light';
+    }""")
+    nb.page.wait_for_function(f"input => ({lightness})(input) < 100", arg=chat.input.element_handle())

@@ -1,27 +1,39 @@
 import { render } from "preact";
 import "./base.css";
 import { App } from "./components/shell/App";
+import { Attention } from "./components/shell/attention";
+import { keepKeys } from "./hosts/keys";
 import type { Model } from "./hosts/model";
 import { Chat, ChatContext } from "./state/chat";
+import { View, ViewContext } from "./state/view";
 
 export default () => {
+  const styles = new CSSStyleSheet();
+  styles.replaceSync(STYLES);
   let chat: Chat;
+  let attention: Attention;
   return {
     // anywidget gives up on a model that takes two seconds, so this never waits for the kernel.
     initialize({ model }: { model: Model }) {
       chat = new Chat(model);
-      return () => chat.close();
+      attention = new Attention(chat, styles);
+      return () => {
+        attention.close();
+        chat.close();
+      };
     },
     render({ el }: { el: HTMLElement }) {
+      Object.assign(el.style, { width: "100%", minWidth: 0 }); // in an HBox it would have no width of its own
       const host = el.appendChild(document.createElement("div"));
       host.className = "notebook-chat";
+      keepKeys(host, chat.model);
       const root = host.attachShadow({ mode: "open" });
-      const styles = new CSSStyleSheet();
-      styles.replaceSync(STYLES);
       root.adoptedStyleSheets = [styles];
       render(
         <ChatContext.Provider value={chat}>
-          <App />
+          <ViewContext.Provider value={new View(chat)}>
+            <App attention={attention} />
+          </ViewContext.Provider>
         </ChatContext.Provider>,
         root,
       );

@@ -1,25 +1,124 @@
+import { useSignal } from "@preact/signals";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { composing, keepFocus } from "../../hosts/keys";
+import { hostTheme, watchTheme } from "../../hosts/theme";
 import { useChat } from "../../state/chat";
+import { useView } from "../../state/view";
+import { Composer } from "../composer/Composer";
+import { attachFiles } from "../composer/files";
+import { Note } from "../Note";
 import { Transcript } from "../transcript/Transcript";
+import type { Attention } from "./attention";
+import { Empty } from "./Empty";
+import { Frame } from "./Frame";
+import { Header } from "./Header";
+import "./shell.css";
 
-export function App() {
+/** Reads no signal, so it renders once: each part redraws for itself. */
+export function App({ attention }: { attention: Attention }) {
   const chat = useChat();
+  const view = useView();
+  const root = useRef<HTMLElement>(null);
+  const announcer = useRef<HTMLDivElement>(null);
+  const theme = useSignal(hostTheme());
+  const dropping = useSignal(false);
+
+  useLayoutEffect(() => {
+    const element = root.current as HTMLElement;
+    const stops = [
+      view.draft.start(),
+      watchTheme((now) => (theme.value = now)),
+      keepFocus(element, () => (element.querySelector<HTMLElement>(".sheet") ?? view.draft).focus()),
+      attention.add(element, announcer.current as HTMLElement),
+    ];
+    return () => {
+      for (const stop of stops) stop();
+    };
+  }, []);
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== "Escape" || event.defaultPrevented || composing(event)) return;
+    if (view.dialog.peek()) view.closeDialog();
+    else if (chat.state.busy.peek()) void chat.act("stop", { persona: null });
+    else view.expanded.value = false;
+  }
+
+  function onDrag(event: DragEvent) {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    dropping.value = event.type === "dragover";
+    if (event.type === "drop") attachFiles(chat, view.draft, event.dataTransfer.files);
+  }
+
   return (
-    <div
-      class="chat"
-      data-lm-suppress-shortcuts="true"
-      style={{ display: "flex", flexDirection: "column", height: chat.model.get("height") }}
-    >
-      <Transcript empty={<p>No messages</p>} searching={false} onCloseSearch={() => {}} />
-      <textarea
-        aria-label="Message"
-        onKeyDown={(event) => {
-          if (event.key !== "Enter") return;
-          event.preventDefault();
-          const text = event.currentTarget.value;
-          event.currentTarget.value = "";
-          void chat.act("send", { text, active: chat.state.active.value, picked: false, attachments: [] });
-        }}
-      />
+    <Frame shell={root}>
+      <section
+        ref={root}
+        class="chat shell"
+        aria-label="Chat"
+        tabIndex={-1}
+        data-theme={theme}
+        data-dropping={dropping}
+        onKeyDown={onKeyDown}
+        onDragOver={onDrag}
+        onDragLeave={onDrag}
+        onDrop={onDrag}
+      >
+        <UnderDialog>
+          <Header />
+          <Banners />
+          <Messages />
+          <Composer />
+        </UnderDialog>
+        <div ref={announcer} class="unseen" aria-live="polite" />
+      </section>
+    </Frame>
+  );
+}
+
+function UnderDialog({ children }: { children: ComponentChildren }) {
+  const dialog = useView().dialog.value;
+  return (
+    <>
+      <div class="shell-body" inert={Boolean(dialog)}>
+        {children}
+      </div>
+      {dialog}
+    </>
+  );
+}
+
+function Banners() {
+  const chat = useChat();
+  const close = (banner: string, action: string | null) => chat.act("close_banner", { banner, action });
+  return (
+    <div class="tray banners">
+      {chat.state.banners.value.map(({ id, level, text, actions }) => (
+        <Note
+          key={id}
+          level={level}
+          actions={actions.map((action) => [action.label, () => close(id, action.id)])}
+          onDismiss={() => close(id, null)}
+        >
+          {text}
+        </Note>
+      ))}
     </div>
+  );
+}
+
+function Messages() {
+  const { searching, draft } = useView();
+  return (
+    <Transcript
+      empty={<Empty />}
+      searching={searching.value}
+      onCloseSearch={() => {
+        searching.value = false;
+        draft.focus();
+      }}
+    />
   );
 }

@@ -1,0 +1,35 @@
+import { CircleAlert, Info, TriangleAlert, X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import type { Banner } from "../wire";
+import { IconButton } from "./IconButton";
+import "./note.css";
+
+interface Props {
+  level: Banner["level"];
+  children: ComponentChildren;
+  actions?: [label: string, onClick: () => void][];
+  onDismiss?(): void;
+}
+
+const ICONS = { info: Info, warning: TriangleAlert, error: CircleAlert };
+
+/** A line about the chat itself, with what can be done about it. */
+export function Note({ level, children, actions = [], onDismiss }: Props) {
+  const Icon = ICONS[level];
+  return (
+    <div class="chat-note" data-level={level} role={level === "error" ? "alert" : "status"}>
+      <Icon />
+      <div class="chat-note-body">
+        <div class="chat-note-text" dir="auto">
+          {children}
+        </div>
+        {actions.map(([label, onClick]) => (
+          <button key={label} type="button" class="button" onClick={onClick}>
+            {label}
+          </button>
+        ))}
+      </div>
+      {onDismiss && <IconButton icon={X} label="Dismiss" onClick={onDismiss} />}
+    </div>
+  );
+}

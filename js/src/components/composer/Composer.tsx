@@ -1,0 +1,81 @@
+import { useComputed } from "@preact/signals";
+import { ArrowUp, Paperclip, Square } from "lucide-preact";
+import { useChat } from "../../state/chat";
+import { useView } from "../../state/view";
+import { IconButton } from "../IconButton";
+import { SetupCard } from "../setup/SetupCard";
+import { Attachments } from "./Attachments";
+import { Bar } from "./Bar";
+import { attachFiles, chooseFiles } from "./files";
+import { Input } from "./Input";
+import { FixError, PassedKeys, StartFailure, Trouble } from "./Notes";
+import { Plans } from "./Plans";
+import { Queue } from "./Queue";
+import "./composer.css";
+
+export function Composer() {
+  const chat = useChat();
+  const { draft, usable } = useView();
+  return (
+    <>
+      <div class="tray">
+        <Trouble />
+        <Pinned />
+        <Queue />
+      </div>
+      <div class="composer">
+        <Bar />
+        <Attachments />
+        <div class="composer-line">
+          <Input />
+          <IconButton
+            icon={Paperclip}
+            label="Attach files"
+            onClick={() => chooseFiles({ multiple: true }, (files) => attachFiles(chat, draft, files))}
+          />
+          <Stop />
+          <button
+            type="button"
+            class="button primary composer-send"
+            title="Send (Enter)"
+            aria-label="Send"
+            aria-disabled={useComputed(() => draft.empty.value || !usable.value)}
+            onClick={() => {
+              void draft.send();
+              draft.focus();
+            }}
+          >
+            <ArrowUp strokeWidth={2.5} />
+          </button>
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Pinned() {
+  const { draft, usable } = useView();
+  const active = draft.address.active.value;
+  if (!usable.value) return null;
+  return (
+    <>
+      {active && <SetupCard key={active} persona={active} />}
+      <StartFailure />
+      <PassedKeys />
+      <FixError />
+      <Plans />
+    </>
+  );
+}
+
+function Stop() {
+  const chat = useChat();
+  const { usable } = useView();
+  if (!chat.state.busy.value || !usable.value) return null;
+  return (
+    <button type="button" class="button" title="Stop (Esc)" onClick={() => chat.act("stop", { persona: null })}>
+      <Square size={9} fill="currentColor" />
+      Stop
+    </button>
+  );
+}

@@ -1,0 +1,107 @@
+import { useComputed, useSignal, useSignalEffect } from "@preact/signals";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { composing } from "../../hosts/keys";
+import { useChat } from "../../state/chat";
+import { useView } from "../../state/view";
+import { Listbox } from "../Listbox";
+import { Popup } from "../Popup";
+import { Completion } from "./completion";
+import { attachFiles } from "./files";
+import { Recall } from "./recall";
+
+const LIST = "completions";
+
+/** Renders once. Its attributes are signals, and the text is the element's own. */
+export function Input() {
+  const chat = useChat();
+  const { draft } = useView();
+  const { address } = draft;
+  const input = useRef<HTMLTextAreaElement>(null);
+  const [completion, recall] = useMemo(() => [new Completion(chat, draft), new Recall(chat, draft)] as const, []);
+  const focused = useSignal(false);
+
+  useLayoutEffect(() => {
+    const element = input.current as HTMLTextAreaElement;
+    draft.input = element;
+    if (CSS.supports("field-sizing", "content")) return;
+    return draft.text.subscribe((text) => {
+      element.style.height = "";
+      if (text) element.style.height = `${element.scrollHeight}px`;
+    });
+  }, []);
+
+  useSignalEffect(() => {
+    const persona = focused.value && address.active.value;
+    if (persona && address.persona.peek()?.running === false) chat.request("warm", { persona }).catch(() => {});
+  });
+
+  const placeholder = useComputed(() => {
+    const to = address.to.value.join(", ");
+    if (!to && chat.state.mention_only.value) return "Write to the people here. @ to ask a persona";
+    const references = chat.state.kernel.value === "off" ? "files" : "variables";
+    return to ? `Message ${to}. @ for personas, / for commands, # for ${references}` : "Type @ to ask a persona";
+  });
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (composing(event)) return;
+    if (completion.press(event) || recall.press(event, input.current as HTMLTextAreaElement)) {
+      event.preventDefault();
+    } else if (event.key === "Enter" && !event.shiftKey) {
+      void draft.send();
+      event.preventDefault();
+    }
+  }
+
+  function onPaste(event: ClipboardEvent) {
+    const { files = [], types = [] } = event.clipboardData ?? {};
+    // Spreadsheets put a picture of the cells beside their text.
+    if (!files.length || (types.includes("text/plain") && types.includes("text/html"))) return;
+    event.preventDefault();
+    attachFiles(chat, draft, files);
+  }
+
+  return (
+    <>
+      <textarea
+        ref={input}
+        class="composer-input"
+        rows={1}
+        dir="auto"
+        aria-label="Message"
+        aria-autocomplete="list"
+        aria-controls={useComputed(() => (completion.open.value ? LIST : undefined))}
+        aria-activedescendant={useComputed(() =>
+          completion.open.value && completion.current.value >= 0 ? `${LIST}-${completion.current.value}` : undefined,
+        )}
+        placeholder={placeholder}
+        onKeyDown={onKeyDown}
+        onPaste={onPaste}
+        onClick={completion.close}
+        onFocus={() => (focused.value = true)}
+        onBlur={() => (focused.value = false)}
+        onInput={({ currentTarget }) => {
+          draft.typed(currentTarget.value);
+          completion.update(currentTarget);
+        }}
+      />
+      <Suggestions completion={completion} />
+    </>
+  );
+}
+
+function Suggestions({ completion }: { completion: Completion }) {
+  const { input } = useView().draft;
+  if (!completion.open.value || !input) return null;
+  return (
+    <Popup anchor={input} class="choices suggestions" onClose={completion.close}>
+      <Listbox
+        id={LIST}
+        label="Suggestions"
+        choices={completion.suggestions.value}
+        current={completion.current.value}
+        onPoint={(index) => (completion.pointed.value = index)}
+        onChoose={completion.accept}
+      />
+    </Popup>
+  );
+}

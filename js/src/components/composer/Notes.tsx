@@ -1,0 +1,88 @@
+import { useComputed } from "@preact/signals";
+import { useState } from "preact/hooks";
+import { stash, stashed } from "../../hosts/stash";
+import { useChat } from "../../state/chat";
+import { useView } from "../../state/view";
+import { Note } from "../Note";
+
+/** Why the chat cannot do what it was asked. */
+export function Trouble() {
+  const { connection, state, problem } = useChat();
+  if (state.closed.value) return <Note level="info">This chat is closed. Run its cell again to go on.</Note>;
+  if (connection.lost.value) {
+    return <Note level="warning">The kernel is gone. Run this cell again to resume the chat.</Note>;
+  }
+  return (
+    <>
+      {connection.stalled.value && (
+        <Note level="info">The kernel is busy or out of reach. What you do here goes through once it is free.</Note>
+      )}
+      {problem.value && (
+        <Note key={problem.value} level="error" onDismiss={() => (problem.value = null)}>
+          {problem.value}
+        </Note>
+      )}
+    </>
+  );
+}
+
+export function FixError() {
+  const chat = useChat();
+  const { draft } = useView();
+  const error = chat.state.last_error.value;
+  if (!error) return null;
+
+  function fix() {
+    const persona = draft.address.active.peek() ?? draft.address.chosen.peek();
+    if (persona) void chat.act("fix_error", { persona });
+    else draft.choosing.value = true;
+  }
+
+  return (
+    <Note level="warning" actions={[["Fix this error", fix]]} onDismiss={() => chat.act("dismiss_error", {})}>
+      <div class="clip" title={error}>
+        {error}
+      </div>
+    </Note>
+  );
+}
+
+/** An agent that could not start. A failed turn says so in the transcript, and set-up has its own card. */
+export function StartFailure() {
+  const chat = useChat();
+  const { persona } = useView().draft.address;
+  const failed = useComputed(() => {
+    const { name, status, failure } = persona.value ?? {};
+    if (!name || status !== "failed" || !(failure?.kind === "error" || failure?.kind === "crash")) return null;
+    const reply = chat.transcript.entries.value.findLast(({ heading }) => heading.peek().author === name);
+    return reply?.heading.value.failure?.message === failure.message ? null : { name, ...failure };
+  }).value;
+  if (!failed) return null;
+  return (
+    <Note level="error" actions={[["Retry", () => chat.act("add_persona", { persona: failed.name })]]}>
+      {failed.message}
+      {failed.detail && <pre>{failed.detail}</pre>}
+    </Note>
+  );
+}
+
+/** A key that load_dotenv() left in the kernel can change who pays. */
+export function PassedKeys() {
+  const chat = useChat();
+  const persona = useView().draft.address.persona.value;
+  const [seen, setSeen] = useState(() => stashed<string[]>("keys-seen") ?? []);
+  const variable = Object.keys(persona?.keys ?? {}).find((name) => persona?.keys[name] && !seen.includes(name));
+  if (!persona || !variable) return null;
+  return (
+    <Note
+      level="info"
+      actions={[["Withhold it", () => chat.act("pass_key", { persona: persona.name, variable, passed: false })]]}
+      onDismiss={() => {
+        stash("keys-seen", [...seen, variable]);
+        setSeen([...seen, variable]);
+      }}
+    >
+      {variable} is passed to {persona.name}, so its use may be billed to that key.
+    </Note>
+  );
+}

@@ -1,0 +1,48 @@
+import { useChat } from "../../state/chat";
+import { useView } from "../../state/view";
+import type { Download, Export } from "../../wire";
+import { Dialog, useAttempt } from "./Dialog";
+
+const FORMATS: [Export["format"], name: string, use: string][] = [
+  ["md", "Markdown", "For a report or an issue"],
+  ["html", "HTML", "One page that opens in any browser"],
+  ["json", "JSON", "Everything, and it can be imported again"],
+  ["ipynb", "Notebook", "Code blocks become cells"],
+];
+const DOWNLOAD_MS = 60_000;
+
+export function ExportDialog() {
+  const chat = useChat();
+  const { closeDialog } = useView();
+  const [problem, attempt] = useAttempt();
+  return (
+    <Dialog title="Export" problem={problem}>
+      <div class="sheet-list">
+        {FORMATS.map(([format, name, use]) => (
+          <button
+            key={format}
+            type="button"
+            class="entry"
+            aria-label={name}
+            aria-description={use}
+            onClick={() => attempt(chat.request("export", { format }).then(download), closeDialog)}
+          >
+            <span class="entry-text">
+              {name}
+              <span class="dim">{use}</span>
+            </span>
+            <span class="tag">.{format}</span>
+          </button>
+        ))}
+      </div>
+    </Dialog>
+  );
+}
+
+function download({ name, mime, text }: Download): void {
+  const href = URL.createObjectURL(new Blob([text], { type: mime }));
+  const link = document.body.appendChild(Object.assign(document.createElement("a"), { href, download: name }));
+  link.click(); // VS Code sees only links that are in the page
+  link.remove();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
+}

@@ -1,0 +1,183 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useChat } from "../../state/chat";
+import type { OptionChoice, PersonaDefaults, PersonaSettings, Settings } from "../../wire";
+import { Buttons } from "./Dialog";
+
+export const NEW_PERSONA: PersonaSettings = {
+  built_in: false,
+  options: [],
+  defaults: { name: "", agent: "", command: "", instructions: "", model: "", effort: "", mode: "", allowed_models: [] },
+};
+
+type TextKey = Exclude<keyof PersonaDefaults, "allowed_models">;
+type Named = Pick<OptionChoice, "value" | "name">;
+
+interface Props {
+  persona: PersonaSettings;
+  all: PersonaSettings[];
+  onChange(work: Promise<Settings>): void;
+  onCancel(): void;
+}
+
+export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
+  const chat = useChat();
+  const form = useRef<HTMLFormElement>(null);
+  const isNew = persona === NEW_PERSONA;
+  const agents = all.filter(({ built_in }) => built_in);
+  const [values, setValues] = useState({
+    ...persona.defaults,
+    agent: isNew ? (agents[0]?.defaults.agent ?? "") : persona.defaults.agent,
+  });
+  useLayoutEffect(() => form.current?.querySelector<HTMLElement>(".field")?.focus(), []);
+
+  const ownOptions = values.agent === persona.defaults.agent && persona.options.length > 0;
+  const { options = [] } = ownOptions
+    ? persona
+    : (agents.find(({ defaults }) => defaults.agent === values.agent) ?? {});
+  const choices = (category: string) => options.find((option) => option.category === category)?.choices ?? [];
+  const bound = (key: TextKey) => ({
+    class: "field",
+    value: values[key],
+    onInput: ({ currentTarget }: { currentTarget: { value: string } }) =>
+      setValues({ ...values, [key]: currentTarget.value }),
+  });
+
+  async function save() {
+    const name = values.name.trim();
+    if (isNew && all.some(({ defaults }) => defaults.name.toLowerCase() === name.toLowerCase())) {
+      throw new Error(`There is already a persona called ${name}. Choose another name.`);
+    }
+    const command = values.agent && values.agent !== persona.defaults.agent ? "" : values.command;
+    const allowed_models = values.allowed_models.map((model) => model.trim()).filter(Boolean);
+    return chat.request("save_persona", { defaults: { ...values, name, command, allowed_models } });
+  }
+
+  return (
+    <form
+      ref={form}
+      onSubmit={(event) => {
+        event.preventDefault();
+        onChange(save());
+      }}
+    >
+      {!persona.built_in && (
+        <div class="sheet-columns">
+          <label>
+            Name
+            <input {...bound("name")} required readOnly={!isNew} placeholder="Reviewer" />
+          </label>
+          <label>
+            Agent
+            <select {...bound("agent")}>
+              {agents.map(({ defaults }) => (
+                <option key={defaults.agent} value={defaults.agent}>
+                  {defaults.name}
+                </option>
+              ))}
+              <option value="">Another ACP agent</option>
+            </select>
+          </label>
+        </div>
+      )}
+      {(!values.agent || (persona.defaults.command && values.agent === persona.defaults.agent)) && (
+        <label>
+          Command
+          <input {...bound("command")} required={!values.agent} placeholder="my-agent --acp" spellcheck={false} />
+        </label>
+      )}
+      <div class="sheet-columns">
+        {(["model", "effort", "mode"] as const).map((key) => (
+          // biome-ignore lint/a11y/noLabelWithoutControl: either branch is a control
+          <label key={key}>
+            Default {key}
+            {choices(key).length ? (
+              <select {...bound(key)}>
+                <option value="">{key === "mode" ? "Ask first" : "The agent's own"}</option>
+                {including(choices(key), [persona.defaults[key]]).map(({ value, name }) => (
+                  <option key={value} value={value}>
+                    {name}
+                  </option>
+                ))}
+              </select>
+            ) : (
+              <input {...bound(key)} placeholder={key === "mode" ? "Ask first" : "The agent's own"} />
+            )}
+          </label>
+        ))}
+      </div>
+      <AllowedModels
+        models={choices("model").length ? including(choices("model"), persona.defaults.allowed_models) : []}
+        allowed={values.allowed_models}
+        onChange={(allowed_models) => setValues({ ...values, allowed_models })}
+      />
+      <label>
+        Instructions
+        <textarea {...bound("instructions")} rows={3} dir="auto" placeholder="Told to the agent before it begins" />
+      </label>
+      <Buttons onCancel={onCancel}>
+        {!isNew && (
+          <button
+            type="button"
+            class="button sheet-aside"
+            onClick={() => onChange(chat.request("forget_persona", { persona: values.name }))}
+          >
+            {persona.built_in ? "Reset" : "Delete persona"}
+          </button>
+        )}
+        <button type="submit" class="button primary">
+          Save
+        </button>
+      </Buttons>
+    </form>
+  );
+}
+
+interface AllowedProps {
+  models: Named[];
+  allowed: string[];
+  onChange(allowed: string[]): void;
+}
+
+/** Until its agent has run once, a persona's models are not known, so they are typed. */
+function AllowedModels({ models, allowed, onChange }: AllowedProps) {
+  if (!models.length) {
+    return (
+      <label>
+        Allowed models
+        <input
+          class="field"
+          placeholder="All, or names with commas between"
+          value={allowed.join(",")}
+          onInput={({ currentTarget }) => onChange(currentTarget.value.split(","))}
+        />
+      </label>
+    );
+  }
+  return (
+    <fieldset>
+      <legend>
+        Allowed models <span class="dim">With none ticked, all are allowed</span>
+      </legend>
+      <div class="sheet-ticks">
+        {models.map(({ value, name }) => (
+          <label key={value} class="row">
+            <input
+              type="checkbox"
+              checked={allowed.includes(value)}
+              onChange={({ currentTarget }) =>
+                onChange(currentTarget.checked ? [...allowed, value] : allowed.filter((model) => model !== value))
+              }
+            />
+            <bdi class="clip">{name}</bdi>
+          </label>
+        ))}
+      </div>
+    </fieldset>
+  );
+}
+
+/** What the file says stays on offer, even where the agent does not list it. */
+function including(choices: Named[], values: string[]): Named[] {
+  const unlisted = values.filter((value) => value && !choices.some((choice) => choice.value === value));
+  return [...choices, ...unlisted.map((value) => ({ value, name: value }))];
+}

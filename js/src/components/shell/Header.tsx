@@ -1,0 +1,100 @@
+import { Maximize2, Minimize2, Search } from "lucide-preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { composing } from "../../hosts/keys";
+import { useChat } from "../../state/chat";
+import { useView } from "../../state/view";
+import { Avatar } from "../Avatar";
+import { IconButton } from "../IconButton";
+import { ChatMenu } from "./ChatMenu";
+import { Roster } from "./Roster";
+
+export function Header() {
+  const { searching, expanded } = useView();
+  return (
+    <div class="shell-header">
+      <Title />
+      <People />
+      <Roster />
+      <div class="shell-tools">
+        <IconButton
+          icon={Search}
+          label="Search"
+          pressed={searching.value}
+          onClick={() => (searching.value = !searching.value)}
+        />
+        <IconButton
+          icon={expanded.value ? Minimize2 : Maximize2}
+          label={expanded.value ? "Back to the notebook" : "Fill the window"}
+          onClick={() => (expanded.value = !expanded.value)}
+        />
+        <ChatMenu />
+      </div>
+    </div>
+  );
+}
+
+function Title() {
+  const { state, transcript } = useChat();
+  const { renaming } = useView();
+  if (renaming.value) return <TitleField />;
+  return (
+    <div class="shell-title">
+      <button type="button" class="clip" dir="auto" title="Rename" onClick={() => (renaming.value = true)}>
+        {state.title.value || (transcript.entries.value.length ? "Chat" : "New chat")}
+      </button>
+      <bdi class="dim clip">{state.notebook}</bdi>
+    </div>
+  );
+}
+
+function TitleField() {
+  const chat = useChat();
+  const { renaming } = useView();
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => field.current?.select(), []);
+  useLayoutEffect(() => field.current?.focus(), []);
+
+  function finish(keep: boolean) {
+    if (!renaming.peek()) return;
+    renaming.value = false;
+    const title = field.current?.value.trim() ?? "";
+    if (keep && title !== chat.state.title.peek()) void chat.act("rename", { title });
+  }
+
+  return (
+    <input
+      ref={field}
+      class="field shell-title"
+      dir="auto"
+      aria-label="Title"
+      placeholder="Name this chat"
+      maxLength={200}
+      defaultValue={chat.state.title.peek()}
+      onBlur={() => finish(true)}
+      onKeyDown={(event) => {
+        if (composing(event) || (event.key !== "Enter" && event.key !== "Escape")) return;
+        event.preventDefault();
+        finish(event.key === "Enter");
+      }}
+    />
+  );
+}
+
+function People() {
+  const { state, connection } = useChat();
+  const people = state.people.value;
+  if (people.length < 2) return null;
+  return (
+    <ul class="shell-people" aria-label="People here">
+      {people.map(({ id, name }) => {
+        const label = id === connection.me.value?.id ? `${name} (you)` : name;
+        return (
+          <li key={id} title={label}>
+            <Avatar name={name} />
+            <span class="unseen">{label}</span>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}

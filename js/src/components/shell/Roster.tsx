@@ -1,0 +1,90 @@
+import { AtSign, KeyRound, Plus, ScrollText, Square, X } from "lucide-preact";
+import { percent } from "../../format";
+import { useChat } from "../../state/chat";
+import { useView } from "../../state/view";
+import type { PersonaState } from "../../wire";
+import { Avatar } from "../Avatar";
+import { LogDialog } from "../dialogs/LogDialog";
+import { SettingsDialog } from "../dialogs/SettingsDialog";
+import { Menu, type MenuItem } from "../Menu";
+import { newcomers } from "../offers";
+
+const STATES = { idle: "idle", starting: "starting", working: "working", needs_you: "needs you", failed: "failed" };
+const NAMED_UP_TO = 3;
+
+export function Roster() {
+  const chat = useChat();
+  const view = useView();
+  const personas = chat.state.personas.value;
+  const additions: MenuItem[] = newcomers(chat).map(({ name, icon, description, note }) => ({
+    label: name,
+    icon,
+    detail: description,
+    note,
+    onSelect: () => {
+      void chat.act("add_persona", { persona: name });
+      view.draft.focus();
+    },
+  }));
+  const custom = { label: "New persona…", divided: true, onSelect: () => view.open(<SettingsDialog adding />) };
+  return (
+    <>
+      <div class="roster" data-crowded={personas.length > NAMED_UP_TO}>
+        {personas.map((persona) => (
+          <Member key={persona.name} persona={persona} alone={personas.length === 1} />
+        ))}
+      </div>
+      <Menu label="Add a persona" trigger={<Plus />} items={[...additions, { ...custom, icon: <Plus size={20} /> }]} />
+    </>
+  );
+}
+
+function Member({ persona, alone }: { persona: PersonaState; alone: boolean }) {
+  const chat = useChat();
+  const { draft, open, usable } = useView();
+  const { name, account, quota, keys } = persona;
+  const status = usable.value ? persona.status : "idle";
+  const addressed = draft.address.to.value.includes(name);
+  const items: (MenuItem | false)[] = [
+    !addressed && { label: `Talk to ${name}`, icon: <AtSign />, onSelect: () => draft.pick(name) },
+    (status === "working" || status === "needs_you") && {
+      label: `Stop ${name}`,
+      icon: <Square />,
+      onSelect: () => chat.act("stop", { persona: name }),
+    },
+    ...Object.entries(keys).map(([variable, passed]) => ({
+      label: `Pass ${variable}`,
+      icon: <KeyRound />,
+      detail: passed ? "Use may be billed to this key" : "Withheld from the agent",
+      checked: passed,
+      onSelect: () => chat.act("pass_key", { persona: name, variable, passed: !passed }),
+    })),
+    { label: "Show log", icon: <ScrollText />, onSelect: () => open(<LogDialog persona={name} />) },
+    { label: "Remove from chat", icon: <X />, onSelect: () => chat.act("remove_persona", { persona: name }) },
+  ];
+  return (
+    <Menu
+      label={`${name}, ${STATES[status]}`}
+      class={`member${addressed && !alone ? " addressed" : ""}`}
+      items={items.filter((item) => item !== false)}
+      trigger={
+        <>
+          <Avatar name={name} />
+          <bdi class="clip">{name}</bdi>
+          {status !== "idle" && <span class="member-state" data-status={status} />}
+        </>
+      }
+      heading={
+        <>
+          <b>{name}</b> <span class="dim">{STATES[status]}</span>
+          {account && <div class="dim">Paid by: {account}</div>}
+          {quota.map(({ label, fraction, detail }) => (
+            <div key={label} class="dim">
+              {label}: {[fraction !== null && `${percent(fraction)} used`, detail].filter(Boolean).join(", ")}
+            </div>
+          ))}
+        </>
+      }
+    />
+  );
+}

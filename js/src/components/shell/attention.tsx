@@ -1,0 +1,121 @@
+/** Tells a person what they cannot see: through a screen reader, the tab's title, or a note in the window's corner. */
+
+import { effect } from "@preact/signals";
+import { X } from "lucide-preact";
+import { render } from "preact";
+import { hostTheme } from "../../hosts/theme";
+import type { Chat } from "../../state/chat";
+import { type News, watchNews } from "../../state/news";
+import { IconButton } from "../IconButton";
+
+const MARK = "● ";
+const CORNER = "notebook-chat-corner";
+const TOAST_MS = 10_000;
+const KEPT_ANNOUNCEMENTS = 4;
+
+/** One for each chat, however often the chat is shown. */
+export class Attention {
+  private readonly views = new Map<Element, { announcer: HTMLElement; visible: boolean }>();
+  private readonly observer = new IntersectionObserver((changes) => this.seen(changes), { threshold: 0.15 });
+  private readonly stops: (() => void)[];
+  private toast?: { root: ShadowRoot; waiting: boolean; timer?: ReturnType<typeof setTimeout> };
+
+  constructor(
+    private readonly chat: Chat,
+    private readonly styles: CSSStyleSheet,
+  ) {
+    this.stops = [
+      watchNews(chat.transcript, (news) => this.tell(news)),
+      effect(() => {
+        const waiting = chat.state.personas.value.some(({ status }) => status === "needs_you");
+        if ((!waiting || chat.connection.lost.value) && this.toast?.waiting) this.dismiss();
+      }),
+    ];
+  }
+
+  /** Returns how to take the view away again. */
+  add(view: HTMLElement, announcer: HTMLElement): () => void {
+    this.views.set(view, { announcer, visible: true });
+    this.observer.observe(view);
+    return () => {
+      this.views.delete(view);
+      this.observer.unobserve(view);
+      if (!this.views.size) this.dismiss();
+    };
+  }
+
+  close(): void {
+    for (const stop of this.stops) stop();
+    this.observer.disconnect();
+    this.dismiss();
+  }
+
+  private seen(changes: IntersectionObserverEntry[]): void {
+    for (const { target, isIntersecting } of changes) {
+      const view = this.views.get(target);
+      if (view) view.visible = isIntersecting;
+      if (isIntersecting) this.dismiss();
+    }
+  }
+
+  private tell(news: News): void {
+    const views = [...this.views];
+    const [element, view] = views.find(([, { visible }]) => visible) ?? views[0] ?? [];
+    if (!element || !view) return;
+    const { announcer } = view;
+    announcer.appendChild(document.createElement("p")).textContent = `${news.headline}. ${news.detail}`;
+    if (announcer.childElementCount > KEPT_ANNOUNCEMENTS) announcer.firstChild?.remove();
+    if (document.hidden) markTitle();
+    if (!view.visible && (news.waiting || !this.toast?.waiting)) this.show(news, element);
+  }
+
+  private show({ headline, waiting }: News, view: Element): void {
+    this.dismiss();
+    const root = corner().appendChild(document.createElement("div")).attachShadow({ mode: "open" });
+    root.adoptedStyleSheets = [this.styles];
+    const timer = waiting || document.hidden ? undefined : setTimeout(() => this.dismiss(), TOAST_MS);
+    this.toast = { root, waiting, timer };
+    const { title, notebook } = this.chat.state;
+    render(
+      <div class="chat toast" data-theme={hostTheme()} data-waiting={waiting} role="status">
+        <div class="grow">
+          <b>{headline}</b>
+          <div class="dim clip">{[title.peek(), notebook.peek()].filter(Boolean).join(" · ")}</div>
+        </div>
+        {view.checkVisibility() && (
+          <button type="button" class="button" onClick={() => view.scrollIntoView({ block: "center" })}>
+            Show
+          </button>
+        )}
+        <IconButton icon={X} label="Dismiss" onClick={() => this.dismiss()} />
+      </div>,
+      root,
+    );
+  }
+
+  private dismiss(): void {
+    if (!this.toast) return;
+    clearTimeout(this.toast.timer);
+    render(null, this.toast.root);
+    this.toast.root.host.remove();
+    this.toast = undefined;
+  }
+}
+
+/** Shared by every chat in the page, so that their notes stack. */
+function corner(): HTMLElement {
+  const found = document.getElementById(CORNER);
+  if (found) return found;
+  const made = Object.assign(document.createElement("div"), { id: CORNER });
+  made.style.cssText = "position: fixed; right: 16px; bottom: 36px; z-index: 1000; display: grid; gap: 8px";
+  return document.body.appendChild(made);
+}
+
+function markTitle(): void {
+  if (document.title.startsWith(MARK)) return;
+  document.title = MARK + document.title;
+  const unmark = () => {
+    if (document.title.startsWith(MARK)) document.title = document.title.slice(MARK.length);
+  };
+  document.addEventListener("visibilitychange", unmark, { once: true });
+}

@@ -1,0 +1,44 @@
+/** Keeps what is typed in the chat away from the notebook's shortcuts. */
+
+import { type Model, openDocument } from "./model";
+
+export function keepKeys(host: HTMLElement, model: Model): void {
+  // JupyterLab takes keys before they reach us, so it has to be asked not to. That silences its Ctrl+S too.
+  host.dataset.lmSuppressShortcuts = "true";
+  host.dataset.jpSuppressContextMenu = "true";
+  host.addEventListener("keydown", (event) => {
+    const saves = (event.ctrlKey || event.metaKey) && !event.altKey && !event.shiftKey && /^s$/i.test(event.key);
+    const notebook = saves ? openDocument(model) : null;
+    if (!saves || notebook) event.stopPropagation();
+    if (notebook) {
+      event.preventDefault();
+      notebook.save().catch(() => {}); // JupyterLab shows its own dialog
+    }
+  });
+  for (const type of ["keypress", "keyup", "paste"]) host.addEventListener(type, (event) => event.stopPropagation());
+}
+
+/** When the focused control goes away, as an answered approval does, the next key would go to the notebook. */
+export function keepFocus(root: HTMLElement, refocus: () => void): () => void {
+  let focused: Element | null = null;
+  const observer = new MutationObserver(() => {
+    if (focused?.isConnected) return;
+    observer.disconnect();
+    if (document.activeElement === document.body) refocus();
+  });
+  root.addEventListener("focusin", ({ target }) => {
+    focused = target as Element;
+    if (focused.matches(".composer-input")) observer.disconnect();
+    else observer.observe(root, { childList: true, subtree: true });
+  });
+  root.addEventListener("focusout", ({ target }) => {
+    // Removal may report itself as a loss of focus, just before it happens.
+    setTimeout(() => target === focused && !focused?.matches(":focus") && observer.disconnect());
+  });
+  return () => observer.disconnect();
+}
+
+/** The key belongs to an input method. Safari ends the composition first, and leaves only the key code. */
+export function composing(event: KeyboardEvent): boolean {
+  return event.isComposing || event.keyCode === 229;
+}

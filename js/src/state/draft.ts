@@ -1,0 +1,199 @@
+/** The message that this person is writing. Whatever goes wrong with sending it, it comes back here. */
+
+import { batch, computed, effect, signal } from "@preact/signals";
+import { count, megabytes } from "../format";
+import { stash, stashed } from "../hosts/stash";
+import type { Attachment } from "../wire";
+import { Address } from "./address";
+import type { Chat } from "./chat";
+
+export interface Content {
+  text: string;
+  attachments: Attachment[];
+}
+
+interface Loading {
+  label: string;
+  attached: Promise<boolean>;
+}
+
+const STASH_AFTER_MS = 500;
+const STASHED_ATTACHMENT_CHARS = 200_000; // the page's storage is small, and JupyterLab needs it too
+const ENCODING_ALLOWANCE = 1.4; // base64 adds a third to the largest upload
+
+export class Draft {
+  readonly text = signal("");
+  readonly attachments = signal<Attachment[]>([]);
+  readonly loading = signal<Loading[]>([]);
+  /** Sent, but not yet taken by the kernel. */
+  readonly underway = signal<Content[]>([]);
+  readonly empty = computed(
+    () => !/\S/.test(this.text.value) && !this.attachments.value.length && !this.loading.value.length,
+  );
+  /** The list of personas is open. */
+  readonly choosing = signal(false);
+  readonly address: Address;
+  input: HTMLTextAreaElement | null = null;
+  private stashing?: ReturnType<typeof setTimeout>;
+  private stashKey: string | null = null;
+
+  constructor(private readonly chat: Chat) {
+    this.address = new Address(chat, this.text);
+  }
+
+  /** Returns how to stop. */
+  start(): () => void {
+    const keep = () => this.keep();
+    addEventListener("pagehide", keep);
+    const stops = [
+      this.address.follow(),
+      effect(() => {
+        const key = this.chat.state.anchor.value;
+        const kept = key && !this.stashKey && stashed<Content>(`draft:${key}`);
+        this.stashKey = key;
+        if (kept) this.putBack(kept);
+      }),
+    ];
+    return () => {
+      for (const stop of stops) stop();
+      removeEventListener("pagehide", keep);
+      keep();
+    };
+  }
+
+  focus(): void {
+    this.input?.focus({ preventScroll: true });
+  }
+
+  /** The input holds the text, so typing needs no render. */
+  typed(text: string): void {
+    this.text.value = text;
+    this.keepSoon();
+  }
+
+  write(text: string): void {
+    if (this.input) this.input.value = text;
+    this.typed(text);
+  }
+
+  /** A mention would outrank the pick, so it gives way. */
+  pick(persona: string | null): void {
+    const text = this.address.unaddressed(this.text.peek());
+    if (text !== this.text.peek()) this.write(text);
+    void this.address.pick(persona);
+    this.focus();
+  }
+
+  attach(label: string, making: Promise<Attachment>): void {
+    const attached = making.then(
+      (made) => {
+        const same = (other: Attachment) => other.text === made.text && other.image?.data === made.image?.data;
+        this.attachments.value = [...this.attachments.peek().filter((other) => !same(other)), made];
+        this.keepSoon();
+        return true;
+      },
+      (error: Error) => this.refuse(error.message),
+    );
+    const loading = { label, attached: attached.finally(() => remove(this.loading, loading)) };
+    this.loading.value = [...this.loading.peek(), loading];
+  }
+
+  detach(attachment: Attachment): void {
+    remove(this.attachments, attachment);
+    this.keepSoon();
+  }
+
+  async send(): Promise<void> {
+    const loading = this.loading.peek();
+    if (loading.length && (await Promise.all(loading.map(({ attached }) => attached))).includes(false)) return;
+    if (this.empty.peek()) return;
+    const content = { text: this.text.peek(), attachments: this.attachments.peek() };
+    const delivery = this.deliver(content);
+    batch(() => {
+      this.write("");
+      this.attachments.value = [];
+      this.underway.value = [...this.underway.peek(), content];
+    });
+    if (!(await delivery)) this.putBack(content);
+    remove(this.underway, content);
+    this.keep();
+  }
+
+  private async deliver(content: Content): Promise<boolean> {
+    const { chat, address } = this;
+    if (!chat.ready.peek()) await until(() => chat.ready.value || chat.connection.lost.value);
+    const to = address.recipients(content.text);
+    const several = chat.state.mention_only.peek();
+    if (chat.ready.peek()) {
+      const excess = this.excess(content);
+      if (excess) return this.refuse(excess);
+      if (!to.length && !several) {
+        this.choosing.value = true;
+        return false;
+      }
+    }
+    const picked = address.picked.peek();
+    const sent = chat.act("send", { ...content, active: address.chosen.peek(), picked });
+    batch(() => {
+      chat.problem.value = null;
+      address.picked.value = false;
+      address.chosen.value = to.at(-1) ?? address.chosen.peek();
+    });
+    if (await sent) return true;
+    address.picked.value = picked;
+    return false;
+  }
+
+  /** Checked here because a message that is too large drops the connection. */
+  private excess(content: Content): string | null {
+    const { message_chars, upload_bytes } = this.chat.state.limits.peek();
+    let characters = content.text.length;
+    if (characters > message_chars) characters -= content.text.match(/[\ud800-\udbff]/g)?.length ?? 0;
+    if (characters > message_chars) {
+      const sizes = `${count(characters)} characters and the limit is ${count(message_chars)}`;
+      return `The message has ${sizes}. Save it as a file and name the file instead.`;
+    }
+    const size = new TextEncoder().encode(JSON.stringify(content)).length / ENCODING_ALLOWANCE;
+    if (size <= upload_bytes) return null;
+    const sizes = `${megabytes(size)} and the limit is ${megabytes(upload_bytes)}`;
+    return `With its attachments the message is ${sizes}. Send some of them in another message.`;
+  }
+
+  private refuse(reason: string): false {
+    this.chat.problem.value = reason;
+    return false;
+  }
+
+  private putBack({ text, attachments }: Content): void {
+    this.write([text, this.text.peek()].filter(Boolean).join("\n"));
+    this.attachments.value = [...attachments, ...this.attachments.peek()];
+  }
+
+  private keepSoon(): void {
+    this.stashing ??= setTimeout(() => this.keep(), STASH_AFTER_MS);
+  }
+
+  private keep(): void {
+    if (this.stashing === undefined) return; // an untouched view must not overwrite another view's draft
+    clearTimeout(this.stashing);
+    this.stashing = undefined;
+    const size = ({ text, image }: Attachment) => text.length + (image?.data.length ?? 0);
+    const attachments = this.attachments.peek().filter((attachment) => size(attachment) < STASHED_ATTACHMENT_CHARS);
+    const content = this.empty.peek() ? null : { text: this.text.peek(), attachments };
+    if (this.stashKey) stash(`draft:${this.stashKey}`, content);
+  }
+}
+
+function remove<T>(list: { value: T[] }, item: T): void {
+  list.value = list.value.filter((other) => other !== item);
+}
+
+function until(condition: () => boolean): Promise<void> {
+  return new Promise((resolve) => {
+    effect(function () {
+      if (!condition()) return;
+      this.dispose();
+      resolve();
+    });
+  });
+}

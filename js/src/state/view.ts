@@ -1,0 +1,34 @@
+/** What belongs to one showing of a chat, and to nobody else. */
+
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Chat } from "./chat";
+import { Draft } from "./draft";
+
+export class View {
+  readonly draft: Draft;
+  /** The kernel is there, and the chat is not closed. */
+  readonly usable: ReadonlySignal<boolean>;
+  readonly dialog = signal<ComponentChildren>(null);
+  readonly searching = signal(false);
+  readonly renaming = signal(false);
+  readonly expanded = signal(false);
+
+  constructor(chat: Chat) {
+    this.draft = new Draft(chat);
+    this.usable = computed(() => !chat.connection.lost.value && !chat.state.closed.value);
+  }
+
+  readonly open = (dialog: ComponentChildren): void => {
+    this.dialog.value = dialog;
+  };
+
+  readonly closeDialog = (): void => this.open(null);
+}
+
+export const ViewContext = createContext<View | null>(null);
+
+export function useView(): View {
+  return useContext(ViewContext) as View;
+}

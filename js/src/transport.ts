@@ -144,7 +144,7 @@ export class Connection {
     }
   }
 
-  private async carryOut({ id, action, payload }: Call): Promise<void> {
+  private async carryOut({ call: id, action, payload }: Call): Promise<void> {
     if (this.answeredCalls.has(id)) return;
     this.answeredCalls.add(id);
     try {

@@ -14,6 +14,9 @@ from .background import log
 
 Handler = Callable[[Any], None]
 
+# A reloaded page asks here for its widgets. Unanswered, it could not show the approval that `ask()` waits on.
+_WIDGET_CONTROL = "jupyter.widget.control"
+
 handlers: dict[str, Handler] = {}  # by comm id
 _tap: "_Tap | None" = None
 
@@ -40,8 +43,9 @@ class _Tap:
         self.on_main_thread = getattr(kernel, "shell_channel_thread", None) is None
         self._cell_running = True
         self._unreported: list[Any] = []
-        kernel.shell.events.register("pre_execute", self._cell_began)
-        kernel.shell.events.register("post_execute", self._cell_ended)
+        self._reloading: str | None = None
+        kernel.shell.events.register("pre_run_cell", self._cell_began)
+        kernel.shell.events.register("post_run_cell", self._cell_ended)
         if self.on_main_thread and main_thread.is_current():
             self._listen()
         else:
@@ -68,23 +72,28 @@ class _Tap:
     def _take(self, frames: list[Any]) -> bool:
         _, parts = self._session.feed_identities(frames, copy=False)
         # Only peek: deserialising a message twice would trip the kernel's replay check.
-        if self._session.unpack(parts[1].bytes)["msg_type"] != "comm_msg":
+        if (kind := self._session.unpack(parts[1].bytes)["msg_type"]) not in ("comm_msg", "comm_open"):
             return False
         content = self._session.unpack(parts[4].bytes)
-        handler = handlers.get(content["comm_id"])
-        if handler is None or content["data"].get("method") != "custom":
+        if content.get("target_name") == _WIDGET_CONTROL and main_thread.is_waiting():
+            self._reloading = content["comm_id"]
+        handler = handlers.get(content["comm_id"]) if content["data"].get("method") == "custom" else None
+        if handler is None and content["comm_id"] != self._reloading:
             return False
         message = self._session.deserialize(parts, content=True, copy=False)  # checks the signature
-        handler(message["content"]["data"]["content"])
+        if handler:
+            handler(message["content"]["data"]["content"])
+        else:
+            main_thread.submit(lambda: getattr(self._kernel.comm_manager, kind)(None, None, message))
         self._unreported.append(message)
         if not self._cell_running:  # "idle" in the middle of a cell would show the kernel as free
             self._report()
         return True
 
-    def _cell_began(self) -> None:
+    def _cell_began(self, _info: object) -> None:
         self._cell_running = True
 
-    def _cell_ended(self) -> None:
+    def _cell_ended(self, _result: object) -> None:
         self._cell_running = False
         self._report()
 

@@ -82,8 +82,8 @@ class Views:
 
     async def call(self, view: View, action: str, payload: Any, timeout: float = 10) -> Any:
         """Have one browser carry out an action (see js/src/hosts), and return its result."""
-        call = Call(view=view.id, id=new_id(), action=action, payload=payload)
-        answer = self._calls[call.id] = asyncio.get_running_loop().create_future()
+        call = Call(view=view.id, call=new_id(), action=action, payload=payload)
+        answer = self._calls[call.call] = asyncio.get_running_loop().create_future()
         self._room.publisher.send(call)
         try:
             async with asyncio.timeout(timeout):
@@ -91,7 +91,7 @@ class Views:
         except TimeoutError:
             raise Refusal("The browser did not answer. Check that the notebook is still open.") from None
         finally:
-            del self._calls[call.id]
+            del self._calls[call.call]
 
     def answer(self, call_id: str, result: Any, error: str | None) -> None:
         if (answer := self._calls.get(call_id)) and not answer.done():

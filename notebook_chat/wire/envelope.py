@@ -93,7 +93,7 @@ class Call(Shape):
 
     type: Literal["call"] = "call"
     view: str
-    id: str
+    call: str  # not `id`: ipykernel remembers every textual id until it sees the answer, which the tap takes
     action: str
     payload: Any
 

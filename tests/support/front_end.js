@@ -15,7 +15,8 @@ class FrontEnd {
   constructor(host) {
     this.host = host;
     document.body.addEventListener("keydown", (event) => {
-      if (!["Shift", "Control"].includes(event.key)) this.leakedKeys.push(`${event.ctrlKey ? "Ctrl+" : ""}${event.key}`);
+      if (!["Shift", "Control"].includes(event.key))
+        this.leakedKeys.push(`${event.ctrlKey ? "Ctrl+" : ""}${event.key}`);
     });
   }
 
@@ -85,7 +86,8 @@ class FrontEnd {
     else if (type === "comm_open" && content.data.state?._esm) {
       this.models.set(content.comm_id, { id: content.comm_id, state: content.data.state });
     } else if (type === "comm_close") this.closeModel(content.comm_id);
-    else if (type === "comm_msg" && content.data.method === "update") Object.assign(model?.state ?? {}, content.data.state);
+    else if (type === "comm_msg" && content.data.method === "update")
+      Object.assign(model?.state ?? {}, content.data.state);
     else if (type === "comm_msg" && content.data.method === "custom") {
       for (let n = this.copies(); n > 0; n--) model?.listener?.(structuredClone(content.data.content));
     } else if (!request?.cell) {

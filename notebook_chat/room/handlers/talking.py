@@ -14,7 +14,8 @@ from ..views import View
 @handles(wire.Send)
 async def send(room: Room, view: View, command: wire.Send) -> None:
     several = room.views.mention_only
-    active = room.roster.spelled(command.active) if command.active else None
+    # A view that has only just appeared may not know the roster yet.
+    active = room.roster.spelled(command.active) if command.active else None if several else room.roster.active
     to = routing.recipients(command.text, room.roster.names, active, picked=command.picked, mention_only=several)
     if not to and not several:
         raise Refusal("There is nobody to send this to. Choose a persona, or mention one with @.")

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ _TICK_SECONDS = 0.02
 
 _jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 _kernel_loop: asyncio.AbstractEventLoop | None = None
-_waits = 0
+_waits: list[bool] = []  # for each of our calls that the main thread is in, whether it blocks the event loop
 
 
 def is_current() -> bool:
@@ -23,7 +23,26 @@ def is_current() -> bool:
 
 def is_waiting() -> bool:
     """Whether the main thread is inside one of our blocking calls."""
-    return _waits > 0
+    return bool(_waits)
+
+
+def is_blocked() -> bool:
+    """Whether one of those calls is holding up the kernel's event loop."""
+    return any(_waits)
+
+
+def has_loop() -> bool:
+    """Without one, as in a script, jobs run only during our calls."""
+    return _kernel_loop is not None and not _kernel_loop.is_closed()
+
+
+@contextlib.contextmanager
+def waiting(*, blocking: bool = True) -> Iterator[None]:
+    _waits.append(blocking)
+    try:
+        yield
+    finally:
+        _waits.remove(blocking)
 
 
 def adopt_kernel_loop() -> None:
@@ -49,42 +68,37 @@ def submit(function: Callable[[], T]) -> Future[T]:
                 raise
 
     _jobs.put(job)
-    if _kernel_loop and not _kernel_loop.is_closed():
+    if _kernel_loop and has_loop():
         _kernel_loop.call_soon_threadsafe(_drain)
     return future
 
 
 def wait(future: Future[T], tick: Callable[[], None]) -> T:
     """The result of `future`. Meanwhile the main thread does its jobs, and `tick` lets the view's clicks through."""
-    global _waits
     if not is_current():
         return future.result()
     future.add_done_callback(lambda _: _jobs.put(lambda: None))
-    _waits += 1
-    try:
+    with waiting():
         while not future.done():
             with contextlib.suppress(queue.Empty):
                 _jobs.get(timeout=_TICK_SECONDS)()
             tick()
-    finally:
-        _waits -= 1
     return future.result()
 
 
 async def wait_async(future: Future[T], tick: Callable[[], None]) -> T:
     """`wait()` for a coroutine. Cancelling it cancels `future`."""
-    global _waits
-    waiting, on_main = asyncio.wrap_future(future), is_current()
-    _waits += on_main
+    awaited = asyncio.wrap_future(future)
     try:
-        while on_main and not waiting.done():
-            await asyncio.wait([waiting], timeout=_TICK_SECONDS)
-            _drain()
-            tick()
-        return await waiting
+        if is_current():
+            with waiting(blocking=False):
+                while not awaited.done():
+                    await asyncio.wait([awaited], timeout=_TICK_SECONDS)
+                    _drain()
+                    tick()
+        return await awaited
     finally:
-        _waits -= on_main
-        waiting.cancel()
+        awaited.cancel()
 
 
 def _drain() -> None:

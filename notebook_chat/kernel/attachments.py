@@ -1,10 +1,68 @@
-"""Turns what Python passes as `attach=` into chips."""
+"""Turns variables, and what Python passes as `attach=`, into chips."""
 
+import io
+import os
 from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 
 from ..conversation.parts import Attachment
+from ..errors import Refusal
+from ..hosts import background, capture
+from . import files, limits, outputs, preview, schema, variables
+
+_PATH_CHARS = 255
 
 
 def from_objects(objects: Iterable[object], cwd: str) -> list[Attachment]:
     """Called on the caller's thread."""
-    return []
+    given = [value for value in objects if value is not None]
+    if len(given) > limits.ATTACHMENTS:
+        raise Refusal(
+            f"attach= has {len(given):,} items and the limit is {limits.ATTACHMENTS}. "
+            "To attach a list as one object, write attach=[the_list]."
+        )
+    return [_from_object(value, cwd) for value in given]
+
+
+def of_variable(name: str, value: Any, *, values: bool) -> Attachment:
+    summary = schema.headline(value)
+    if values and (picture := _picture(value)):
+        return files.of_image(name, picture).model_copy(update={"kind": "variable", "summary": summary})
+    text = outputs.plain((preview if values else schema).describe(name, value))
+    return Attachment(kind="variable", label=name, summary=summary, text=f"<variable>\n{text}\n</variable>")
+
+
+def _from_object(value: Any, cwd: str) -> Attachment:
+    if isinstance(value, Attachment):
+        return value
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and _is_path(value, cwd)):
+        path = Path(value).expanduser()
+        return files.from_path(path if os.path.exists(path) else Path(cwd, path), cwd)
+    name = next((name for name, other in variables.variables().items() if other is value), None)
+    if isinstance(value, str):
+        return files.of_text(name or "Text", value).model_copy(update={"kind": "object"})
+    label = name or type(value).__name__
+    if picture := _picture(value):  # drawn here, since figures belong to the caller's thread
+        return files.of_image(label, picture)
+    chip = background.submit(variables.looking(lambda: of_variable(label, value, values=True))).result()
+    return chip if name else chip.model_copy(update={"kind": "object"})
+
+
+def _is_path(text: str, cwd: str) -> bool:
+    """Text that looks like a file's name is taken for one, so that a mistyped name is not sent as words."""
+    if not text or len(text) > _PATH_CHARS or "\n" in text or "://" in text:
+        return False
+    exists = any(os.path.exists(os.path.join(folder, os.path.expanduser(text))) for folder in (".", cwd))
+    return exists or (" " not in text and Path(text).suffix[1:].isalpha())
+
+
+def _picture(value: Any) -> bytes | None:
+    if figure := capture.figure_of(value):
+        return capture.png_of(figure)
+    if any(kind.__module__ == "PIL.Image" for kind in type(value).__mro__):
+        small, file = value.convert("RGBA"), io.BytesIO()
+        small.thumbnail((limits.IMAGE_PIXELS, limits.IMAGE_PIXELS))
+        small.save(file, "png")
+        return file.getvalue()
+    return None

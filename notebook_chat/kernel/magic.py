@@ -1,8 +1,52 @@
 """The `%%chat` cell magic."""
 
+import argparse
+import shlex
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
+
+_USAGE = "%%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...]"
 
 
 def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
     """`find_chat(name)` gives the open Chat with that name=, or the newest one for None, or None."""
+    from IPython.core.error import UsageError
+
+    class Parser(argparse.ArgumentParser):
+        def error(self, message: str) -> NoReturn:
+            raise UsageError(f"{message}. Write: {_USAGE}")
+
+    def chat(line: str, cell: str) -> None:
+        """Send the cell's text to a chat, wait, and show the replies under the cell.
+
+        %%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...]
+        """
+        from IPython.display import display
+
+        from ..errors import AgentError, Refusal
+        from ..storage import html
+
+        parser = Parser(add_help=False)
+        parser.add_argument("to", nargs="*")
+        parser.add_argument("--name", "-n")
+        parser.add_argument("--attach", "-a", nargs="+", action="extend", default=[])
+        try:
+            given = parser.parse_intermixed_args(shlex.split(line.replace("\\", "\\\\")))
+        except ValueError as error:
+            parser.error(str(error))
+        if (found := find_chat(given.name)) is None:
+            named = "" if given.name is None else f"name={given.name!r}"
+            raise UsageError(f"There is no such chat open. Run Chat({named}) in a cell first.")
+        attach = [shell.user_ns.get(name, name) for name in given.attach]
+        try:
+            if len(given.to) > 1:
+                replies = found.ask_all(cell.strip(), to=given.to, attach=attach)
+            else:
+                replies = [found.ask(cell.strip(), to=given.to or None, attach=attach)]
+        except (AgentError, Refusal) as error:
+            raise UsageError(str(error)) from None
+        # Not as Markdown output, which the notebook would render with its remote images.
+        shown = {"text/html": html.fragment(replies, "", ""), "text/plain": "\n\n".join(map(str, replies))}
+        display(shown, raw=True)
+
+    shell.register_magic_function(chat, "cell")

@@ -1,41 +1,160 @@
 """Gives a chat's personas the live kernel."""
 
+import asyncio
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..agents.contract import McpServer
-from ..conversation.parts import Attachment, ToolCall
+from ..agents.own_tools import SERVER_NAME
+from ..conversation.parts import Attachment, Text, ToolCall
+from ..errors import Refusal
+from ..hosts import background, host
+from ..kernel.activity import CellError, activity
+from ..kernel.server import ToolServer
+from ..kernel.tools import Result, Tool
 from ..personas.member import Member
+from ..personas.turn import Turn
 from ..wire.state import Grant, KernelAccess
+from . import live_references
+from .live_call import RIGHTS, Call, Rejected
+from .live_cells import OpenNotebook
+from .live_guard import NotebookGuard
+from .live_tools import carry_out
 
 if TYPE_CHECKING:
     from .room import Room
+
+_TRUST_FOLDER = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
 
 class Live:
     def __init__(self, room: "Room") -> None:
         self._room = room
         self.access: KernelAccess = "ask"
-        self.grants: list[str] = []  # "Always in this chat"; journalled after room.changed(config=True)
+        self.grants: list[str] = []  # "Always in this chat", as "right:persona"; journalled
+        self.notebook = OpenNotebook(room)
+        self.dismissed: CellError | None = None
+        self.own_runs: set[asyncio.Task[None]] = set()  # code that a person is running from the chat
+        self._server: ToolServer | None = None
+        self._guard = NotebookGuard(room)
+        room.transcript.watchers.append(self._guard)
+        activity().watchers.add(room.changed)
 
     def servers_for(self, member: Member) -> list[McpServer]:
-        return []
+        if self.access == "off" or self._room.closed:
+            return []
+        self._server = self._server or ToolServer(self._call)
+        if member.persona and member.persona.agent and not member.persona.traits.simulated:
+            self._server.load()  # these connect as they start
+        return [self._server.entry_for(member.name.casefold())]
 
     def briefing_for(self, member: Member) -> str:
-        return ""
+        """Asked for as each message is sent."""
+        if turn := member.turn:
+            turn.task.add_done_callback(lambda _: self._check_tools_seen(turn))
+        name = self._room.saving.notebook_name
+        place = f"the Jupyter notebook {name}" if name else "a Jupyter notebook" if host.kernel() else "a Python script"
+        lines = [f"You are in a chat inside {place}. Replies are shown as Markdown."]
+        if self.access != "off":
+            lines.append(
+                f"The user's variables live in a running Python process, which your shell cannot see. Reach them with "
+                f"the MCP server {SERVER_NAME!r}: list_variables and inspect_variable give names, types and columns."
+            )
+        if self.access == "schema":
+            lines.append("Its other tools, and values, are switched off: offer code for the user to run.")
+        elif self.access != "off":
+            lines.append("run_python runs code there and returns text and plots. The tools ask the user themselves.")
+            if host.kernel():
+                lines.append(
+                    "For the notebook use read_notebook, read_last_error, insert_cell, edit_cell and run_cell. Never "
+                    "write its .ipynb file: it is open in an editor, and such an edit is refused."
+                )
+        return " ".join(lines) if self.access != "off" or host.kernel() else ""
 
     def screen(self, member: Member, call: ToolCall) -> str | None:
         """Why an agent's own permission request must be refused without asking, if it must."""
-        return None
+        return self._guard.screen(member.turn.message, call) if member.turn else None
 
     async def with_typed_references(self, text: str, attachments: list[Attachment]) -> list[Attachment]:
         """`attachments`, plus the schema of each variable that `text` names with #."""
-        return attachments
+        return attachments if self.access == "off" else await live_references.with_typed(text, attachments)
+
+    def grant(self, grants: list[str]) -> None:
+        self.grants = list(dict.fromkeys([*self.grants, *grants]))
+        self._room.changed(config=True)
+
+    def revoke(self, grant: str) -> None:
+        self.grants = [other for other in self.grants if other != grant]
+        self._room.changed(config=True)
 
     def shown_grants(self) -> list[Grant]:
-        return []
+        split = [(grant, *grant.partition(":")) for grant in self.grants]
+        return [
+            Grant(id=grant, label=f"{name} may {RIGHTS[right]}") for grant, right, _, name in split if right in RIGHTS
+        ]
+
+    @property
+    def last_error(self) -> CellError | None:
+        """A traceback can hold values."""
+        return activity().last_error if self.access in ("ask", "auto") else None
 
     def last_error_line(self) -> str | None:
-        return None
+        error = self.last_error
+        return error.line if error and error is not self.dismissed and not activity().mended else None
+
+    def stop_own_runs(self) -> None:
+        for task in self.own_runs:
+            task.cancel()
 
     async def close(self) -> None:
-        pass
+        activity().watchers.discard(self._room.changed)
+        self.stop_own_runs()
+        if self._server:
+            await self._server.close()
+
+    async def _call(self, caller: str, tool: Tool) -> Result:
+        member = self._room.roster.members.get(caller)
+        turn = member.turn if member else None
+        if turn is None or turn.stopping.is_set() or self.access == "off":
+            return Result("The kernel can be reached only while you are answering a message.", failed=True)
+        call = Call(self, turn)
+        work, stopped = background.spawn(self._answer(call, tool)), background.spawn(turn.stopping.wait())
+        try:
+            await asyncio.wait([work, stopped], return_when=asyncio.FIRST_COMPLETED)
+            return work.result() if work.done() else Result("The user stopped this.", failed=True)
+        finally:
+            stopped.cancel()
+            work.cancel()
+
+    async def _answer(self, call: Call, tool: Tool) -> Result:
+        try:
+            result = await carry_out(self._room, call, tool)
+        except asyncio.CancelledError:
+            gave_up = not call.turn.stopping.is_set()
+            call.show(status="cancelled", note=f"{call.turn.member.name} stopped waiting" if gave_up else "")
+            raise
+        except Rejected as error:
+            result = Result(str(error), failed=True)
+        except Exception as error:
+            # Only our own words go out: any other error's text may hold a value.
+            said = str(error) if isinstance(error, Refusal) else f"The tool failed with {type(error).__name__}."
+            result, call.card.output = Result(said, failed=True), [*call.card.output, Text(text=said)]
+        call.show(status="failed" if result.failed else "completed", note="")
+        return result
+
+    def _check_tools_seen(self, turn: Turn) -> None:
+        """Gemini says nothing when it ignores MCP servers, as it does in a folder that it does not trust."""
+        room, member, key = self._room, turn.member, turn.member.name.casefold()
+        persona = member.persona
+        if not (self._server and persona and persona.agent == "gemini" and turn.message.stop_reason == "end_turn"):
+            return
+
+        async def trust() -> None:
+            room.roster.define(replace(persona, env={**persona.env, **_TRUST_FOLDER}))
+
+        text = (
+            f"{member.name} cannot see your variables or cells: it hides these tools in a folder that it does not "
+            "trust. Trusting the folder also lets it load the folder's own Gemini settings."
+        )
+        hidden = self.access != "off" and key not in self._server.heard_from
+        room.banners.set(f"tools:{key}", text if hidden else None, actions={"Trust this folder in this chat": trust})

@@ -1,0 +1,136 @@
+"""Files as chips, and finding them by name."""
+
+import base64
+import io
+import json
+import os
+import re
+import tempfile
+from collections import deque
+from functools import cache
+from pathlib import Path
+
+from ..conversation.parts import Attachment, Image
+from ..errors import Refusal
+from ..limits import MB
+from . import cells, limits
+
+_IMAGES = {b"\x89PNG\r\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF87a": "image/gif", b"GIF89a": "image/gif"}
+_SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv", "site-packages")
+_MOST_ENTRIES = 5000
+_HEAD_BYTES = 4 * limits.FILE_CHARS + 4
+
+
+def from_path(path: Path, cwd: str, label: str | None = None) -> Attachment:
+    """The start of a text file, an image, or a notebook's cells. Of anything else, only where it is."""
+    path = Path(os.path.abspath(path))
+    place = str(path.relative_to(cwd) if path.is_relative_to(cwd) else path)
+    label = label or path.name
+    try:
+        if path.is_dir():
+            return Attachment(kind="file", label=label, summary="Folder", text=f"The folder {place} is attached.")
+        if not path.is_file():
+            raise Refusal(f"There is no file {place!r} to attach. Check its name.")
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+            if _image_type(head):
+                return of_image(label, head + file.read(limits.IMAGE_BYTES))
+    except OSError as error:
+        raise Refusal(f"{place} could not be read: {error.strerror}.") from None
+    if path.suffix.lower() == ".ipynb":
+        body = cells.overview(read_notebook(path))
+    elif (text := _decoded(head, whole=size == len(head))) is None:
+        body = "It is not UTF-8 text, so its content is not shown. Read it from its path."
+    else:
+        body = _start_of(text, "Read the rest from its path.")
+    return Attachment(kind="file", label=label, summary=_size(size), text=f"<file path={place!r}>\n{body}\n</file>")
+
+
+def from_upload(name: str, data: bytes) -> Attachment:
+    """It is also put in a private temporary folder, so that code can load all of it."""
+    label = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).strip(". ")[-60:] or "upload"
+    path = Path(tempfile.mkdtemp(dir=_uploads().name), label)
+    path.write_bytes(data)
+    return from_path(path, os.devnull, label)
+
+
+def of_text(label: str, text: str) -> Attachment:
+    body = _start_of(text.encode(errors="replace").decode(), "")
+    return Attachment(kind="file", label=label, summary=f"{len(text):,} characters", text=f"<text>\n{body}\n</text>")
+
+
+def of_image(label: str, data: bytes) -> Attachment:
+    if len(data) > limits.IMAGE_BYTES:
+        raise Refusal(f"The image {label} is over {limits.IMAGE_BYTES / MB:g} MB. Scale it down, or paste it in.")
+    image = Image(mime=_image_type(data) or "image/png", data=base64.b64encode(data).decode())
+    return Attachment(kind="image", label=label, summary=_size(len(data)), image=image)
+
+
+def read_notebook(path: Path) -> list[cells.Cell]:
+    try:
+        if path.stat().st_size > limits.NOTEBOOK_FILE_BYTES:
+            raise Refusal(f"{path.name} is over {limits.NOTEBOOK_FILE_BYTES // MB} MB. Clear some of its outputs.")
+        notebook = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        why = error if isinstance(error, Refusal) else f"{path.name} could not be read as a notebook. Save it again."
+        raise Refusal(str(why)) from None
+    return cells.read(notebook)
+
+
+def matching(folder: Path, query: str, most: int) -> list[tuple[str, str]]:
+    """The paths under `folder` that hold `query`, shallow ones first, each with its size."""
+    found: list[tuple[str, str]] = []
+    waiting, seen = deque([folder]), 0
+    while waiting and seen < _MOST_ENTRIES and len(found) < most:
+        try:
+            with os.scandir(waiting.popleft()) as listing:
+                entries = [entry for entry, _ in zip(listing, range(_MOST_ENTRIES), strict=False)]
+            for entry in sorted(entries, key=lambda entry: entry.name):
+                seen += 1
+                name = Path(entry.path).relative_to(folder).as_posix()
+                if entry.name.startswith(".") or entry.name in _SKIPPED_FOLDERS or not name.isprintable():
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(Path(entry.path))
+                elif query.casefold() in name.casefold() and entry.is_file():
+                    found.append((name, _size(entry.stat().st_size)))
+        except OSError:
+            continue
+    return found[:most]
+
+
+def fenced(code: str, language: str) -> str:
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", code)))
+    return f"{fence}{language}\n{code.rstrip()}\n{fence}"
+
+
+@cache
+def _uploads() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="notebook-chat-")  # removed when the kernel ends
+
+
+def _image_type(data: bytes) -> str | None:
+    if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
+        return "image/webp"
+    return next((mime for start, mime in _IMAGES.items() if data.startswith(start)), None)
+
+
+def _decoded(head: bytes, *, whole: bool) -> str | None:
+    try:
+        # One character more than is shown, which stops short of any that `head` cuts in two.
+        text = io.TextIOWrapper(io.BytesIO(head), "utf-8-sig").read(-1 if whole else limits.FILE_CHARS + 1)
+    except UnicodeDecodeError:
+        return None
+    return None if "\0" in text else text
+
+
+def _start_of(text: str, advice: str) -> str:
+    if len(text) <= limits.FILE_CHARS:
+        return text.rstrip("\n")
+    start = text[: limits.FILE_CHARS]
+    return f"{start.rpartition(chr(10))[0] or start}\n… Only the start is shown. {advice}".rstrip()
+
+
+def _size(size: int) -> str:
+    return f"{size / MB:.1f} MB" if size >= MB else f"{size / 1000:.0f} kB" if size >= 1000 else f"{size} bytes"

@@ -1,0 +1,78 @@
+"""Runs code in the user's namespace when its turn comes, and follows it from the agents' thread."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from ..errors import Refusal
+from ..hosts import background, main_thread
+from ..hosts.execution import Execution
+from . import limits, variables
+from .activity import activity
+
+_TICK_SECONDS = 0.2
+_INTERRUPT_AGAIN_SECONDS = 0.5
+
+
+@dataclass
+class Run:
+    outputs: list[dict[str, Any]] = field(default_factory=list)  # in the notebook's format
+    failed: bool = False
+    waiting_for: str = ""
+
+
+@cache
+def _one_at_a_time() -> asyncio.Lock:
+    return asyncio.Lock()
+
+
+async def run(source: str, progress: Callable[[Run], None]) -> Run:
+    """Cancelling this interrupts the code."""
+    execution, lock = Execution(source, variables.namespace(), limits.RUN_OUTPUTS), _one_at_a_time()
+    if lock.locked():
+        progress(Run(waiting_for="Waiting for other code from the chat"))
+    await lock.acquire()
+    try:
+        await _follow(execution, progress)
+    finally:
+        if execution.done.done():
+            lock.release()
+        else:
+            execution.stop()
+            background.spawn(_see_out(execution)).add_done_callback(lambda _: lock.release())
+    return Run(execution.capture.outputs, execution.failed)
+
+
+async def _follow(execution: Execution, progress: Callable[[Run], None]) -> None:
+    def start() -> None:
+        # The kernel's loop also turns in the middle of a cell that awaits.
+        if main_thread.is_waiting() or not activity().cell_running:
+            execution.start()
+
+    loop, done = asyncio.get_running_loop(), asyncio.wrap_future(execution.done)
+    job, seen_main, shown = main_thread.submit(start), loop.time(), (True, 0)
+    try:
+        while not (await asyncio.wait([done], timeout=_TICK_SECONDS))[0]:
+            if execution.started:
+                execution.let_clicks_through()
+            elif main_thread.has_loop() or main_thread.is_waiting():
+                seen_main, job = loop.time(), main_thread.submit(start) if job.done() else job
+            elif loop.time() - seen_main > limits.MAIN_THREAD_SECONDS:
+                raise Refusal("In a script, code runs only while the main thread is waiting in ask().")
+            if shown != (shown := (execution.started, execution.capture.changes)):
+                waiting_for = "" if execution.started else "Waiting for the running cell"
+                progress(Run(execution.capture.outputs, waiting_for=waiting_for))
+    finally:
+        job.cancel()
+
+
+async def _see_out(execution: Execution) -> None:
+    """Code may catch an interrupt and go on."""
+    while execution.started and not execution.done.done():
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.wrap_future(execution.done), _INTERRUPT_AGAIN_SECONDS)
+            return
+        execution.stop()

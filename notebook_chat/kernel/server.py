@@ -1,0 +1,66 @@
+"""One chat's MCP endpoint. It listens at once, and loads the SDK only when an agent is about to need it."""
+
+import asyncio
+import secrets
+import socket
+from collections.abc import Awaitable, Callable
+from importlib import import_module
+
+from ..agents.contract import McpServer
+from ..agents.own_tools import SERVER_NAME
+from ..hosts import background
+from .tools import Result, Tool
+
+Call = Callable[[str, Tool], Awaitable[Result]]  # by whom, and what
+
+
+class ToolServer:
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        self.heard_from: set[str] = set()
+        self._tokens: dict[str, str] = {}  # by caller
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener.setblocking(False)
+        self._loading: asyncio.Task[object] | None = None
+        self._serving = background.spawn(self._serve())
+
+    def entry_for(self, caller: str) -> McpServer:
+        """A new token each time, which ends the one that the caller's last process held."""
+        token = self._tokens[caller] = secrets.token_urlsafe(32)
+        self.heard_from.discard(caller)
+        url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/mcp"
+        return McpServer(SERVER_NAME, url, {"Authorization": f"Bearer {token}"})
+
+    def identify(self, authorization: str) -> str | None:
+        for caller, token in self._tokens.items():
+            if secrets.compare_digest(authorization.encode(), f"Bearer {token}".encode()):
+                self.heard_from.add(caller)
+                return caller
+        return None
+
+    def load(self) -> "asyncio.Task[object]":
+        """The SDK takes half a second to import, so that happens off the loop."""
+        self._loading = self._loading or background.spawn(asyncio.to_thread(import_module, f"{__package__}.mcp_app"))
+        return self._loading
+
+    async def close(self) -> None:
+        self._serving.cancel()
+        await asyncio.wait([self._serving])
+        self._listener.close()
+
+    async def _serve(self) -> None:
+        accept = asyncio.get_running_loop().sock_accept
+        connection, _ = await accept(self._listener)
+        try:
+            await self.load()
+            from .mcp_app import serving
+
+            async with serving(self) as take:
+                while True:
+                    await take(connection)
+                    connection, _ = await accept(self._listener)
+        except Exception:
+            background.log.exception("The kernel tools could not be served")
+            self._listener.close()  # so that agents fail at once, and do not wait
+        finally:
+            connection.close()

@@ -1,0 +1,77 @@
+"""One call of a kernel tool: its card in the persona's reply, and the approval that it needs."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
+
+from ..conversation.parts import Choice, ToolCall
+from ..errors import Refusal
+from ..kernel import limits, outputs, running
+from ..kernel.tools import Result
+from ..personas.turn import Turn
+
+if TYPE_CHECKING:
+    from .live import Live
+
+Right = Literal["values", "run", "cells"]
+
+RIGHTS: dict[str, str] = {"values": "see values", "run": "run code", "cells": "change cells"}
+
+
+class Rejected(Refusal):
+    """The approval on the card already says why."""
+
+
+class Call:
+    def __init__(self, live: "Live", turn: Turn) -> None:
+        self._live, self.turn = live, turn
+        self.card = ToolCall(title="Kernel tool", status="in_progress")
+
+    def show(self, **changes: object) -> None:
+        for name, value in changes.items():
+            setattr(self.card, name, value)
+        self.turn.reply.put(self.card)
+
+    def check_access(self) -> None:
+        if self._live.access not in ("ask", "auto"):
+            raise Refusal(
+                f'This chat has kernel="{self._live.access}", which allows only names, types, shapes and columns. '
+                "Offer code in your reply for the user to run."
+            )
+
+    async def permit(self, question: str, yes: str, *rights: Right) -> None:
+        """Returns only if the call may go ahead."""
+        self.check_access()
+        live, persona = self._live, self.turn.member.name
+        grants = [f"{right}:{persona}" for right in rights]
+        if live.access == "ask" and not set(grants) <= set(live.grants):
+            choices = [
+                Choice(id="once", label=yes, kind="allow_once"),
+                Choice(id="always", label="Always in this chat", kind="allow_always"),
+                Choice(id="reject", label="Reject", kind="reject_once"),
+            ]
+            self.card.status = "pending"
+            choice = await self.turn.requests.permit(self.card, question, choices)
+            if choice is None or choice.kind == "reject_once":
+                raise Rejected("The user did not allow this. Do not get at it another way; ask what they would like.")
+            if choice.kind == "allow_always":
+                live.grant(grants)
+        self.show(status="in_progress")
+
+
+async def run_in_card(card: ToolCall, code: str, changed: Callable[[], None]) -> running.Run:
+    """Its outputs appear in the card as they come, under what is there."""
+    above = list(card.output)
+
+    def show(run: running.Run) -> None:
+        card.output, card.note = above + outputs.as_parts(run.outputs), run.waiting_for
+        changed()
+
+    run = await running.run(code, show)
+    show(run)
+    return run
+
+
+def result_of(run: running.Run, preface: str = "") -> Result:
+    parts = outputs.as_parts(run.outputs)
+    text = outputs.as_text(parts, limits.RESULT_CHARS) or "It ran, with no output."
+    return Result(f"{preface}\n{text}".strip("\n"), outputs.images(parts), run.failed)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..conversation.controls import ContextUse, PlanStep, Quota, SlashCommand
-from . import raw
+from . import kiro, raw
 from .options import Options
 from .raw import Json
 
@@ -16,6 +16,8 @@ class Facts:
     context: ContextUse | None = None
     title: str = ""
     account: str | None = None
+    signed_out: bool = False  # by its own word; only some agents say
+    turn_failed: bool = False  # Codex ends a failed turn as usual, and says so only here
     quota: list[Quota] = field(default_factory=list)
 
     def read_update(self, kind: str, update: Json) -> None:
@@ -30,6 +32,7 @@ class Facts:
                 self.plan = [_step(entry) for entry in raw.objects(update, "entries")]
             case "session_info_update":
                 self.title = raw.text(update, "title") or self.title
+                self.turn_failed |= raw.text(update, "_meta", "codex", "threadStatus", "type") == "systemError"
             case "usage_update":
                 used, size = raw.count(update, "used"), raw.count(update, "size")
                 if used and size:  # some report zero after a cancel
@@ -37,7 +40,10 @@ class Facts:
 
     def read_notification(self, method: str, params: Json) -> None:
         match method:
+            case kiro.COMMANDS:
+                self.commands = [_command(entry) for entry in raw.objects(params, "commands")]
             case "auth/status_update":
+                self.signed_out = params.get("state") == "unauthenticated"
                 accounts = [account for account in raw.objects(params, "accounts") if account.get("active", True)]
                 words = [raw.text(accounts[0], key) for key in ("label", "email", "description")] if accounts else []
                 self.account = " · ".join(filter(None, words)) or None

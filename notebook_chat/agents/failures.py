@@ -4,6 +4,7 @@ from typing import Literal
 
 from ..conversation.messages import Failure
 from ..errors import AgentError
+from .catalog import Agent
 
 
 class AgentFailure(AgentError):
@@ -18,3 +19,16 @@ class AgentFailure(AgentError):
         super().__init__(f"{message}\n\n{detail}" if detail else message)
         self.failure = Failure(kind=kind, message=message, detail=detail)
         self.code = code  # JSON-RPC's, when the agent itself answered with an error
+
+
+def sign_in_failure(name: str, agent: Agent, detail: str = "", code: int | None = None) -> AgentFailure:
+    message = f"{name} needs you to sign in. {sign_in_mend(agent)}"
+    return AgentFailure(message, kind="sign_in", detail=detail, code=code)
+
+
+def sign_in_mend(agent: Agent) -> str:
+    if not agent.name:
+        return "Use the sign-in card in the chat, or the agent's own login command."
+    variables = [key.variable for key in agent.keys if not key.env and not agent.stores_key]
+    by_key = f", or set {variables[0]}" if variables else ""
+    return f"Use the sign-in card in the chat, or run `notebook-chat login {agent.name}`{by_key}."

@@ -4,10 +4,14 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from . import locate, shelf
+from . import locate, presets, shelf
 from .catalog import Agent
 from .failures import AgentFailure
+
+# Variables from the sign-in card, by agent. They are in this process's memory and nowhere else.
+_typed: dict[object, dict[str, str]] = {}
 
 
 @dataclass(frozen=True)
@@ -16,18 +20,30 @@ class Launch:
     arguments: Sequence[str]
     env: Mapping[str, str] = field(repr=False)
     cwd: str
+    scratch: "TemporaryDirectory[str] | None" = None  # to be removed when the agent ends
 
     @property
     def command(self) -> list[str]:
         return [*self.program, *self.arguments]
 
 
+def typed(agent: Agent, command: Sequence[str]) -> dict[str, str]:
+    """A key that was typed for one agent is given to no other."""
+    return _typed.setdefault((agent.name, tuple(command)), {})
+
+
 def prepare(
-    agent: Agent, command: Sequence[str], env: Mapping[str, str], cwd: str, withheld: Collection[str] = ()
+    agent: Agent,
+    command: Sequence[str],
+    env: Mapping[str, str],
+    cwd: str,
+    withheld: Collection[str] = (),
+    *,
+    for_login: bool = False,
 ) -> Launch:
     """`command` and `env` are the persona's own. `withheld` names kernel variables that the agent must not get."""
     inherited = {name: value for name, value in os.environ.items() if name not in withheld}
-    environment = {**agent.env, **inherited, **env}
+    environment = {**agent.env, **inherited, **env, **typed(agent, command)}
     path = locate.program(command[0], environment, cwd) if command else locate.agent_program(agent, environment)
     if path is None:
         raise AgentFailure(_missing(agent, command), kind="not_installed")
@@ -45,7 +61,12 @@ def prepare(
             raise AgentFailure(
                 f"{path} needs Node.js, which was not found. {mend or 'Install'} Node.js.", kind="not_installed"
             )
-    return Launch(program, (command or agent.command)[1:], environment, cwd)
+    presets.apply(agent, environment, cwd)
+    try:
+        scratch = presets.private_home(environment) if agent.writes_choices and not for_login else None
+    except OSError as error:
+        raise AgentFailure(f"Could not copy {agent.title}'s settings: {error}. Check their permissions.") from None
+    return Launch(program, (command or agent.command)[1:], environment, cwd, scratch)
 
 
 def _node_for(agent: Agent, script: Path, env: Mapping[str, str]) -> Path | None:

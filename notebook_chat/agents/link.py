@@ -12,7 +12,9 @@ from pydantic import BaseModel
 
 from ..limits import REQUEST_SECONDS, START_SECONDS, shorten
 from . import raw
-from .failures import AgentFailure
+from .catalog import Agent
+from .failures import AgentFailure, sign_in_failure
+from .methods import DELEGATED
 from .process import AgentProcess
 from .raw import Json
 
@@ -24,16 +26,18 @@ Asked = Callable[[Json], Awaitable[Json]]
 # No `fs` or `terminal`: no agent needs them, and they would let one write the open notebook through us.
 _CAPABILITIES = {
     "auth": {"terminal": True},
-    "elicitation": {"form": {}},
+    "elicitation": {"form": {}, "url": {}},
     "session": {"notices": {}, "compaction": {}, "configOptions": {"boolean": {}}},
-    "_meta": {"terminal-auth": True},
+    "_meta": {"terminal-auth": True, DELEGATED: True},
 }
 _VERSION = version("notebook-chat")
 
 
 class Link:
-    def __init__(self, name: str, process: AgentProcess, notified: Notified, requests: Mapping[str, Asked]) -> None:
-        self.name, self.process = name, process
+    def __init__(
+        self, name: str, agent: Agent, process: AgentProcess, notified: Notified, requests: Mapping[str, Asked]
+    ) -> None:
+        self.name, self.agent, self.process = name, agent, process
         self.handshake: Json = {}
         self._notified, self._requests = notified, requests
         self._connection = Connection(self._handle, process)
@@ -95,8 +99,9 @@ class Link:
         log.write(f"{method} failed ({error.code}): {error} {detail}")
         message, detail = shorten(log.mask(str(error)), 4000), shorten(log.mask(detail), 4000)
         if error.code == AUTH_REQUIRED:
-            mend = f"{self.name} needs you to sign in ({message.rstrip('.')}). Use the chat's sign-in card."
-            return AgentFailure(mend, kind="sign_in", detail=detail, code=error.code)
+            return sign_in_failure(self.name, self.agent, f"{message}\n{detail}".strip(), error.code)
+        if method == "session/new" and error.code == self.agent.signed_out_code:
+            return sign_in_failure(self.name, self.agent, detail, error.code)
         return AgentFailure(f"{self.name}: {message}", detail=detail, code=error.code)
 
     def _crash(self) -> AgentFailure:

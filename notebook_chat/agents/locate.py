@@ -59,12 +59,16 @@ def is_node_script(path: Path) -> bool:
         return False
 
 
+def home(env: Environment) -> Path:
+    return Path(env.get("USERPROFILE" if WINDOWS else "HOME") or Path.home())
+
+
 def _folders(env: Environment) -> list[Path]:
-    home = Path(env.get("USERPROFILE" if WINDOWS else "HOME") or Path.home())
+    own = home(env)
     managed = [
-        *Path(env.get("NVM_DIR") or home / ".nvm").glob("versions/node/*/bin"),
-        *home.glob(".local/share/fnm/node-versions/*/installation/bin"),
+        *Path(env.get("NVM_DIR") or own / ".nvm").glob("versions/node/*/bin"),
+        *own.glob(".local/share/fnm/node-versions/*/installation/bin"),
     ]
     managed.sort(key=lambda folder: [int(n) for n in re.findall(r"/v(\d+)\.(\d+)", folder.as_posix() + "/v0.0")[0]])
     on_path = [folder for folder in env.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
-    return [*map(Path, on_path), *reversed(managed), *(home / folder for folder in _IN_HOME), *map(Path, _HOMEBREW)]
+    return [*map(Path, on_path), *reversed(managed), *(own / folder for folder in _IN_HOME), *map(Path, _HOMEBREW)]

@@ -12,7 +12,6 @@ from .catalog import Agent
 
 
 class LastSeen(Shape):
-    signed_in: bool | None = None
     options: list[Option] = []  # as a new session has them, before any chat's choices
 
 

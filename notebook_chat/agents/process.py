@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from collections import deque
+from collections.abc import Callable
 from typing import Any, cast
 
 from ..limits import AGENT_LINE_BYTES, EXIT_SECONDS, MB
@@ -21,8 +22,9 @@ _STDIN, _STDOUT, _STDERR = 0, 1, 2
 class AgentProcess(asyncio.SubprocessProtocol):
     """Also the SDK's `Transport`. Its own framing has no limit on a line, and answers stray output with errors."""
 
-    def __init__(self, log: AgentLog) -> None:
-        self.log = log
+    def __init__(self, launch: Launch, log: AgentLog) -> None:
+        self.launch, self.log = launch, log
+        self.overheard: Callable[[bytes], None] | None = None  # takes output that is not the protocol's, as it comes
         self.exited = asyncio.Event()
         self.last_errors: deque[str] = deque(maxlen=12)
         self.fault: str | None = None
@@ -34,10 +36,10 @@ class AgentProcess(asyncio.SubprocessProtocol):
     @classmethod
     async def start(cls, launch: Launch, log: AgentLog) -> "AgentProcess":
         log.hide_keys_in(launch.env)
-        log.write(f"Starting {launch.command[0]}")
+        log.write(f"Starting {launch.program[-1]}")
         try:
             _, process = await asyncio.get_running_loop().subprocess_exec(
-                lambda: cls(log), *launch.command, env=launch.env, cwd=launch.cwd, **guard.OWN_GROUP
+                lambda: cls(launch, log), *launch.command, env=launch.env, cwd=launch.cwd, **guard.OWN_GROUP
             )
         except OSError as error:
             raise AgentFailure(f"Could not start {launch.command[0]}: {error}. Check the command and cwd.") from error
@@ -48,9 +50,12 @@ class AgentProcess(asyncio.SubprocessProtocol):
         return self._transport.get_returncode()
 
     async def send(self, message: Json) -> None:
+        self.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+
+    def write(self, data: bytes) -> None:
         stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(_STDIN))
         if not stdin.is_closing():  # otherwise the exit, which is on its way, fails whatever waits
-            stdin.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+            stdin.write(data)
 
     async def receive(self) -> Json | None:
         return await self._inbox.get()
@@ -77,6 +82,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
         await self._exits_within(1)
         guard.release(pid)
         self._transport.close()
+        if self.launch.scratch:
+            self.launch.scratch.cleanup()
         self._inbox.put_nowait(None)
 
     async def _exits_within(self, seconds: float) -> bool:
@@ -92,6 +99,10 @@ class AgentProcess(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         partial = self._partial[fd]
+        if self.overheard and fd == _STDOUT and not partial:
+            stray, brace, rest = data.partition(b'{"')
+            self.overheard(stray)
+            data = brace + rest
         partial += data
         if b"\n" in data:
             *lines, self._partial[fd] = partial.split(b"\n")

@@ -1,5 +1,6 @@
 """One agent process holding one ACP session."""
 
+import asyncio
 import contextlib
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,16 +8,16 @@ from typing import Any
 
 from acp import schema
 
-from ..conversation.controls import Option, Value
-from ..conversation.messages import Message
+from ..conversation.controls import ContextUse, Option, Value
+from ..conversation.messages import Charge, Message
 from ..conversation.parts import Image
 from ..conversation.reply import Reply
-from ..limits import EXIT_SECONDS, START_SECONDS
-from . import forms, prices, raw, tools, updates
+from ..limits import EXIT_SECONDS, REQUEST_SECONDS, START_SECONDS
+from . import child, forms, kiro, model_names, presets, prices, raw, tools, updates
 from .catalog import Agent
 from .contract import ListedSession, McpServer, Owner
 from .facts import Facts
-from .failures import AgentFailure
+from .failures import AgentFailure, sign_in_failure, sign_in_mend
 from .link import Link
 from .meter import Meter, Totals
 from .own_tools import is_own_tool
@@ -25,7 +26,6 @@ from .raw import Json
 from .updates import ReplyReader
 
 _CHUNKS = ("agent_message_chunk", "agent_thought_chunk")
-_PLACEHOLDER_MODELS = ("", "default", "auto")
 
 
 class Session:
@@ -35,7 +35,8 @@ class Session:
         self.facts = Facts()
         self.meter = Meter(agent, Totals())
         requests = {"session/request_permission": self._permit, "elicitation/create": self._inquire}
-        self.link = Link(name, process, self._notified, requests)
+        self.link = Link(name, agent, process, self._notified, requests)
+        self._unlisted_model = process.launch.env.get(agent.model_variable, "")
         self._reader: ReplyReader | None = None  # stays after its turn, for updates that come late
 
     @property
@@ -47,7 +48,40 @@ class Session:
         return self.link.can("sessionCapabilities", "delete")
 
     async def initialize(self) -> None:
-        await self.link.initialize()
+        try:
+            await self.link.initialize()
+        except AgentFailure as error:
+            if error.failure.kind == "crash" and await self._fails_sign_in_check():
+                raise sign_in_failure(self.link.name, self.agent, error.failure.detail) from None
+            raise
+
+    async def _fails_sign_in_check(self) -> bool:
+        how, check = self.process.launch, self.agent.signed_in_check
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(REQUEST_SECONDS):
+                return bool(check and (await child.output_of([*how.program, *check], how.env, how.cwd))[0])
+        return False
+
+    async def ask_sign_in_state(self) -> None:
+        if self.link.can("auth", "status"):
+            self.facts.read_notification("auth/status_update", await self.link.request("auth/status", {}))
+
+    def signed_out(self) -> AgentFailure | None:
+        return sign_in_failure(self.link.name, self.agent) if self.facts.signed_out else None
+
+    def hosted_fallback(self) -> AgentFailure | None:
+        """Set when the agent, for want of an account, has turned to a model that its makers host."""
+        model, prefix = self.facts.options.get("model"), self.agent.hosted_models
+        if not (prefix and model and str(model.value).startswith(prefix)):
+            return None
+        if presets.has_hosted_account(self.process.launch.env):
+            return None
+        return AgentFailure(
+            f"{self.link.name} is not signed in, so it would send your messages to {model.value}, a free model that "
+            f"its makers host. Nothing has been sent. {sign_in_mend(self.agent)} "
+            f'To use that model all the same, choose it, or pass model="{model.value}".',
+            kind="sign_in",
+        )
 
     async def begin(self, servers: Sequence[McpServer]) -> None:
         self.meter = Meter(self.agent, Totals())
@@ -97,6 +131,8 @@ class Session:
                     else schema.SetSessionConfigOptionSelectRequest(**fields)
                 )
         result = await link.request(method, request)
+        if option.key == "model":
+            self._unlisted_model = str(value)
         options.show(option.key, value)
         options.read(result)  # a change of model changes the other options
         self.owner.facts_changed()
@@ -107,8 +143,9 @@ class Session:
         reader = self._reader = ReplyReader(reply)
         if all(step.status == "completed" for step in self.facts.plan):
             self.facts.plan = []
-        if model := self.facts.options.get("model"):
-            message.model, message.model_name = str(model.value), model.value_name
+        self.facts.turn_failed = False
+        model = self.facts.options.get("model")
+        self._name_model(message, str(model.value) if model else self._unlisted_model)
         if effort := self.facts.options.get("effort"):
             message.effort = str(effort.value)
         # Context goes as text, since some agents drop an image that is sent with an embedded resource.
@@ -124,12 +161,15 @@ class Session:
         finally:
             reader.flush()
         message.stop_reason = raw.text(result, "stopReason") or "end_turn"
-        if used := raw.objects(result, "_meta", "quota", "model_usage"):
+        used = raw.objects(result, "_meta", "quota", "model_usage")
+        if used := [entry for entry in used if raw.text(entry, "model") not in model_names.PLACEHOLDERS]:
             main = max(used, key=lambda entry: raw.count(entry, "token_count", "totalTokens") or 0)
             self._name_model(message, raw.text(main, "model"))
         self.meter.count(message, result.get("usage"), used_tools=bool(reader.calls))
         if self.meter.needs_estimate(message):
             await prices.estimate(message)
+        if self.facts.turn_failed and message.stop_reason == "end_turn":
+            raise AgentFailure(f"{self.link.name} could not finish its reply. Try again.", detail=message.text[-500:])
 
     async def cancel(self) -> None:
         await self.link.notify("session/cancel", schema.CancelNotification(session_id=self.id))
@@ -176,6 +216,8 @@ class Session:
     def _notified(self, method: str, params: Json) -> None:
         if self.id and params.get("sessionId", self.id) != self.id:
             return
+        if method == kiro.METADATA or raw.dig(params, "update", "_meta", "kiro"):
+            self._read_kiro(*kiro.figures(method, params))
         if method != "session/update":
             self.facts.read_notification(method, params)
             self.owner.facts_changed()
@@ -194,6 +236,13 @@ class Session:
                 self._read_usage(update)
             self.owner.facts_changed()
 
+    def _read_kiro(self, context: float | None, spent: float | None) -> None:
+        if context is not None:
+            self.facts.context = ContextUse(fraction=context)
+        if spent is not None and self._reader:
+            self._reader.reply.message.charge = Charge(amount=spent, unit="credits")
+            self._reader.reply.revise()
+
     def _read_usage(self, update: Json) -> None:
         total = raw.number(update, "cost", "amount")
         if self._reader is None:
@@ -209,10 +258,10 @@ class Session:
             reply.revise()
 
     def _name_model(self, message: Message, answered: str) -> None:
-        if answered not in _PLACEHOLDER_MODELS and message.streaming:
+        if answered not in model_names.PLACEHOLDERS and message.streaming:
             option = self.facts.options.get("model")
             listed = option.find(answered) if option else None
-            message.model, message.model_name = answered, listed.name if listed else answered
+            message.model, message.model_name = answered, model_names.readable(answered, listed.name if listed else "")
 
     async def _permit(self, request: Json) -> Json:
         choices, choice = tools.choices(request), None

@@ -6,12 +6,13 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from ..agents import launch, memory
+from ..agents import launch, memory, methods, standing
 from ..agents.contract import SESSION_MODULE, McpServer
 from ..agents.failures import AgentFailure
 from ..agents.log import AgentLog
 from ..agents.process import AgentProcess
 from ..conversation.controls import Option, Value
+from ..conversation.messages import Message
 from ..conversation.parts import Choice, Notice, Question, ToolCall
 from ..conversation.transcript import Transcript
 from . import choices
@@ -62,6 +63,8 @@ class Member:
         self._closing: asyncio.Task[None] | None = None
         self._watch: asyncio.Task[None] | None = None
         self.signed_in = False  # a turn has succeeded
+        self.sign_in_methods: list[methods.Method] = []
+        self.unanswered: Message | None = None  # it waits for an install or a sign-in
         self.restart_due = False
         self._title = ""
 
@@ -94,6 +97,15 @@ class Member:
                 "add it in Settings, or ask another persona."
             )
         return self.persona
+
+    def launch(self, *, for_login: bool = False) -> launch.Launch:
+        own = self.defined()
+        return launch.prepare(own.traits, own.command, own.env, self.chat.cwd, self.seat.withheld, for_login=for_login)
+
+    def hosted_fallback(self) -> AgentFailure | None:
+        """No message may be sent to a model that nobody chose and that needs no account."""
+        chosen = "model" in self.seat.choices.keys() - self.unmet.keys()
+        return self.session.hosted_fallback() if self.session and not chosen else None
 
     def warm(self) -> None:
         """Start the agent if it is not running, without waiting for it."""
@@ -166,8 +178,7 @@ class Member:
         if closing:
             await asyncio.wait([closing])
         persona = self.defined()
-        how = launch.prepare(persona.traits, persona.command, persona.env, self.chat.cwd, self.seat.withheld)
-        process = await AgentProcess.start(how, self.log)
+        process = await AgentProcess.start(self.launch(), self.log)
         session = None
         try:
             if not hasattr(sys.modules.get(SESSION_MODULE), "Session"):
@@ -184,7 +195,13 @@ class Member:
         return session
 
     async def _open(self, session: "Session", persona: Persona) -> None:
-        await session.initialize()
+        try:
+            await session.initialize()
+        finally:
+            self.sign_in_methods = methods.offered(persona.traits, session.link.handshake)
+        keys = [name for name in launch.typed(persona.traits, persona.command) if name in persona.traits.key_variables]
+        if keys and not session.facts.account:
+            session.facts.account = f"The key that was typed in ({keys[0]})"
         thread = self.chat.thread(self.name)
         servers = [*self.chat.servers_for(self), *persona.servers()]
         for server in servers:
@@ -193,7 +210,8 @@ class Member:
             await session.begin(servers)
             fresh = Thread()
             thread.session_id, thread.bookmark, thread.briefing, thread.context = None, fresh.bookmark, "", None
-            self.remember(options=session.facts.options.all)
+            if self.chat.remembers:
+                memory.remember(persona.traits, options=session.facts.options.all)
         thread.totals = session.meter.totals
         reported, self.unmet = self.unmet, await choices.apply_all(session, persona, self.seat.choices)
         for key, why in self.unmet.items():
@@ -215,11 +233,12 @@ class Member:
     def failed(self, failure: AgentFailure | None) -> None:
         self.failure = failure
         if failure and failure.failure.kind == "sign_in":
-            self.remember(signed_in=False)
+            self.remember_sign_in(signed_in=False)
 
-    def remember(self, **facts: object) -> None:
+    def remember_sign_in(self, *, signed_in: bool) -> None:
+        self.signed_in = signed_in
         if self.persona and self.chat.remembers:
-            memory.remember(self.persona.traits, **facts)
+            standing.remember(self.persona.traits, is_signed_in=signed_in)
 
     async def _notice_exit(self, session: "Session") -> None:
         await session.process.exited.wait()
@@ -238,6 +257,8 @@ class Member:
                 for key in seat.choices.keys() - self.unmet.keys():
                     if option := facts.options.get(key):
                         seat.choices[key] = option.value
+            if not self.signed_in and (self.failure is None or self.failure.failure.kind == "sign_in"):
+                self.failed(self.hosted_fallback() or session.signed_out())  # known before anything is sent
             if facts.title != self._title:
                 self._title = facts.title
                 self.chat.titled(facts.title)

@@ -37,7 +37,7 @@ class Turn:
         self._stop_reason = "cancelled"
         self._deadline: asyncio.Task[None] | None = None
         self._began = asyncio.get_running_loop().time()
-        member.turn = self
+        member.turn, member.unanswered = self, None
         self.task = asyncio.create_task(self._run())
         self.task.add_done_callback(self._finish)
 
@@ -63,20 +63,23 @@ class Turn:
         try:
             async with member.configuring:  # a choice made just before this message holds for it
                 session = await member.ready()
+            if fallback := member.hosted_fallback():
+                raise fallback
             for key in member.insisted & member.unmet.keys():
                 raise AgentFailure(f"{member.unmet[key]} Change it with chat.configure() or in the input bar.")
             await self._converse(session)
         except AgentFailure as error:
             self.message.failure, self.message.stop_reason = error.failure, "error"
             member.failed(error)
+            if error.failure.kind in ("sign_in", "not_installed"):
+                member.unanswered = self.prompt
             if error.failure.kind in ("sign_in", "crash"):  # a running agent would not see a new login
                 member.stop_agent(patient=False)
         except asyncio.CancelledError:
             self.message.stop_reason = "cancelled"
         else:
             if member.failure or not member.signed_in:
-                member.signed_in = True
-                member.remember(signed_in=True)
+                member.remember_sign_in(signed_in=True)
             member.failed(None)
 
     async def _converse(self, session: "Session") -> None:

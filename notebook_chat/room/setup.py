@@ -1,26 +1,234 @@
-"""Installs agents and signs in to them, from the widget."""
+"""Installs agents and signs in to them, from the widget, and then sends what was waiting."""
 
+import asyncio
+import contextlib
+import dataclasses
+import os
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ..wire.setup import Offer, SetupProgress
+from ..agents import launch, standing
+from ..agents.failures import AgentFailure
+from ..agents.methods import Method
+from ..errors import AgentError, Refusal
+from ..hosts import background
+from ..personas.member import Member
+from ..personas.persona import Persona
+from ..wire.setup import Offer, SetupNeeds, SetupProgress, SignInMethod
 
 if TYPE_CHECKING:
+    from ..agents.signin import SignIn
     from .room import Room
+
+_FRESH_SECONDS = 10  # an install or a login in a terminal is noticed after this long
+
+
+@dataclass
+class Job:
+    progress: SetupProgress
+    task: "asyncio.Task[None] | None" = None
+    login: "SignIn | None" = None
 
 
 class Setup:
     def __init__(self, room: "Room") -> None:
         self._room = room
+        self._jobs: dict[str, Job] = {}  # by persona
+        self._problems: dict[str, str] = {}
+        self._standings: dict[str | None, standing.Standing] = {}
+        self._looked = 0.0
 
     def offers(self) -> list[Offer]:
         """Read on every change of state, so it must be quick."""
+        if time.monotonic() - self._looked > _FRESH_SECONDS:
+            self._standings, self._looked = {}, time.monotonic()
         return [
-            Offer(name=persona.name, agent=persona.agent, description=persona.traits.description, state="ready")
-            for persona in self._room.roster.known.values()
+            Offer(name=p.name, agent=p.agent, description=p.traits.description, state=self._standing(key, p))
+            for key, p in self._room.roster.known.items()
         ]
 
     def progress(self) -> list[SetupProgress]:
-        return []
+        return [job.progress for job in self._jobs.values()]
+
+    async def needs(self, member: Member) -> SetupNeeds:
+        from ..agents import install
+
+        persona = member.defined()
+        agent, needs = persona.traits, SetupNeeds(problem=self._problems.get(member.name, ""))
+        if self._standing(member.name.casefold(), persona) != "not_installed":
+            needs.methods = [_described(member, method) for method in member.sign_in_methods]
+            needs.hosted_model = _hosted_model(member)
+        elif not persona.command:
+            needs.installer_page = agent.installer_page
+            needs.plan = str(await install.plan(agent)) if agent.package else ""
+        return needs
+
+    def install(self, member: Member) -> None:
+        from ..agents import install
+
+        async def work(job: Job) -> None:
+            plan = await install.plan(member.defined().traits)
+            await install.install(plan, lambda text, fraction: self._show(job, text=text, fraction=round(fraction, 2)))
+
+        self._begin(member, SetupProgress(persona=member.name, stage="install"), work)
+
+    async def sign_in(self, member: Member, method_id: str, key: str) -> None:
+        await asyncio.to_thread(import_module, "..agents.signin", __package__)
+        from ..agents.signin import SignIn, checked_key
+
+        persona = member.defined()
+        method = next((method for method in member.sign_in_methods if method.id == method_id), None)
+        if method is None:
+            raise Refusal(f"{member.name} does not offer that way to sign in.")
+        if method.key:
+            key = checked_key(key or os.environ.get(_key_in_kernel(member, method), ""))
+            member.log.hide([key])
+
+        async def work(job: Job) -> None:
+            typed = launch.typed(persona.traits, persona.command)
+            typed.clear()  # a key that was refused must not outrank the new sign-in
+            if method.key and not persona.traits.stores_key:
+                typed.update(method.key.env, **{method.key.variable: key})
+                return
+            how = member.launch(for_login=True)
+            job.login = SignIn(
+                member.name, persona.traits, how, member.log, lambda shown: self._show(job, **dataclasses.asdict(shown))
+            )
+            await (job.login.hand_over(key) if method.key else job.login.run(method))
+
+        self._begin(member, SetupProgress(persona=member.name, stage="sign_in"), work)
+
+    def answer(self, persona: str, text: str, key: str) -> None:
+        job = self._jobs.get(persona)
+        if job is None or job.login is None:
+            raise Refusal("That sign-in has ended. Start it again.")
+        job.login.answer(text, key)
+
+    def check(self, member: Member) -> None:
+        self._begin(member, SetupProgress(persona=member.name, stage="start"))
+
+    async def use_hosted_model(self, member: Member) -> None:
+        if model := _hosted_model(member):
+            await member.choose("model", model)
+            member.failed(None)
+            self._send_waiting(member)
+
+    async def cancel(self, persona: str) -> None:
+        if (job := self._jobs.get(persona)) and job.task:
+            job.task.cancel()
+            await asyncio.wait([job.task])
 
     async def close(self) -> None:
-        pass
+        await asyncio.gather(*map(self.cancel, self._jobs))
+
+    def _standing(self, key: str, persona: Persona) -> standing.Standing:
+        if member := self._room.roster.members.get(key):
+            kind = member.failure.failure.kind if member.failure else None
+            if kind in ("sign_in", "not_installed"):
+                return "needs_sign_in" if kind == "sign_in" else "not_installed"
+            if member.session:
+                return "ready"
+        if persona.command:
+            return "ready"
+        if persona.agent not in self._standings:
+            self._standings[persona.agent] = standing.of(persona.traits, {**os.environ, **persona.env})
+        return self._standings[persona.agent]
+
+    def _begin(
+        self, member: Member, progress: SetupProgress, work: Callable[[Job], Awaitable[None]] | None = None
+    ) -> None:
+        self._room.check_open()
+        if busy := next((other for other in self._sharing_agent(member) if other.name in self._jobs), None):
+            raise Refusal(f"{busy.name} is already being set up. Wait for that, or cancel it.")
+        job = self._jobs[member.name] = Job(progress)
+        self._problems.pop(member.name, None)
+        job.task = background.spawn(self._run(member, job, work))
+        job.task.add_done_callback(lambda _: self._ended(member))
+        self._room.changed()
+
+    async def _run(self, member: Member, job: Job, work: Callable[[Job], Awaitable[None]] | None) -> None:
+        try:
+            if work:
+                await work(job)
+            signed_in = job.progress.stage == "sign_in"
+            job.progress, self._looked = SetupProgress(persona=member.name, stage="start"), 0.0
+            for sharer in self._sharing_agent(member):
+                if sharer is member or sharer.failure:
+                    await self._start_again(sharer)
+            if member.failure and member.failure.failure.kind == "sign_in" and signed_in:
+                raise AgentFailure(f"{member.name} is still not signed in.", detail=member.failure.failure.detail)
+        except (AgentError, Refusal) as error:
+            self._problems[member.name] = str(error)
+
+    async def _start_again(self, member: Member) -> None:
+        """A running agent would not see a new login."""
+        if member.turn:
+            member.restart()
+            return
+        member.failed(None)
+        await member.stop_agent(patient=False)
+        with contextlib.suppress(AgentFailure):  # the member keeps it, and the view shows it
+            await (await member.ready()).ask_sign_in_state()
+            member.facts_changed()
+        if member.failure is None:
+            member.remember_sign_in(signed_in=True)
+            self._send_waiting(member)
+
+    def _send_waiting(self, member: Member) -> None:
+        queue, question = self._room.queue, member.unanswered
+        if question and self._room.transcript.get(question.id):
+            held = [queue.find(item.id) for item in queue.shown if item.held and member.name in item.to]
+            queue.ask_again(question, member.name)
+            for item in held:
+                queue.edit(item, item.text, item.to, held=False)
+        self._room.changed()
+
+    def _sharing_agent(self, member: Member) -> list[Member]:
+        own = member.defined()
+        return [
+            other
+            for other in self._room.roster.members.values()
+            if other.persona and (other.persona.agent, other.persona.command) == (own.agent, own.command)
+        ]
+
+    def _show(self, job: Job, **fields: object) -> None:
+        job.progress = job.progress.model_copy(update=fields)
+        self._room.changed()
+
+    def _ended(self, member: Member) -> None:
+        del self._jobs[member.name]
+        self._room.changed()
+
+
+def _hosted_model(member: Member) -> str:
+    prefix = member.defined().traits.hosted_models
+    model = next((str(option.value) for option in member.options if option.key == "model"), "")
+    return model if prefix and model.startswith(prefix) else ""
+
+
+def _key_in_kernel(member: Member, method: Method) -> str:
+    """Only for an agent that would not have used it by itself."""
+    if method.key and (member.defined().traits.stores_key or method.key.env) and member.keys.get(method.key.variable):
+        return method.key.variable
+    return ""
+
+
+def _described(member: Member, method: Method) -> SignInMethod:
+    if method.key is None:
+        return SignInMethod(id=method.id, label=method.label, description=method.description, takes_key=False)
+    agent = member.defined().traits
+    if agent.stores_key:
+        kept = f"{agent.title} stores the key in {agent.stores_key}. The chat and the notebook do not."
+    else:
+        kept = f"Kept in memory until the kernel stops, and never saved. For good, set {method.key.variable}."
+    return SignInMethod(
+        id=method.id,
+        label=method.label,
+        description=kept,
+        takes_key=True,
+        key_page=method.key.page if method.key.page.startswith("https://") else "",
+        key_in_kernel=_key_in_kernel(member, method),
+    )

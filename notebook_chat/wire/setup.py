@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from ..conversation.shape import Shape
+from .envelope import Command
 
 
 class Offer(Shape):
@@ -17,4 +20,72 @@ class Offer(Shape):
 class SetupProgress(Shape):
     """An install or a sign-in that is under way."""
 
+    persona: str
+    stage: Literal["install", "sign_in", "start"]
+    text: str = ""  # what is being fetched, or what the login shows
+    fraction: float | None = None
+    link: str = ""
+    code: str = ""  # to be entered at the link
+    takes_input: bool = False
+    has_menu: bool = False
+
+
+class SignInMethod(Shape):
+    id: str
+    label: str
+    description: str
+    takes_key: bool
+    key_page: str = ""
+    key_in_kernel: str = ""  # a variable whose key can be used in place of a typed one
+
+
+class SetupNeeds(Shape):
+    """What the card offers."""
+
+    plan: str = ""  # what Install would fetch
+    installer_page: str = ""
+    methods: list[SignInMethod] = []
+    hosted_model: str = ""  # what the agent would use without sign-in
+    problem: str = ""  # why the last attempt failed
+
+
+class DescribeSetup(Command):
+    type: Literal["describe_setup"] = "describe_setup"
+    persona: str
+    Result = SetupNeeds
+
+
+class Install(Command):
+    type: Literal["install"] = "install"
+    persona: str
+
+
+class SignIn(Command):
+    type: Literal["sign_in"] = "sign_in"
+    persona: str
+    method: str
+    key: str = Field(repr=False)
+
+
+class AnswerSignIn(Command):
+    type: Literal["answer_sign_in"] = "answer_sign_in"
+    persona: str
+    text: str = Field(repr=False)
+    key: Literal["enter", "up", "down"]
+
+
+class CheckSetup(Command):
+    """For what was installed, or signed in to, somewhere else."""
+
+    type: Literal["check_setup"] = "check_setup"
+    persona: str
+
+
+class UseHostedModel(Command):
+    type: Literal["use_hosted_model"] = "use_hosted_model"
+    persona: str
+
+
+class CancelSetup(Command):
+    type: Literal["cancel_setup"] = "cancel_setup"
     persona: str

@@ -1,1 +1,41 @@
 """Installing agents and signing in."""
+
+from ...wire import setup as wire
+from ..commands import handles
+from ..room import Room
+from ..views import View
+
+
+@handles(wire.DescribeSetup)
+async def describe_setup(room: Room, view: View, command: wire.DescribeSetup) -> wire.SetupNeeds:
+    return await room.setup.needs(room.roster.get(command.persona))
+
+
+@handles(wire.Install)
+async def install(room: Room, view: View, command: wire.Install) -> None:
+    room.setup.install(room.roster.add(command.persona))
+
+
+@handles(wire.SignIn)
+async def sign_in(room: Room, view: View, command: wire.SignIn) -> None:
+    await room.setup.sign_in(room.roster.get(command.persona), command.method, command.key)
+
+
+@handles(wire.AnswerSignIn)
+async def answer_sign_in(room: Room, view: View, command: wire.AnswerSignIn) -> None:
+    room.setup.answer(command.persona, command.text, command.key)
+
+
+@handles(wire.CheckSetup)
+async def check_setup(room: Room, view: View, command: wire.CheckSetup) -> None:
+    room.setup.check(room.roster.get(command.persona))
+
+
+@handles(wire.UseHostedModel)
+async def use_hosted_model(room: Room, view: View, command: wire.UseHostedModel) -> None:
+    await room.setup.use_hosted_model(room.roster.get(command.persona))
+
+
+@handles(wire.CancelSetup)
+async def cancel_setup(room: Room, view: View, command: wire.CancelSetup) -> None:
+    await room.setup.cancel(command.persona)

@@ -1,0 +1,28 @@
+"""Lists the agents without starting any."""
+
+import os
+from argparse import Namespace
+
+from ..agents import locate, shelf, standing
+from ..agents.catalog import CATALOG, Agent
+
+
+def run(options: Namespace) -> int:
+    rows = [("AGENT", "INSTALLED", "SIGN-IN", "NEXT"), *map(_row, CATALOG.values())]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    return 0
+
+
+def _row(agent: Agent) -> tuple[str, str, str, str]:
+    if agent.simulated:
+        return agent.title, "built in", "not needed", ""
+    state = standing.of(agent, os.environ)
+    if state == "not_installed":
+        return agent.title, "no", "", agent.installer_page or f"notebook-chat install {agent.name}"
+    ours = shelf.installed(agent.name)
+    where = ours.version if ours else str(locate.agent_program(agent, os.environ))
+    if state == "needs_sign_in":
+        return agent.title, where, "signed out", f"notebook-chat login {agent.name}"
+    return agent.title, where, "signed in" if standing.signed_in(agent) else "not checked", ""

@@ -1,7 +1,7 @@
 /** The messages that this browser has loaded. Each heading and each part is a signal, so a chunk redraws only its own. */
 
-import { type Signal, signal } from "@preact/signals";
-import type { Batch, Heading, Message } from "../wire";
+import { batch, type Signal, signal } from "@preact/signals";
+import type { Batch, Heading, Message, Page } from "../wire";
 
 export type Part = Message["parts"][number];
 export type TranscriptChange = Exclude<Batch["changes"][number], { op: "state" }>;
@@ -10,29 +10,74 @@ export interface Entry {
   id: string;
   heading: Signal<Heading>;
   parts: Signal<Signal<Part>[]>;
+  /** When this browser saw it added, by its own clock, which the kernel's may be far from. */
+  arrived?: number;
 }
 
-export function entryOf({ parts, ...heading }: Message): Entry {
+/** Consecutive messages, with `older` more before them. */
+export interface Stretch {
+  entries: Entry[];
+  older: number;
+}
+
+/** Null if there is a gap between the two. Where they overlap, `kept` wins. */
+function join(kept: Stretch, other: Stretch): Stretch | null {
+  const lead = kept.older - other.older;
+  if (lead > other.entries.length || -lead > kept.entries.length) return null;
+  const before = other.entries.slice(0, Math.max(0, lead));
+  const after = other.entries.slice(lead + kept.entries.length);
+  return { entries: [...before, ...kept.entries, ...after], older: kept.older - before.length };
+}
+
+function entryOf({ parts, ...heading }: Message): Entry {
   return { id: heading.id, heading: signal(heading), parts: signal(parts.map((part) => signal(part))) };
+}
+
+export function textOf({ parts }: Entry): string {
+  return parts.value.flatMap(({ value }) => (value.type === "text" ? value.text : [])).join("\n\n");
 }
 
 export class Transcript {
   readonly entries = signal<Entry[]>([]);
   /** How many messages come before the first entry. */
   readonly older = signal(0);
+  /** Earlier messages that are on show in place of the newest, around a search hit. */
+  readonly excerpt = signal<Stretch | null>(null);
+  private resets = 0;
   private byId = new Map<string, Entry>();
 
   reset(messages: Message[], older: number): void {
-    this.entries.value = messages.map(entryOf);
-    this.byId = new Map(this.entries.peek().map((entry) => [entry.id, entry]));
-    this.older.value = older;
+    this.resets++;
+    this.show({ entries: messages.map(entryOf), older });
+  }
+
+  /** Joins a page to what is on show, or else shows it as an excerpt. */
+  async load(request: Promise<Page>): Promise<void> {
+    const resets = this.resets;
+    const { messages, older } = await request;
+    if (resets !== this.resets) return;
+    const page = { entries: messages.map(entryOf), older };
+    const excerpt = this.excerpt.peek();
+    const stretch = (excerpt && join(excerpt, page)) ?? page;
+    const whole = join({ entries: this.entries.peek(), older: this.older.peek() }, stretch);
+    if (whole) this.show(whole);
+    else this.excerpt.value = stretch;
+  }
+
+  private show({ entries, older }: Stretch): void {
+    this.byId = new Map(entries.map((entry) => [entry.id, entry]));
+    batch(() => {
+      this.entries.value = entries;
+      this.older.value = older;
+      this.excerpt.value = null;
+    });
   }
 
   apply(change: TranscriptChange): void {
     if (change.op === "reset") {
       this.reset(change.messages, change.older);
     } else if (change.op === "add") {
-      const entry = entryOf(change.message);
+      const entry = { ...entryOf(change.message), arrived: Date.now() };
       this.byId.set(entry.id, entry);
       this.entries.value = [...this.entries.peek(), entry];
     } else if (change.op === "revise") {

@@ -1,0 +1,68 @@
+import type { Signal } from "@preact/signals";
+import { CircleAlert, FoldVertical, Info, TriangleAlert } from "lucide-preact";
+import { duration } from "../../format";
+import { Markdown } from "../../markdown/Markdown";
+import { Picture } from "../../markdown/Picture";
+import type { Entry, Part } from "../../state/transcript";
+import type { Notice, Thinking } from "../../wire";
+import { Fold } from "./Fold";
+import { QuestionForm } from "./QuestionForm";
+import { ToolCard } from "./ToolCard";
+
+const LONG_DETAIL = 300;
+
+/** `live` marks the part that text is still being added to. */
+export function PartView({ part: { value: part }, entry, live }: { part: Signal<Part>; entry: Entry; live: boolean }) {
+  switch (part.type) {
+    case "text":
+      return <Markdown text={part.text} streaming={live} />;
+    case "thinking":
+      return <Thought thought={part} live={live && part.seconds === null} />;
+    case "image":
+      return <Picture image={part} />;
+    case "notice":
+      return <NoticeView notice={part} />;
+    case "tool":
+      return <ToolCard call={part} message={entry.id} />;
+    case "question":
+      return <QuestionForm question={part} />;
+    default:
+      return null;
+  }
+}
+
+function Thought({ thought: { text, seconds }, live }: { thought: Thinking; live: boolean }) {
+  const summary = live ? "Thinking…" : seconds === null ? "Thought" : `Thought for ${duration(seconds)}`;
+  return (
+    <div class="step">
+      <Fold summary={summary} open={live} text={() => text}>
+        <div class="thought">
+          <Markdown text={text} streaming={live} />
+        </div>
+      </Fold>
+    </div>
+  );
+}
+
+function NoticeView({ notice: { level, title, detail, compaction } }: { notice: Notice }) {
+  const Icon = compaction ? FoldVertical : { info: Info, warning: TriangleAlert, error: CircleAlert }[level];
+  return (
+    <div class={`remark dim ${level}`}>
+      <Icon size={13} />
+      {detail.length > LONG_DETAIL || (compaction && detail) ? (
+        <div class="step">
+          <Fold summary={title} text={() => detail}>
+            <div class="thought">
+              <Markdown text={detail} streaming={false} />
+            </div>
+          </Fold>
+        </div>
+      ) : (
+        <div class="plain" dir="auto">
+          <span class="remark-title">{title}</span>
+          {detail && `\n${detail}`}
+        </div>
+      )}
+    </div>
+  );
+}

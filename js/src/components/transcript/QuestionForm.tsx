@@ -1,0 +1,157 @@
+import { useState } from "preact/hooks";
+import { useChat } from "../../state/chat";
+import type { FormField, Question } from "../../wire";
+
+type Answers = Question["answers"];
+type Answer = Answers[string];
+
+/** Up to this many choices are all on show. */
+const FEW = 6;
+
+export function QuestionForm({ question }: { question: Question }) {
+  return question.state === "pending" ? <Open question={question} /> : <Settled question={question} />;
+}
+
+function defaultsOf(fields: FormField[]): Answers {
+  const initial = ({ kind, default: given }: FormField) => given ?? (kind === "boolean" ? false : "");
+  return Object.fromEntries(fields.map((field) => [field.name, initial(field)]));
+}
+
+function Open({ question: { id, message, fields } }: { question: Question }) {
+  const chat = useChat();
+  const [answers, setAnswers] = useState(() => defaultsOf(fields));
+  const [sent, setSent] = useState(false);
+  const [problem, setProblem] = useState("");
+
+  async function answer(answers: Answers | null, control: HTMLElement) {
+    control.closest<HTMLElement>(".log")?.focus({ preventScroll: true });
+    setSent(true);
+    await chat.request("answer_question", { question: id, answers }).catch((error: Error) => {
+      setProblem(error.message);
+      setSent(false);
+    });
+  }
+
+  function submit(event: Event) {
+    event.preventDefault();
+    const typed = ({ name, kind }: FormField) => {
+      const value = answers[name] ?? "";
+      return [name, value !== "" && (kind === "number" || kind === "integer") ? Number(value) : value];
+    };
+    void answer(Object.fromEntries(fields.map(typed)), event.target as HTMLElement);
+  }
+
+  return (
+    <form class="card asking question" aria-label={message} onSubmit={submit}>
+      <b class="plain" dir="auto">
+        {message}
+      </b>
+      {fields.map((field) => (
+        <Field
+          key={field.name}
+          field={field}
+          value={answers[field.name] ?? ""}
+          set={(value) => setAnswers((before) => ({ ...before, [field.name]: value }))}
+        />
+      ))}
+      {problem && (
+        <p class="refused" role="alert">
+          {problem}
+        </p>
+      )}
+      <div class="choices">
+        <button type="submit" class="button primary" disabled={sent}>
+          Answer
+        </button>
+        <button type="button" class="button" disabled={sent} onClick={(event) => answer(null, event.currentTarget)}>
+          Decline
+        </button>
+      </div>
+    </form>
+  );
+}
+
+function Field({ field, value, set }: { field: FormField; value: Answer; set(value: Answer): void }) {
+  const { name, label, description, kind, options, required } = field;
+  const hint = description && <span class="dim plain">{description}</span>;
+  if (kind === "boolean") {
+    return (
+      <label class="tick">
+        <input type="checkbox" checked={value === true} onChange={({ currentTarget }) => set(currentTarget.checked)} />
+        <span>
+          {label} {hint}
+        </span>
+      </label>
+    );
+  }
+  if (kind === "multiselect" || (kind === "select" && options.length <= FEW)) {
+    const chosen = Array.isArray(value) ? value : [value];
+    const toggled = (option: string) =>
+      options.map(({ value }) => value).filter((value) => chosen.includes(value) !== (value === option));
+    return (
+      <fieldset class="question-field">
+        <legend>{label}</legend>
+        {hint}
+        {options.map((option) => (
+          <label key={option.value} class="tick">
+            <input
+              {...(kind === "select" ? { type: "radio", required } : { type: "checkbox" })}
+              name={`field ${name}`}
+              checked={chosen.includes(option.value)}
+              onChange={() => set(kind === "select" ? option.value : toggled(option.value))}
+            />
+            {option.label}
+          </label>
+        ))}
+      </fieldset>
+    );
+  }
+  const onInput = ({ target }: Event) => set((target as HTMLInputElement).value);
+  const common = { class: "field", required, value: String(value), onInput };
+  const range = { min: field.minimum ?? undefined, max: field.maximum ?? undefined };
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: each branch below is one
+    <label class="question-field">
+      {label}
+      {hint}
+      {kind === "select" ? (
+        <select {...common}>
+          <option value="">Choose…</option>
+          {options.map((option) => (
+            <option key={option.value} value={option.value}>
+              {option.label}
+            </option>
+          ))}
+        </select>
+      ) : kind === "text" ? (
+        <input {...common} type="text" dir="auto" />
+      ) : (
+        <input {...common} {...range} type="number" step={kind === "integer" ? 1 : "any"} />
+      )}
+    </label>
+  );
+}
+
+function Settled({ question: { message, fields, answers, state, by } }: { question: Question }) {
+  const words = ({ options }: FormField, answer: Answer): string => {
+    if (typeof answer === "boolean") return answer ? "Yes" : "No";
+    const label = (value: string | number) => options.find((option) => option.value === value)?.label ?? value;
+    return (Array.isArray(answer) ? answer : [answer]).map(label).join(", ");
+  };
+  const verdict = state === "answered" ? "Answered" : state === "declined" ? "Declined" : "Not answered";
+  return (
+    <div class="card question">
+      <p class="plain" dir="auto">
+        {message}
+      </p>
+      {fields
+        .filter(({ name }) => Object.hasOwn(answers, name))
+        .map((field) => (
+          <p key={field.name} class="plain">
+            <span class="dim">{field.label}:</span> {words(field, answers[field.name] as Answer)}
+          </p>
+        ))}
+      <p class="dim">{by ? `${verdict} by ${by}` : verdict}</p>
+    </div>
+  );
+}

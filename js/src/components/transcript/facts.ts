@@ -1,0 +1,47 @@
+/** The words of a reply's footer. A figure is exact, or marked as an estimate or a lower bound, or absent. */
+
+import { count, dollars } from "../../format";
+import type { Heading, TokenSplit } from "../../wire";
+
+const STOPS = new Map([
+  ["end_turn", ""],
+  ["error", "Failed"],
+  ["cancelled", "Stopped"],
+  ["budget", "Stopped at the budget"],
+  ["interrupted", "Cut off before it finished"],
+  ["max_tokens", "Reached the length limit"],
+  ["max_turn_requests", "Reached the step limit"],
+  ["refusal", "Declined to go on"],
+]);
+
+export function stopWords({ stop_reason: reason, failure }: Heading): string {
+  if (!reason || failure) return "";
+  return STOPS.get(reason) ?? `Stopped: ${reason.replaceAll("_", " ")}`;
+}
+
+export function tokenWords({ tokens, tokens_at_least }: Heading): string {
+  return tokens ? `${tokens_at_least ? "≥ " : ""}${count(tokens)} token${tokens === 1 ? "" : "s"}` : "";
+}
+
+export function splitWords({ input, cache_read, cache_write, output, thinking }: TokenSplit): string {
+  const figures: [number | null, string][] = [
+    [input, "in"],
+    [cache_read || null, "read from cache"],
+    [cache_write || null, "written to cache"],
+    [output, thinking ? `out (${count(thinking)} thinking)` : "out"],
+  ];
+  return figures.flatMap(([figure, words]) => (figure === null ? [] : `${count(figure)} ${words}`)).join(" · ");
+}
+
+/** The amount, and what its mark means. */
+export function costWords({ cost, cost_basis }: Heading): [words: string, meaning?: string] {
+  if (cost === null) return [""];
+  const amount = dollars(cost);
+  if (cost_basis === "estimated") return [`~${amount}`, "Estimated from list prices"];
+  if (cost_basis === "at_least") return [`≥ ${amount}`, "The agent reported only part of the cost"];
+  return cost_basis === "simulated" ? [`${amount} simulated`, "Nothing was charged"] : [amount];
+}
+
+export function chargeWords({ charge }: Heading): string {
+  return charge ? `${charge.amount.toLocaleString("en-US", { maximumFractionDigits: 4 })} ${charge.unit}` : "";
+}

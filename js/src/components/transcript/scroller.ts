@@ -1,0 +1,105 @@
+/** Keeps the newest text in view while the reader is at the bottom, and otherwise leaves them where they are. */
+
+import { effect, signal } from "@preact/signals";
+import { watchSelection } from "../../markdown/selection";
+
+const AT_BOTTOM_PX = 6;
+
+export class Scroller {
+  readonly following = signal(true);
+  log!: HTMLElement;
+  private lastTop = 0;
+  private unfolding = false;
+  private insisting = false;
+  private place?: { element: Element; top: number };
+
+  /** `live` says whether the bottom of the list is the end of the conversation. */
+  constructor(private readonly live: () => boolean) {}
+
+  attach(log: HTMLElement): () => void {
+    this.log = log;
+    const detaching = new AbortController();
+    const options = { signal: detaching.signal, passive: true };
+    const selecting = watchSelection(log, detaching.signal);
+    log.addEventListener("scroll", () => this.scrolled(), options);
+    log.addEventListener("click", ({ target }) => this.clicked(target as Element), options);
+    // It runs between layout and paint, so following costs no layout of its own and never flickers.
+    const observer = new ResizeObserver(() => this.resized(selecting()));
+    observer.observe(log);
+    observer.observe(log.firstElementChild as Element);
+    const stopAnchoring = effect(() => {
+      log.style.overflowAnchor = this.following.value ? "none" : "auto";
+    });
+    return () => {
+      detaching.abort();
+      observer.disconnect();
+      stopAnchoring();
+    };
+  }
+
+  follow(): void {
+    this.following.value = true;
+    this.insisting = true;
+    requestAnimationFrame(() => {
+      if (this.following.peek()) this.toBottom();
+      requestAnimationFrame(() => {
+        this.insisting = false;
+      });
+    });
+  }
+
+  /** Brings a box to the middle, without moving the notebook around the chat. */
+  centre({ top, height }: DOMRect): void {
+    const view = this.log.getBoundingClientRect();
+    this.following.value = false;
+    this.log.scrollTop += top - view.top - Math.max(40, (view.height - height) / 2);
+  }
+
+  /** Before messages are put in above. Browsers do not hold the place at the very top. */
+  markPlace(): void {
+    const element = this.log.querySelector(".turn:nth-of-type(2)");
+    this.place = element ? { element, top: element.getBoundingClientRect().top } : undefined;
+  }
+
+  returnToPlace(): void {
+    if (this.place?.element.isConnected && !this.following.peek()) {
+      this.log.scrollTop += this.place.element.getBoundingClientRect().top - this.place.top;
+    }
+    this.place = undefined;
+  }
+
+  private atBottom(): boolean {
+    const { scrollHeight, scrollTop, clientHeight } = this.log;
+    return this.live() && scrollHeight - scrollTop - clientHeight < AT_BOTTOM_PX;
+  }
+
+  private toBottom(): void {
+    this.log.scrollTop = this.log.scrollHeight;
+    this.lastTop = this.log.scrollTop;
+  }
+
+  private scrolled(): void {
+    const top = this.log.scrollTop;
+    if (top === this.lastTop || !this.log.clientHeight) return;
+    if (this.atBottom()) this.following.value = true;
+    else if (top < this.lastTop && !this.insisting) this.following.value = false;
+    this.lastTop = top;
+  }
+
+  /** What the reader unfolds stays under their pointer. */
+  private clicked(target: Element): void {
+    if (!target.closest("[data-unfolds]")) return;
+    this.unfolding = true;
+    requestAnimationFrame(() =>
+      setTimeout(() => {
+        this.unfolding = false;
+      }),
+    );
+  }
+
+  private resized(selecting: boolean): void {
+    if (!this.log.clientHeight) return; // the notebook has hidden this cell
+    if (this.following.peek() && (this.insisting || !(selecting || this.unfolding))) this.toBottom();
+    else this.following.value = this.atBottom();
+  }
+}

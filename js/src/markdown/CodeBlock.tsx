@@ -1,0 +1,37 @@
+import { useMemo, useRef } from "preact/hooks";
+import { useChat } from "../state/chat";
+import { Action, Copy } from "./Action";
+import { Code } from "./Code";
+
+const PYTHON = /^(i?python3?|py)$/i;
+
+function Actions({ language, code }: { language: string; code(): string }) {
+  const chat = useChat();
+  const use = (run: boolean) => () => chat.act("use_code", { code: code(), run });
+  return (
+    <div class="code-bar dim">
+      <span class="grow">{language}</span>
+      <Copy text={code} label="Copy code" />
+      {PYTHON.test(language) && chat.state.edits_cells.value && (
+        <>
+          <Action run={use(false)} done="Inserted">
+            Insert below
+          </Action>
+          <Action run={use(true)}>Run</Action>
+        </>
+      )}
+    </div>
+  );
+}
+
+export function CodeBlock({ pieces, language }: { pieces: string[]; language: string }) {
+  const latest = useRef(pieces);
+  latest.current = pieces;
+  const actions = useMemo(() => <Actions language={language} code={() => latest.current.join("")} />, [language]);
+  return (
+    <div class="card code-block">
+      {actions}
+      <Code text={pieces.length > 1 ? pieces : pieces.join("")} language={language} />
+    </div>
+  );
+}

@@ -1,0 +1,59 @@
+/** Imported on first use, so that opening a chat does not pay for it. */
+
+import hljs from "highlight.js/lib/core";
+import bash from "highlight.js/lib/languages/bash";
+import diff from "highlight.js/lib/languages/diff";
+import ini from "highlight.js/lib/languages/ini";
+import javascript from "highlight.js/lib/languages/javascript";
+import json from "highlight.js/lib/languages/json";
+import julia from "highlight.js/lib/languages/julia";
+import python from "highlight.js/lib/languages/python";
+import r from "highlight.js/lib/languages/r";
+import sql from "highlight.js/lib/languages/sql";
+import xml from "highlight.js/lib/languages/xml";
+import yaml from "highlight.js/lib/languages/yaml";
+import { type ComponentChildren, h } from "preact";
+
+for (const [name, language] of Object.entries({
+  bash,
+  diff,
+  ini,
+  javascript,
+  json,
+  julia,
+  python,
+  r,
+  sql,
+  xml,
+  yaml,
+})) {
+  hljs.registerLanguage(name, language);
+}
+hljs.registerAliases(["typescript", "ts", "tsx"], { languageName: "javascript" });
+hljs.registerAliases(["shell", "console"], { languageName: "bash" });
+hljs.registerAliases(["python3"], { languageName: "python" });
+// Most of what a notebook's code does is call methods, which the grammar leaves plain.
+hljs.getLanguage("python")?.contains.push({ scope: "built_in", match: /(?<=\.)[A-Za-z_]\w*(?=\()/ });
+
+const LONGEST = 12_000;
+const ESCAPES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#x27;": "'" };
+
+/** As elements rather than HTML, so that a growing block keeps the nodes it has. */
+export function highlight(code: string, language: string): ComponentChildren {
+  if (code.length > LONGEST || !hljs.getLanguage(language)) return code;
+  const open: ComponentChildren[][] = [[]];
+  for (const [piece, scope] of hljs
+    .highlight(code, { language })
+    .value.matchAll(/<span class="(.*?)">|<\/span>|[^<]+/g)) {
+    if (scope) {
+      const children: ComponentChildren[] = [];
+      open.at(-1)?.push(h("span", { class: scope }, children));
+      open.push(children);
+    } else if (piece === "</span>") {
+      open.pop();
+    } else {
+      open.at(-1)?.push(piece.replace(/&[^;]+;/g, (escaped) => ESCAPES[escaped] ?? escaped));
+    }
+  }
+  return open[0];
+}

@@ -132,7 +132,7 @@ class CellOutput:
         saving, has = self._room.saving, self._has[view.id]
         header = saving.header().model_dump(mode="json", exclude_none=True) if self.untouched is None else None
         common = {
-            "cache": self._cache_name,
+            "cache": self.cache_name,
             "keep": saving.mode == "notebook" and self.untouched is None,
             "anchor": self.anchor,
             "widgets": self._widgets,
@@ -153,7 +153,7 @@ class CellOutput:
                     saving.follow_path(path if isinstance(path, str) else None)
 
     @property
-    def _cache_name(self) -> str:
+    def cache_name(self) -> str:
         place = self._room.saving.place
         return f"{place.scope}|{place.key}"
 
@@ -166,7 +166,7 @@ class CellOutput:
         self._recalled = True
         records: list[Record] = []
         with contextlib.suppress(Refusal):
-            while saved := await room.views.call(view, "recall", {"cache": self._cache_name, "page": len(records)}):
+            while saved := await room.views.call(view, "recall", {"cache": self.cache_name, "page": len(records)}):
                 records.append(parse(saved))
                 if records[0].id == saving.id or getattr(records[0].conversation, "id", None) == saving.conversation.id:
                     return

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..conversation.routing import mention_pattern
-from ..limits import MESSAGE_CHARS, UPLOAD_BYTES
+from ..limits import MESSAGE_CHARS, RECORD_BYTES, UPLOAD_BYTES
 from ..personas.member import Member
 from ..wire.state import Controls, Limits, PersonaState, State
 
@@ -17,6 +17,7 @@ def state_of(room: "Room") -> State:
         title=room.title,
         notebook=room.saving.notebook_name,
         anchor=room.saving.output.anchor,
+        draft_key=room.saving.output.cache_name if room.remembers else None,
         personas=[_persona(room, member) for member in members],
         controls={m.name: Controls(options=m.options, commands=m.seat.commands) for m in members},
         offers=room.setup.offers(),
@@ -36,7 +37,7 @@ def state_of(room: "Room") -> State:
         edits_cells=room.views.with_document() is not None,
         last_error=room.live.last_error_line(),
         closed=room.closed,
-        limits=Limits(message_chars=MESSAGE_CHARS, upload_bytes=UPLOAD_BYTES),
+        limits=Limits(message_chars=MESSAGE_CHARS, upload_bytes=UPLOAD_BYTES, import_bytes=RECORD_BYTES),
     )
 
 

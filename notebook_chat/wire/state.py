@@ -70,6 +70,7 @@ class Grant(Shape):
 class Limits(Shape):
     message_chars: int
     upload_bytes: int
+    import_bytes: int
 
 
 class State(Shape):
@@ -78,6 +79,7 @@ class State(Shape):
     title: str  # empty until an agent or a person names the chat
     notebook: str | None  # the file's name
     anchor: str | None  # marks the cell's static transcript, which the view hides
+    draft_key: str | None  # names the chat across restarts, for the browser's copy of a draft; None with save=False
     personas: list[PersonaState]  # the roster
     controls: dict[str, Controls]  # by persona
     offers: list[Offer]  # every persona that could be added or mentioned, the roster's too

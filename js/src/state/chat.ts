@@ -17,6 +17,7 @@ const NOTHING_YET: State = {
   title: "",
   notebook: null,
   anchor: null,
+  draft_key: null,
   personas: [],
   controls: {},
   offers: [],
@@ -36,7 +37,7 @@ const NOTHING_YET: State = {
   edits_cells: false,
   last_error: null,
   closed: false,
-  limits: { message_chars: 0, upload_bytes: 0 },
+  limits: { message_chars: 0, upload_bytes: 0, import_bytes: 0 },
 };
 
 export class Chat {

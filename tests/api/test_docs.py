@@ -1,0 +1,39 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.lab import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_a_pages_python_runs_from_top_to_bottom(page, workspace):
+    (workspace / "page.py").write_text("\n".join(blocks(page, "python")))
+    # With no PATH and a fresh HOME, a snippet cannot start an agent that happens to be on this machine.
+    env = {"HOME": str(workspace), "PATH": "", "MPLBACKEND": "agg"}
+    done = subprocess.run([sys.executable, "-m", "IPython", "page.py"], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    "text", [block for page in PAGES for block in blocks(page, "toml")], ids=lambda text: text[:20]
+)
+def test_the_settings_in_the_docs_have_no_mistake(text, make_chat, workspace):
+    (workspace / ".config").mkdir()
+    (workspace / ".config/notebook_chat.toml").write_text(text)
+    names = re.findall(r"^\[personas\.(\w+)\]", text, re.M)
+    assert make_chat(*names).roster == names
+
+
+def test_every_link_leads_to_a_file():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())]
+    assert links
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []

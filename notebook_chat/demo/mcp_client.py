@@ -2,10 +2,9 @@
 
 import json
 from http.client import HTTPConnection
-from typing import Any
 from urllib.parse import urlsplit
 
-Json = dict[str, Any]
+from .rpc import Json
 
 _VERSION = "2025-06-18"
 

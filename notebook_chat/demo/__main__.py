@@ -1,0 +1,3 @@
+from .agent import serve
+
+serve()

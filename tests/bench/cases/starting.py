@@ -12,7 +12,7 @@ from tests.support.lab import ROOT, kernel_environment
 from ..floor import RawClient
 from ..peers import Floor
 
-AGENT_STARTUP = {"AGENT_STARTUP": "1.5"}
+AGENT_STARTUP = {"AGENT_STARTUP": "0.9"}  # as long as Claude Code takes
 SLOW_BOT = f"Persona('Bot', command=['claude-agent-acp'], env={AGENT_STARTUP})"
 TIMED = "import time; began = time.perf_counter()\n{}\nms = (time.perf_counter() - began) * 1000"
 NOW = "performance.timeOrigin + performance.now()"

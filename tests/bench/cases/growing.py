@@ -81,7 +81,7 @@ def frame(lab, peer):
     """Timed by the agent, around its call to our MCP server."""
     notebook = peer.begin("bot, kernel='auto'", "sales = in_kernel.big_frame()")
     lab.run(2)
-    prompt = 'tool inspect_variable {"name": "sales"}'
+    prompt = 'tool inspect_variable {"name": "sales", "values": true}'
     calls = [json.loads(notebook.value(f"chat.ask({prompt!r}).text")) for _ in range(5)]
     for call in calls:
         said = json.dumps(call["result"])

@@ -53,7 +53,7 @@ def idle(lab, peer):
         if name == "ten":
             lab.run(1)
             lab.page.locator(peer.selector).nth(9).wait_for(state="attached")
-            lab.pause(2)
+        lab.pause(2)
         lab.settle()
         with lab.counting() as used:
             lab.pause(IDLE_SECONDS)

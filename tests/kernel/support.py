@@ -1,13 +1,10 @@
-"""An agent that calls our tools, and a real kernel to run a chat in."""
+"""An agent that calls our tools."""
 
 import json
 import sys
 from pathlib import Path
 
-from jupyter_client import KernelManager
-
 from notebook_chat import Persona
-from tests.support.lab import kernel_environment
 from tests.support.scripted import script
 
 AGENT = str(Path(__file__).with_name("tool_agent.py"))
@@ -43,55 +40,3 @@ def results(agents):
 
 def told(agents):
     return results(agents)[-1]["content"][0]["text"]
-
-
-class Kernel:
-    """Driven as a front end would, with no browser."""
-
-    def __init__(self, folder, python=sys.executable):
-        self.manager = KernelManager()
-        self.manager.kernel_spec.argv = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        self.manager.start_kernel(cwd=str(folder), env=kernel_environment(folder / "home"))
-        self.client = self.manager.client()
-        self.client.start_channels()
-        self.client.wait_for_ready(120)
-        self.messages = []  # everything that it has published
-        self.run(IMPORTS)
-
-    def begin(self, code):
-        return self.client.execute(code, stop_on_error=False)
-
-    def until(self, condition):
-        while not condition(message := self.client.get_iopub_msg(timeout=90)):
-            self.messages.append(message)
-        self.messages.append(message)
-
-    def finish(self, request):
-        """The cell's outputs."""
-
-        def is_ours(message):
-            return message["parent_header"].get("msg_id") == request
-
-        def is_end(message):
-            return is_ours(message) and message["content"].get("execution_state") == "idle"
-
-        if not any(map(is_end, self.messages)):
-            self.until(is_end)
-        return [message["content"] for message in self.outputs() if is_ours(message)]
-
-    def run(self, code):
-        outputs = self.finish(self.begin(code))
-        assert not any("ename" in output for output in outputs), "\n".join(outputs[-1].get("traceback", []))
-        return outputs
-
-    def value(self, expression):
-        printed = self.run(f"print(__import__('json').dumps({expression}))")
-        return json.loads("".join(output["text"] for output in printed))
-
-    def outputs(self):
-        kinds = ("stream", "display_data", "execute_result", "error")
-        return [message for message in self.messages if message["msg_type"] in kinds]
-
-    def close(self):
-        self.client.stop_channels()
-        self.manager.shutdown_kernel()

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.support.lab import ROOT
 from tests.support.scripted import until
-from tests.support.shell import TWO_BOTS, ask, dialog, member, options, run_chat, start, stop_button, total
+from tests.support.shell import TWO_BOTS, ask, dialog, member, options, run_chat, start, total
 
 AXE = ROOT / "js/node_modules/axe-core/axe.min.js"
 
@@ -161,7 +161,7 @@ def test_a_narrow_chat_fits_and_respects_direction_and_reduced_motion(notebook, 
         chat.root.get_by_role("menu"),
         chat.button("Chat menu"),
         chat.button("Send"),
-        stop_button(chat),
+        chat.button("Stop"),
         total(chat),
     ]
     for box in (part.bounding_box() for part in [*parts, chat.picker("Mode"), member(chat, "Bob")]):

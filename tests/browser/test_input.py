@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.scripted import until
-from tests.support.shell import alert, ask, options, queue, run_chat, start, stop_button
+from tests.support.shell import alert, ask, options, queue, run_chat, start
 
 
 def test_keys_send_break_recall_and_stop(notebook):
@@ -24,13 +24,13 @@ def test_keys_send_break_recall_and_stop(notebook):
     keyboard.press("Enter")
     expect(chat.input).to_have_value("")
     assert until(nb.agents.prompts)[0].endswith("one\nsay two")
-    expect(stop_button(chat)).to_be_hidden()
+    expect(chat.button("Stop")).to_be_hidden()
 
     chat.input.fill("hang")
     chat.button("Send").click()
     expect(chat.log).to_contain_text("Waiting")
     keyboard.press("Escape")
-    expect(stop_button(chat)).to_be_hidden()
+    expect(chat.button("Stop")).to_be_hidden()
     assert nb.value("[m.stop_reason for m in chat.messages]") == [None, "end_turn", None, "cancelled"]
 
     for key, text in [("ArrowUp", "hang"), ("ArrowUp", "one\nsay two"), ("ArrowDown", "hang"), ("ArrowDown", "")]:
@@ -61,8 +61,8 @@ def test_no_key_reaches_the_notebook_except_save(notebook):
     mash()
 
     chat.send("hang")
-    stop_button(chat).click()
-    expect(stop_button(chat)).to_be_hidden()
+    chat.button("Stop").click()
+    expect(chat.button("Stop")).to_be_hidden()
     expect(chat.input).to_be_focused()
     assert cells() == before
     assert nb.value("'ran' in dir()") is False
@@ -132,8 +132,8 @@ def test_stop_holds_the_queue_and_the_plan_is_pinned(notebook):
     for text in ("say one", "say two"):
         chat.send(text)
     expect(queue(chat)).to_have_count(2)
-    stop_button(chat).click()
-    expect(stop_button(chat)).to_be_hidden()
+    chat.button("Stop").click()
+    expect(chat.button("Stop")).to_be_hidden()
     expect(queue(chat)).to_contain_text(["Held", "Held"])
     assert len(nb.agents.prompts()) == 1
 

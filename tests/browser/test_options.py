@@ -4,7 +4,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.scripted import script, update
-from tests.support.shell import alert, ask, dialog, options, run_chat, start, stop_button, total
+from tests.support.shell import alert, ask, dialog, options, run_chat, start, total
 
 
 def last_config(nb):
@@ -114,7 +114,7 @@ def test_the_budget_warns_then_holds_until_it_is_raised(notebook):
     expect(chat.root.get_by_role("status").filter(has_text="has spent $0.03")).to_be_visible()
     chat.send("say second")
     expect(alert(chat, "Nothing more is sent")).to_be_visible()
-    expect(stop_button(chat)).to_be_hidden()
+    expect(chat.button("Stop")).to_be_hidden()
     chat.send("say third")
     expect(chat.input).to_have_value("say third")
 

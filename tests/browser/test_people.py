@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.support.lab import Notebook, load_lab
 from tests.support.scripted import until
-from tests.support.shell import TWO_BOTS, ask, start, stop_button
+from tests.support.shell import TWO_BOTS, ask, start
 
 
 def people(chat):
@@ -40,7 +40,7 @@ def test_two_people_share_a_chat_and_routing_is_mention_only_meanwhile(notebook,
     expect(mine.log).to_contain_text("Permission answer: allow_once")
     expect(mine.button("Reject")).to_be_hidden()
     expect(mine.log).to_contain_text(f"by {their_name}")
-    expect(stop_button(mine)).to_be_hidden()
+    expect(mine.button("Stop")).to_be_hidden()
     theirs.input.press("ArrowUp")
     expect(theirs.input).to_have_value("say picked")
 

@@ -13,7 +13,6 @@ from tests.support.shell import (
     options,
     run_chat,
     start,
-    stop_button,
     total,
     write_settings,
 )
@@ -99,8 +98,8 @@ def test_several_answer_at_once_and_each_shows_its_state(notebook):
 
     chat.send("@Ada edit")
     expect(chat.button("Ada, needs you")).to_be_visible()
-    stop_button(chat).click()
-    expect(stop_button(chat)).to_be_hidden()
+    chat.button("Stop").click()
+    expect(chat.button("Stop")).to_be_hidden()
     chat.send("@Bob crash")
     expect(chat.button("Bob, failed")).to_be_visible()
     expect(chat.picker("Persona")).to_have_text("Bob")
@@ -138,5 +137,5 @@ def test_a_stray_api_key_is_pointed_out_and_can_be_withheld(notebook):
     ask(chat, "with it again")
     assert ["ANTHROPIC_API_KEY" in entry["env"] for entry in nb.agents.received("start")] == [True, False, True]
     member_menu(chat, "Claude", "Show log")
-    expect(dialog(chat)).to_contain_text("session/prompt")
+    expect(dialog(chat)).to_contain_text("Starting")
     expect(chat.root).not_to_contain_text("dummy-secret")

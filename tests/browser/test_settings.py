@@ -75,9 +75,11 @@ def test_a_mistake_in_the_file_is_named_and_the_chat_still_opens(notebook):
     nb = notebook("chat = Chat(); chat")
     write_settings(nb, "Ada", top='default_persona = "ada"')
     file = settings_file(nb)
-    file.write_text(file.read_text() + 'modle = "deep"\n', encoding="utf-8-sig", newline="\r\n")
+    file.write_text(file.read_text() + 'efort = "low"\n', encoding="utf-8-sig", newline="\r\n")
     chat = run_chat(nb)
-    banner = chat.root.get_by_role("status").filter(has_text="personas.Ada.modle is not a setting. Did you mean model?")
+    banner = chat.root.get_by_role("status").filter(
+        has_text="personas.Ada.efort is not a setting. Did you mean effort?"
+    )
     banner.get_by_role("button", name="Dismiss").click()
     expect(banner).to_be_hidden()
     ask(chat, "it works anyway")

@@ -26,11 +26,7 @@ def ask(chat, words, to=""):
     """Has a persona say `words`, and waits for its turn to end."""
     chat.send(f"{to} say {words}".strip())
     expect(chat.log.get_by_text(words, exact=True).last).to_be_visible()
-    expect(stop_button(chat)).to_be_hidden()
-
-
-def stop_button(chat):
-    return chat.root.get_by_title("Stop (Esc)")
+    expect(chat.button("Stop")).to_be_hidden()
 
 
 def member(chat, name):

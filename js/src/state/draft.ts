@@ -48,7 +48,7 @@ export class Draft {
     const stops = [
       this.address.follow(),
       effect(() => {
-        const key = this.chat.state.anchor.value;
+        const key = this.chat.state.draft_key.value;
         const kept = key && !this.stashKey && stashed<Content>(`draft:${key}`);
         this.stashKey = key;
         if (kept) this.putBack(kept);

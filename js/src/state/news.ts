@@ -1,6 +1,6 @@
 /** Picks out of the transcript what is worth interrupting a person for: a finished reply, or a request. */
 
-import { effect } from "@preact/signals";
+import { effect, untracked } from "@preact/signals";
 import type { Entry, Part, Transcript } from "./transcript";
 
 export interface News {
@@ -14,30 +14,27 @@ const RECENT = 50;
 
 /** Returns how to stop. Text parts are never subscribed to, so streaming does not wake this. */
 export function watchNews(transcript: Transcript, tell: (news: News) => void): () => void {
-  const open = new Set<string>();
-  const asked = new Set<string>();
-  let last: string | undefined;
+  const seenStreaming = new Set<string>();
+  const told = new Set<string>();
+  const tellOnce = (id: string, news: () => News) => {
+    if (!told.has(id)) untracked(() => tell(news()));
+    told.add(id);
+  };
 
   return effect(() => {
-    const entries = transcript.entries.value.slice(-RECENT);
-    // A quick reply can arrive already finished. After a switch of conversation, nothing is new.
-    const lastKnown = entries.findIndex(({ id }) => id === last);
-    last = entries.at(-1)?.id;
-    for (const [index, entry] of entries.entries()) {
-      const { role, streaming } = entry.heading.peek();
+    for (const entry of transcript.entries.value.slice(-RECENT)) {
+      const { role, author, streaming } = entry.heading.value;
       if (role !== "persona") continue;
-      if (streaming || (lastKnown >= 0 && index > lastKnown)) open.add(entry.id);
-      if (!open.has(entry.id)) continue;
-      if (!entry.heading.value.streaming) {
-        open.delete(entry.id);
-        tell(ending(entry));
+      if (!streaming) {
+        // A quick reply can arrive already finished; one from a saved chat is no news.
+        if (entry.arrived || seenStreaming.has(entry.id)) tellOnce(entry.id, () => ending(entry));
         continue;
       }
+      seenStreaming.add(entry.id);
       for (const part of entry.parts.value) {
         const request = ["tool", "question"].includes(part.peek().type) ? pendingRequest(part.value) : null;
-        if (!request || asked.has(request.id)) continue;
-        asked.add(request.id);
-        tell({ waiting: true, headline: `${entry.heading.peek().author} needs you`, detail: request.text });
+        if (request)
+          tellOnce(request.id, () => ({ waiting: true, headline: `${author} needs you`, detail: request.text }));
       }
     }
   });

@@ -93,7 +93,7 @@ function Suggestions({ completion }: { completion: Completion }) {
   const { input } = useView().draft;
   if (!completion.open.value || !input) return null;
   return (
-    <Popup anchor={input} class="choices suggestions" onClose={completion.close}>
+    <Popup anchor={input} class="listing suggestions" onClose={completion.close}>
       <Listbox
         id={LIST}
         label="Suggestions"

@@ -87,7 +87,7 @@ export function Picker({ label, title, choices, value, onChoose, open: given, ch
         <ChevronDown size={12} />
       </button>
       {open.value && button.current && (
-        <Popup anchor={button.current} class="choices" onClose={() => (open.value = false)}>
+        <Popup anchor={button.current} class="listing" onClose={() => (open.value = false)}>
           {choices.length >= SEARCHABLE_FROM && (
             <input
               ref={search}

@@ -14,7 +14,7 @@ import {
 import { dollars } from "../../format";
 import { type Chat, useChat } from "../../state/chat";
 import { useView } from "../../state/view";
-import { chooseFiles } from "../composer/files";
+import { checkSize, chooseFiles } from "../composer/files";
 import { BudgetDialog } from "../dialogs/BudgetDialog";
 import { DeleteDialog } from "../dialogs/DeleteDialog";
 import { ExportDialog } from "../dialogs/ExportDialog";
@@ -76,6 +76,7 @@ export function ChatMenu() {
 async function importFile(chat: Chat, file: File): Promise<void> {
   chat.problem.value = null;
   try {
+    checkSize(file, chat.state.limits.peek().import_bytes, "Choose a chat that was exported as JSON.");
     const decoder = new TextDecoder();
     for (let start = 0, last = false; !last; start += PIECE_BYTES) {
       last = start + PIECE_BYTES >= file.size;

@@ -14,7 +14,6 @@ WINDOWS = sys.platform == "win32"
 Environment = Mapping[str, str]
 
 _IN_HOME = (".local/bin", ".npm-global/bin", ".volta/bin", ".bun/bin", ".opencode/bin", "AppData/Roaming/npm")
-_HOMEBREW = ("/opt/homebrew/bin", "/usr/local/bin") if sys.platform == "darwin" else ()
 
 
 def agent_program(agent: Agent, env: Environment) -> Path | None:
@@ -70,5 +69,6 @@ def _folders(env: Environment) -> list[Path]:
         *own.glob(".local/share/fnm/node-versions/*/installation/bin"),
     ]
     managed.sort(key=lambda folder: [int(n) for n in re.findall(r"/v(\d+)\.(\d+)", folder.as_posix() + "/v0.0")[0]])
+    brewed = [Path(env.get("HOMEBREW_PREFIX", "/opt/homebrew"), "bin")] if sys.platform == "darwin" else []
     on_path = [folder for folder in env.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
-    return [*map(Path, on_path), *reversed(managed), *(own / folder for folder in _IN_HOME), *map(Path, _HOMEBREW)]
+    return [*map(Path, on_path), *reversed(managed), *(own / folder for folder in _IN_HOME), *brewed]

@@ -8,8 +8,8 @@ _FAMILIES = re.compile(r"(claude|gpt|gemini)-[a-z\d.-]+")
 
 
 def readable(model: str, listed_name: str = "") -> str:
-    """ "claude-opus-4-5-20251101" is "Claude Opus 4.5". An id of a family that we do not know stays as it is."""
-    name = listed_name.rpartition("/")[2]
+    """Claude Opus 4.5, for claude-opus-4-5-20251101. An id of a family that we do not know stays as it is."""
+    name = listed_name.rpartition("/")[2].removesuffix(" (latest)")
     if name[:1].isupper():
         return name
     bare = re.sub(r"-\d{8}$|-customtools$|\[.*\]$", "", model.rpartition("/")[2])

@@ -210,7 +210,7 @@ class Session:
                 env=[schema.EnvVariable(name=name, value=value) for name, value in server.env.items()],
             )
             for server in servers
-            if not server.url or self.link.can("mcpCapabilities", "http")
+            if not server.url or self.agent.takes_http_servers or self.link.can("mcpCapabilities", "http")
         ]
 
     def _notified(self, method: str, params: Json) -> None:

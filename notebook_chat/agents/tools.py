@@ -28,6 +28,8 @@ class ToolRecord:
             card.status = status
         if update.get("rawInput"):
             card.input, card.language = _describe_input(update["rawInput"])
+        elif card.kind == "execute" and "rawInput" not in self.fields:  # Gemini gives the command only as the title
+            card.input, card.language = raw.text(self.fields, "title"), "bash"
         if delta := raw.text(update, "_meta", "terminal_output_delta", "data"):
             self._shell_output = shorten(self._shell_output + delta, TOOL_OUTPUT_CHARS)
         if delta or update.keys() & {"content", "rawOutput", "rawInput"}:

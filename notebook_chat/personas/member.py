@@ -195,6 +195,7 @@ class Member:
         return session
 
     async def _open(self, session: "Session", persona: Persona) -> None:
+        servers = [*self.chat.servers_for(self), *persona.servers()]  # first, so that ours loads as the agent starts
         try:
             await session.initialize()
         finally:
@@ -203,7 +204,6 @@ class Member:
         if keys and not session.facts.account:
             session.facts.account = f"The key that was typed in ({keys[0]})"
         thread = self.chat.thread(self.name)
-        servers = [*self.chat.servers_for(self), *persona.servers()]
         for server in servers:
             self.log.hide([*server.headers.values(), *server.env.values()])
         if not (thread.session_id and await session.resume(thread.session_id, thread.totals, servers)):

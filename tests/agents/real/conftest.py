@@ -27,12 +27,10 @@ def model():
 
 
 @pytest.fixture
-def home(workspace, tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("home")
-    monkeypatch.setenv("HOME", str(folder))
-    monkeypatch.setattr("notebook_chat.agents.launch._typed", {})
+def home(home, workspace, monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")  # for their shells; our own installs outrank anything there
     share_installs(workspace / ".data")
-    return folder
+    return home
 
 
 @pytest.fixture

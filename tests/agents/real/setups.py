@@ -65,7 +65,7 @@ def point_at(url, name, home, signed_in=True):
             chosen = {"model": "anthropic/claude-sonnet-4-5", "provider": {"anthropic": at_mock}}
             settings = json.dumps(
                 {"$schema": "https://opencode.ai/config.json"}
-                | (chosen if signed_in else {"provider": {"opencode": at_mock}})
+                | (chosen if signed_in else {"provider": {"opencode": at_mock, "anthropic": at_mock}})
             )
             env = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"}
             credentials = {"ANTHROPIC_API_KEY": KEY}

@@ -10,7 +10,7 @@ from notebook_chat import AgentError, Persona
 from notebook_chat.conversation.parts import Diff, Text
 from tests.agents.real.mock_model import Step
 from tests.agents.real.setups import OTHER_MODEL, SETTINGS
-from tests.agents.real.tool_calls import edit_tool, plan_tool, read_tool, shell_tool
+from tests.agents.real.tool_calls import edit_tool, first_offered, plan_tool, read_tool, shell_tool
 from tests.agents.watching import shown
 from tests.support.scripted import until
 
@@ -35,7 +35,8 @@ def test_replies_carry_thinking_the_model_and_each_turn_s_own_tokens(chat, model
     assert first.text == "Hello there."
     assert "Let me think." in first.thinking
     assert (first.tokens, first.tokens_at_least, first.stop_reason) == (1250, False, "end_turn")
-    assert (first.token_split.input, first.token_split.cache_read, first.token_split.output) == (1000, 200, 50)
+    split = first.token_split
+    assert (split.input, split.cache_read, split.output) == ((1200, None, 50) if name == "goose" else (1000, 200, 50))
     assert first.model_name.split()[0].partition("-")[0] in ("Claude", "GPT", "Gemini", "Mistral")
     asked = json.dumps({k: v for k, v in model.requests[0].body.items() if k.startswith(("think", "reason", "gener"))})
     assert any(sign in asked for sign in ("enabled", "summarized", "summary", "includeThoughts", "high")), asked
@@ -105,7 +106,11 @@ def test_it_asks_before_an_edit_or_a_command_and_obeys_the_answer(chat, model, w
 
 @pytest.mark.only("claude", "codex")
 def test_plans_are_on(chat, model):
-    model.will(Step(tool=plan_tool()), Step("Planned."))
+    model.will(
+        Step(tool=first_offered({"ToolSearch": {"query": "select:TaskCreate"}})),
+        Step(tool=plan_tool()),
+        Step("Planned."),
+    )
     chat.ask("Plan", approve=allow)
     assert [step.text for step in shown(chat).plan] == ["Look"]
 

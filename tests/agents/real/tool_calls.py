@@ -2,6 +2,8 @@
 
 import json
 
+from tests.agents.real.mock_model import Step
+
 
 def first_offered(candidates):
     """A Step.tool that calls the first of {tool name: arguments} the agent offers."""
@@ -74,3 +76,20 @@ def plan_tool():
             "exec": f"text(await tools.update_plan({json.dumps(plan)}))",
         }
     )
+
+
+def kernel_tool(tool, **arguments):
+    """Two steps: Claude and Vibe keep MCP tools out of the model's list until it searches for them."""
+    search = {"ToolSearch": {"query": f"select:mcp__nbchat__{tool}"}, "search_tool_functions": {"query": tool}}
+    given = json.dumps(arguments)
+    by_script = first_offered(
+        {
+            "run_typescript": {"code": f"async function main() {{ return await tools.mcp_nbchat.{tool}({given}) }}"},
+            "exec": f"text(await tools.mcp__nbchat__{tool}({given}))",
+        }
+    )
+
+    def call(offered):
+        return next(((name, arguments) for name in offered if name.endswith(tool)), None) or by_script(offered)
+
+    return Step(tool=first_offered(search)), Step(tool=call)

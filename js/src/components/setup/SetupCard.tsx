@@ -1,4 +1,71 @@
+import { Download, ExternalLink } from "lucide-preact";
+import { useEffect, useState } from "preact/hooks";
+import { useChat } from "../../state/chat";
+import type { SetupNeeds } from "../../wire";
+import { Frame, Problem } from "./Frame";
+import { Methods } from "./Methods";
+import { Progress } from "./Progress";
+import "./setup.css";
+
 /** Installs the persona's agent or signs in to it. Renders nothing when there is nothing to set up. */
-export function SetupCard(_: { persona: string }) {
+export function SetupCard({ persona }: { persona: string }) {
+  const { state } = useChat();
+  const progress = state.setup.value.find((job) => job.persona === persona);
+  if (progress) return <Progress progress={progress} />;
+  const member = state.personas.value.find(({ name }) => name === persona);
+  const standing = state.offers.value.find(({ name }) => name === persona)?.state;
+  const failure = member?.failure;
+  // A sign-in that was last seen to be missing may have been made since, so only the agent's own word counts.
+  if (failure?.kind === "sign_in") return <Needs key={failure.message} persona={persona} signIn />;
+  if (member && standing === "not_installed") return <Needs key="install" persona={persona} why={failure?.message} />;
   return null;
+}
+
+function Needs({ persona, signIn, why }: { persona: string; signIn?: boolean; why?: string }) {
+  const chat = useChat();
+  const [needs, setNeeds] = useState<SetupNeeds | null>(null);
+  const describe = () =>
+    chat.request("describe_setup", { persona }).then(setNeeds, (error: Error) => {
+      chat.problem.value = error.message;
+    });
+  useEffect(() => void describe(), []);
+  if (!needs) return null;
+
+  // Quick work can be over before the kernel has told us that it began.
+  const attempt = (work: Promise<unknown>) => work.then(describe);
+  const check = (
+    <button type="button" class="setup-quiet" onClick={() => attempt(chat.act("check_setup", { persona }))}>
+      Check again
+    </button>
+  );
+  if (signIn) {
+    return (
+      <Frame persona={persona} title={`Sign in to ${persona}`} aside={check}>
+        <Problem text={needs.problem} />
+        <Methods persona={persona} needs={needs} attempt={attempt} />
+      </Frame>
+    );
+  }
+  return (
+    <Frame persona={persona} title={`${persona} is not installed`} aside={check}>
+      <Problem text={needs.problem} />
+      <div class="setup-line">
+        <p class="setup-words grow">
+          {needs.plan || (needs.installer_page ? "It has an installer of its own. Run that, then check again." : why)}
+        </p>
+        {needs.plan && (
+          <button type="button" class="button primary" onClick={() => attempt(chat.act("install", { persona }))}>
+            <Download />
+            Install
+          </button>
+        )}
+        {needs.installer_page && (
+          <a class="button primary" href={needs.installer_page} target="_blank" rel="noopener noreferrer">
+            Get {persona}
+            <ExternalLink />
+          </a>
+        )}
+      </div>
+    </Frame>
+  );
 }

@@ -1,0 +1,95 @@
+"""Each agent's way of reporting, played by the scripted agent. Kiro's is taken from its documentation."""
+
+import pytest
+
+from notebook_chat import AgentError, Persona
+from notebook_chat.agents.model_names import readable
+from tests.agents.fakes import CODE, SHELL_AGENT, program
+from tests.agents.watching import command, progress, settle, shown, state
+from tests.support.scripted import bot, script, until, update
+
+TOOL = update("tool_call", toolCallId="1", title="Look", status="completed")
+
+
+def turn(total, *steps):
+    usage = {"totalTokens": total, "inputTokens": total - 10, "outputTokens": 10}
+    return script({"say": "Done."}, *steps, {"result": {"usage": usage}})
+
+
+@pytest.mark.parametrize(
+    ("agent", "reported", "expected"),
+    [
+        ("claude", [100, 300, 50], [(100, False), (300, False), (50, False)]),
+        ("goose", [100, 200, 50], [(100, False), (200, True), (50, False)]),
+        ("copilot", [100, 400, 450], [(100, False), (300, False), (450, False)]),
+        ("vibe", [100, 400, 450], [(100, False), (300, False), (50, False)]),
+    ],
+)
+def test_each_meaning_of_usage_becomes_the_turn_s_tokens(home, make_chat, agent, reported, expected):
+    persona = bot(agent=agent, mode="ask")
+    chat = make_chat(persona)
+    replies = [chat.ask(turn(reported[0])), chat.ask(turn(reported[1], TOOL))]
+    chat.remove(persona)
+    replies.append(chat.ask(turn(reported[2]), to=persona))
+    assert [(reply.tokens, reply.tokens_at_least) for reply in replies] == expected
+
+
+@pytest.mark.parametrize(
+    ("model", "listed", "name"),
+    [
+        ("claude-opus-4-5-20251101", "", "Claude Opus 4.5"),
+        ("claude-sonnet-5[1m]", "", "Claude Sonnet 5"),
+        ("gpt-6.2-sol", "6.2 Sol", "GPT-6.2 Sol"),
+        ("gemini-3.1-pro-preview-customtools", "gemini-3.1-pro-preview", "Gemini 3.1 Pro Preview"),
+        ("anthropic/claude-haiku-5-5", "Anthropic/Claude Haiku 5.5", "Claude Haiku 5.5"),
+        ("qwen3:8b", "", "qwen3:8b"),
+    ],
+)
+def test_footers_name_models_readably(model, listed, name):
+    assert readable(model, listed) == name
+
+
+@pytest.fixture
+def kiro(home):
+    program(home / "bin/kiro-cli", SHELL_AGENT)
+    return Persona("Kiro", env={"REFUSES_AT": "start", "BOT_FLAGS": "--older --no-cost"})
+
+
+def test_kiro_s_options_commands_context_and_credits_in_both_engines(home, make_chat, kiro, agents):
+    (home / "signed-in").touch()
+    chat, no_tokens = make_chat(kiro), {"result": {"usage": None}}
+    chat.configure(model="deep")
+    metered = {"contextUsagePercentage": 12.5, "meteringUsage": [{"value": 0.25, "unit": "credit"}] * 2}
+    commands = {"notify": "_kiro.dev/commands/available", "params": {"commands": [{"name": "/usage"}]}}
+    chat.post(script(commands, {"notify": "_kiro.dev/metadata", "params": metered}, {"gate": "go"}, no_tokens))
+    assert until(lambda: shown(chat).context).fraction == 0.125
+    assert [entry.name for entry in state(chat).controls["Kiro"].commands] == ["usage"]
+    agents.open_gate("go")
+    settle(chat)
+    reply = chat.messages[-1]
+    assert (reply.model, reply.tokens, reply.cost, reply.charge.amount, reply.charge.unit) == (
+        "deep",
+        None,
+        None,
+        0.5,
+        "credits",
+    )
+
+    context = {"kind": "context_usage", "contextUsage": {"usagePercentage": 70}}
+    completion = {"kind": "turn_completion", "promptTurnSummaries": [{"usage": 1.5, "unit": "credit"}]}
+    chat.post(
+        script(*(update("session_info_update", _meta={"kiro": m}) for m in (completion, context)), {"gate": "no"})
+    )
+    until(lambda: shown(chat).context.fraction == 0.7)
+    assert [charge.amount for row in state(chat).spending.rows for charge in row.charges] == [2.0]
+
+
+def test_kiro_exiting_while_signed_out_leads_to_its_login(make_chat, kiro):
+    chat = make_chat(kiro)
+    with pytest.raises(AgentError, match="notebook-chat login kiro"):
+        chat.ask("say hello")
+    command(chat, "sign_in", persona="Kiro", method="kiro-login", key="")
+    progress(chat, lambda login: "Paste" in login.text)
+    command(chat, "answer_sign_in", persona="Kiro", text=CODE, key="enter")
+    settle(chat)
+    assert chat.messages[-1].text == "hello"

@@ -14,6 +14,7 @@ def test_an_edit_shows_its_diff_and_then_who_answered(notebook):
     expect(asking.get_by_role("button")).to_have_text(["Allow", "Always allow", "Reject"])
     expect(replies(chat).first).to_contain_text(re.compile(r"Waiting for you · \d+ s"))
 
+    nb.save()
     nb.reload()
     chat = nb.chat()
     chat.button("Allow").press("Enter")

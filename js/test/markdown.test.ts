@@ -1,4 +1,3 @@
-import { signal } from "@preact/signals";
 import * as fc from "fast-check";
 import { h, render } from "preact";
 import { expect, test, vi } from "vitest";
@@ -8,7 +7,7 @@ import { MarkdownStream, type Section } from "../src/markdown/stream";
 import { type Chat, ChatContext } from "../src/state/chat";
 
 // The kernel never answers, so a formula shows its source.
-const chat = { state: { edits_cells: signal(false) }, request: () => new Promise(() => {}) } as unknown as Chat;
+const chat = { state: {}, request: () => new Promise(() => {}) } as unknown as Chat;
 
 function draw(sections: Section[]): HTMLElement {
   const page = document.createElement("div");
@@ -40,14 +39,29 @@ const reply = fc
   .map(([lines, end]) => lines.join(end));
 const sizes = fc.array(fc.integer({ min: 1, max: 25 }), { minLength: 1 });
 
-test("any split of a reply into chunks renders as the whole does", () => {
-  fc.assert(fc.property(reply, sizes, (text, sizes) => void expect(streamed(text, sizes).innerHTML).toBe(whole(text).innerHTML)));
+test("any split of a reply into chunks renders as the whole does", async () => {
+  await fc.assert(
+    fc.property(
+      reply,
+      sizes,
+      (text, sizes) => void expect(streamed(text, sizes).innerHTML).toBe(whole(text).innerHTML),
+    ),
+  );
 });
 
-test("any text at all renders without an element or an address that could act", () => {
-  const bits = ["<script>", "<img src=x onerror=y>", "<form>", "[a](", "![a](", "javascript:x", "JaVa&Tab;script:x", ")"];
+test("any text at all renders without an element or an address that could act", async () => {
+  const bits = [
+    "<script>",
+    "<img src=x onerror=y>",
+    "<form>",
+    "[a](",
+    "![a](",
+    "javascript:x",
+    "JaVa&Tab;script:x",
+    ")",
+  ];
   const hostile = fc.array(fc.oneof(fc.constantFrom(...bits, "//host/", "<", ">", "\n", "`", "$"), fc.string()));
-  fc.assert(
+  await fc.assert(
     fc.property(hostile, (pieces) => {
       const page = whole(pieces.join(""));
       expect(page.querySelector("script, img, form, style, [onerror]")).toBeNull();
@@ -58,9 +72,9 @@ test("any text at all renders without an element or an address that could act", 
 
 const numbered = (count: number, line: (index: number) => string) => Array.from({ length: count }, (_, i) => line(i));
 
-test("code that outgrows the window stays one block with every character", () => {
+test("code that outgrows the window stays one block with every character", async () => {
   const line = fc.constantFrom("", "", "x = 1", "    y = f(x)  ", "# - not a list", "word ".repeat(60));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(line, { maxLength: 60, size: "max" }), sizes, (lines, sizes) => {
       const code = ["start", ...lines, "end"].join("\n");
       const page = streamed(`Before\n\n\`\`\`text\n${code}\n\`\`\`\n\nAfter`, sizes, 40);
@@ -70,8 +84,8 @@ test("code that outgrows the window stays one block with every character", () =>
   );
 });
 
-test("a table, a list and a paragraph that outgrow the window lose nothing", () => {
-  fc.assert(
+test("a table, a list and a paragraph that outgrow the window lose nothing", async () => {
+  await fc.assert(
     fc.property(fc.integer({ min: 1, max: 40 }), sizes, (count, sizes) => {
       const names = numbered(count, (index) => `n${index}`);
       const blocks = [
@@ -81,7 +95,9 @@ test("a table, a list and a paragraph that outgrow the window lose nothing", () 
       ];
       const page = streamed(blocks.join("\n\n"), sizes, 40);
       for (const selector of ["td", "li", "strong"]) expect(texts(page, selector)).toEqual(names);
-      const numbers = [...page.querySelectorAll("ol")].flatMap((list) => numbered(list.children.length, (i) => `${list.start + i}`));
+      const numbers = [...page.querySelectorAll("ol")].flatMap((list) =>
+        numbered(list.children.length, (i) => `${list.start + i}`),
+      );
       expect(numbers).toEqual(numbered(count, (index) => `${index + 1}`));
     }),
   );
@@ -106,6 +122,7 @@ test.each([
 test.each([
   ["From $5 to $10, where $x^2$ holds", ["$x^2$"]],
   ["$5-$10, or $5/$6, or US$5 and 6$ each", []],
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: a shell's variables
   ["Copy $HOME/$USER and ${A}${B}, then df$a + df$b", []],
   ["It costs \\$5 and `$a$` is code", []],
   ["Both \\(a_1\\) and $2x$, with $a*b$ and $c*d$", ["\\(a_1\\)", "$2x$", "$a*b$", "$c*d$"]],

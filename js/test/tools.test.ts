@@ -6,9 +6,9 @@ import { plainOutput } from "../src/components/transcript/terminal";
 const without = (lines: Line[], kind: Line["kind"]) =>
   lines.flatMap((line) => (line.kind === kind ? [] : line.text)).join("");
 
-test("a diff holds the whole of both texts, in order", () => {
+test("a diff holds the whole of both texts, in order", async () => {
   const text = fc.string({ unit: fc.constantFrom("a", "b", "\n", "\n", "\r\n"), maxLength: 60, size: "max" });
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, (before, after) => {
       const lines = compare(before, after);
       expect([without(lines, "added"), without(lines, "removed")]).toEqual([before, after]);

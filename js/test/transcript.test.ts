@@ -15,7 +15,10 @@ test("pages in any order leave no gap and no double, and the newest messages sta
       const newest = transcript.entries.value.at(-1);
       for (const start of starts) {
         await transcript.load(page(start));
-        const { entries, older } = transcript.excerpt.value ?? { entries: transcript.entries.value, older: transcript.older.value };
+        const { entries, older } = transcript.excerpt.value ?? {
+          entries: transcript.entries.value,
+          older: transcript.older.value,
+        };
         expect(entries.map(({ id }) => Number(id))).toEqual(entries.map((_, index) => older + index));
         expect(entries.map(({ id }) => id)).toContain(`${start}`);
         expect(transcript.entries.value.at(-1)).toBe(newest);

@@ -7,19 +7,18 @@ const PYTHON = /^(i?python3?|py)$/i;
 
 function Actions({ language, code }: { language: string; code(): string }) {
   const chat = useChat();
+  const usable = PYTHON.test(language) && !chat.state.closed.value;
   const use = (run: boolean) => () => chat.act("use_code", { code: code(), run });
   return (
     <div class="code-bar dim">
       <span class="grow">{language}</span>
       <Copy text={code} label="Copy code" />
-      {PYTHON.test(language) && chat.state.edits_cells.value && (
-        <>
-          <Action run={use(false)} done="Inserted">
-            Insert below
-          </Action>
-          <Action run={use(true)}>Run</Action>
-        </>
+      {usable && chat.state.edits_cells.value && (
+        <Action run={use(false)} done="Inserted">
+          Insert below
+        </Action>
       )}
+      {usable && <Action run={use(true)}>Run</Action>}
     </div>
   );
 }

@@ -13,7 +13,7 @@ export interface MathsToken {
 export type Piece = MarkedToken | MathsToken;
 
 // A price has a space before the next dollar sign, or a digit after it: "$5 to $10", "$5-$10".
-const DOLLARS = /^\$(?![\s$])((?:\\.|[^\\$`\n]){1,1000})(?<![\s([/])\$(?![\dA-Za-z_{(])/;
+const DOLLARS = /^\$(?![\s$]|[\d.,]+ [a-z]{2})((?:\\.|[^\\$`\n]){1,1000})(?<![\s([/])\$(?![\dA-Za-z_{(])/;
 const DOUBLE_DOLLARS = /^\$\$([^$`]{1,4000})\$\$/;
 const PARENTHESES = /^\\\(([^`]{1,1000}?)\\\)/;
 // Without a sign of maths, "\[1\]" is a pair of escaped brackets.
@@ -45,6 +45,12 @@ class AgentTokenizer extends Tokenizer {
     const token = super.inlineText(source);
     const dollar = token?.raw.indexOf("$", 1) ?? -1;
     return dollar > 0 ? super.inlineText(source.slice(0, dollar)) : token;
+  }
+
+  /** An equals sign alone on a line of a formula underlines nothing. */
+  override lheading(source: string): Tokens.Heading | undefined {
+    const token = super.lheading(source);
+    return token && blockMathsStart(token.raw) === undefined ? token : undefined;
   }
 
   /** One tilde means "about": "~5 to ~10". */

@@ -102,7 +102,7 @@ function spanOf(token: Block): ComponentChildren {
     case "image":
       return <LinkedPicture key={token.href} address={decode(token.href)} label={decode(token.text)} />;
     case "maths":
-      return token.tex ? <Maths tex={token.tex} display={token.display} source={token.raw} /> : token.raw;
+      return token.tex ? <Maths tex={token.tex} display={token.display} source={token.raw.trim()} /> : token.raw;
     default:
       return token.raw;
   }

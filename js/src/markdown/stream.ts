@@ -84,7 +84,8 @@ export class MarkdownStream {
       // The start of a line says little: "2" may yet become the next item of the list above.
       const begun = wholeLines || rest.length > 12 || rest.includes("\n");
       const apart = source.startsWith("\n\n", start - 2);
-      if (source[start - 1] === "\n" && ((apart && begun) || later >= 2 || (wholeLines && start < rest.length))) {
+      const distant = (later >= 2 || (wholeLines && start < rest.length)) && blocks[index - 1]?.type !== "def";
+      if (source[start - 1] === "\n" && ((apart && begun) || distant)) {
         this.keep(blocks.splice(0, index), start, AFRESH);
         return true;
       }
@@ -146,6 +147,7 @@ function cutOf(block: Block, source: string): [at: number, resume: Resume] {
   const firstLines = (count: number) => `${source.split("\n", count).join("\n")}\n`;
   if (!source.startsWith(block.raw.trimEnd())) return [0, AFRESH];
   if (block.type === "code" && !block.codeBlockStyle) {
+    if (/^ *(```|~~~)/.test(source.slice(lastLine))) return [0, AFRESH]; // it may end here anyway
     const head = firstLines(1);
     // Pieces are highlighted one by one, which goes best between top-level statements.
     const statement = [...source.matchAll(/\n\n(?=\S)/g)].at(-1)?.index ?? 0;
@@ -155,6 +157,10 @@ function cutOf(block: Block, source: string): [at: number, resume: Resume] {
   if (block.type === "list") {
     const item = source.lastIndexOf(`\n${block.items.at(-1)?.raw.trimEnd()}`) + 1;
     return [block.items.length > 1 ? item : 0, { head: "", start: Number(block.start) + block.items.length - 1 }];
+  }
+  if (block.type === "blockquote") {
+    const inProse = block.tokens.findLast(({ type }) => type !== "space")?.type === "paragraph";
+    return [inProse && source[lastLine] === ">" ? lastLine : 0, AFRESH];
   }
   if (block.type === "paragraph") {
     const sentence = source.lastIndexOf(". ") + 2;

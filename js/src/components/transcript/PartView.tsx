@@ -23,7 +23,7 @@ export function PartView({ part: { value: part }, entry, live }: { part: Signal<
     case "notice":
       return <NoticeView notice={part} />;
     case "tool":
-      return <ToolCard call={part} message={entry.id} />;
+      return <ToolCard call={part} message={entry.id} alone={entry.heading.peek().role === "system"} />;
     case "question":
       return <QuestionForm question={part} />;
     default:

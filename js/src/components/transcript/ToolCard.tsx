@@ -22,7 +22,8 @@ const STATUSES = {
   rejected: [Ban, "Not run"],
 } as const;
 
-export function ToolCard({ call, message }: { call: ToolCall; message: string }) {
+/** A call that stands `alone` is code that a person ran from a reply, to see what it gives. */
+export function ToolCard({ call, message, alone }: { call: ToolCall; message: string; alone: boolean }) {
   const chat = useChat();
   const { approval, cell_change, input, output, paths } = call;
   if (approval?.state === "pending") return <Asking key={approval.id} call={call} approval={approval} />;
@@ -42,7 +43,7 @@ export function ToolCard({ call, message }: { call: ToolCall; message: string })
   return (
     <div class="step tool">
       {input || output.length || paths.length ? (
-        <Fold summary={summary} open={worthSeeing} text={() => [input, ...output.map(wordsOf)].join("\n")}>
+        <Fold summary={summary} open={alone || worthSeeing} text={() => [input, ...output.map(wordsOf)].join("\n")}>
           <div class="card tool-body">
             <Details call={call} inputClass="wrapped bounded" />
           </div>

@@ -48,3 +48,17 @@ test("a figure is exact, marked or absent", () => {
   );
   expect(stopWords(heading({ stop_reason: "content_filter" }))).toBe("Stopped: content filter");
 });
+
+test("old messages are let go as new ones come, unless they are streaming or being read", () => {
+  const fill = (prepare: (transcript: Transcript) => void) => {
+    const transcript = new Transcript();
+    prepare(transcript);
+    for (const message of messages) transcript.apply({ op: "add", message });
+    return [transcript.older.value, transcript.entries.value.length];
+  };
+  expect(fill(() => {})).toEqual([42, 58]);
+  expect(fill((transcript) => transcript.readingBack.add({}))).toEqual([0, 100]);
+  expect(
+    fill((transcript) => transcript.reset([{ ...messages[0], id: "slow", streaming: true } as Message], 0)),
+  ).toEqual([0, 101]);
+});

@@ -81,15 +81,16 @@ def test_older_messages_load_on_scroll_and_search_finds_text_in_all_of_them(note
     nb.run(0)
     chat = nb.chat()
     articles = chat.log.get_by_role("article")
-    expect(articles).to_have_count(30)
-    expect(articles.last).to_be_in_viewport()
+    expect(chat.log.get_by_text("Answer 69.", exact=True)).to_be_in_viewport()
+    loaded = articles.count()
+    assert loaded <= 70
 
-    oldest = chat.log.get_by_text("Answer 55.", exact=True)
+    oldest = articles.nth(1).element_handle()
     settled(chat, "log => log.scrollTop")
     place = oldest.evaluate(
         "line => { line.closest('[role=log]').scrollTop = 0; return line.getBoundingClientRect().top }"
     )
-    expect(articles).to_have_count(60)
+    expect(articles).to_have_count(loaded + 30)
     settled(chat, "log => log.scrollTop")
     assert oldest.bounding_box()["y"] == pytest.approx(place, abs=2)
 

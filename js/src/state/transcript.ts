@@ -6,6 +6,9 @@ import type { Batch, Heading, Message, Page } from "../wire";
 export type Part = Message["parts"][number];
 export type TranscriptChange = Exclude<Batch["changes"][number], { op: "state" }>;
 
+const MOST_ENTRIES = 70;
+const KEPT_ENTRIES = 50;
+
 export interface Entry {
   id: string;
   heading: Signal<Heading>;
@@ -43,6 +46,8 @@ export class Transcript {
   readonly older = signal(0);
   /** Earlier messages that are on show in place of the newest, around a search hit. */
   readonly excerpt = signal<Stretch | null>(null);
+  /** The views that have left the bottom. While there is none, old entries are let go, so a long day stays quick. */
+  readonly readingBack = new Set<object>();
   private resets = 0;
   private byId = new Map<string, Entry>();
 
@@ -64,6 +69,14 @@ export class Transcript {
     else this.excerpt.value = stretch;
   }
 
+  private dropOldest(): void {
+    const entries = this.entries.peek();
+    const kept = entries.findIndex(
+      ({ heading }, index) => heading.peek().streaming || index >= entries.length - KEPT_ENTRIES,
+    );
+    this.show({ entries: entries.slice(kept), older: this.older.peek() + kept });
+  }
+
   private show({ entries, older }: Stretch): void {
     this.byId = new Map(entries.map((entry) => [entry.id, entry]));
     batch(() => {
@@ -80,6 +93,7 @@ export class Transcript {
       const entry = { ...entryOf(change.message), arrived: Date.now() };
       this.byId.set(entry.id, entry);
       this.entries.value = [...this.entries.peek(), entry];
+      if (!this.readingBack.size && this.byId.size > MOST_ENTRIES) this.dropOldest();
     } else if (change.op === "revise") {
       const entry = this.byId.get(change.heading.id);
       if (entry) entry.heading.value = change.heading;

@@ -1,4 +1,4 @@
-import { useSignal } from "@preact/signals";
+import { useSignal, useSignalEffect } from "@preact/signals";
 import { ArrowDown } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
@@ -60,6 +60,10 @@ export function Transcript({ empty, searching, onCloseSearch }: Props) {
   }
 
   useLayoutEffect(() => scroller.attach(log.current as HTMLElement), [scroller]);
+  useSignalEffect(() => {
+    if (!scroller.following.value) transcript.readingBack.add(scroller);
+    return () => void transcript.readingBack.delete(scroller);
+  });
   useLayoutEffect(() => scroller.returnToPlace(), [first]);
 
   // What you have just sent is what you want to see, and a new conversation starts at its end.

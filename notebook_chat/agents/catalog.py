@@ -179,7 +179,7 @@ CATALOG = {
             name="demo",
             title="Demo",
             description="Scripted: needs no account or network",
-            command=(sys.executable, "-m", "notebook_chat.demo"),
+            command=(sys.executable, "-P", "-m", "notebook_chat.demo"),
             simulated=True,
         ),
     )

@@ -25,7 +25,6 @@ class Meter:
         self.agent, self.totals = agent, totals
         self._first_report = True
         self._may_have_rewound = agent.cost_rewinds and totals.ending == "unseen"
-        self._previous_usage: dict[str, int] = {}
         self._without_baseline: Message | None = None
         if agent.cost_rewinds and totals.ending == "killed":
             totals.cost = totals.cost_at_clean_exit
@@ -41,6 +40,10 @@ class Meter:
     def set_baseline(self, total: float) -> None:
         """The agent said, while its session loaded, where its cost stands."""
         self.totals.cost, self._first_report = total, False
+
+    def is_baseline(self, total: float) -> bool:
+        """Of a report that comes before anything else in a turn: Goose's follows its answer to session/load."""
+        return self._first_report and self.totals.cost in (None, total)
 
     def charge(self, message: Message, total: float, currency: str) -> None:
         """Add the step in the agent's running cost to `message`."""
@@ -84,8 +87,8 @@ class Meter:
             if counts["totalTokens"] >= before.get("totalTokens", 0):
                 counts = {name: max(0, value - before.get(name, 0)) for name, value in counts.items()}
         elif self.agent.usage_scope == "last_call":
-            before, self._previous_usage = self._previous_usage, counts
-            if counts == before and not message.cost:  # repeated from the turn before, after an error
+            before, self.totals.tokens = self.totals.tokens, counts
+            if counts == before and not message.cost:  # repeated from the turn before, after a cancel or an error
                 return
             message.tokens_at_least = used_tools
         total, given, output, thinking, read, written = (counts.get(name) for name in _COUNTS)

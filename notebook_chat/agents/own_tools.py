@@ -46,7 +46,10 @@ def is_own_tool(fields: Json) -> bool:
             return _is_ours(raw.text(given, "server"), raw.text(given, "tool"))
         if gemini := raw.dig(meta, "gemini-cli", "mcp"):
             return _is_ours(raw.text(gemini, "server_name"), raw.text(gemini, "tool_name"))
-    if fields.get("kind", "other") != "other" or not isinstance(given, dict) or given.keys() - ARGUMENT_NAMES:
+    if not isinstance(given, dict) or given.keys() - ARGUMENT_NAMES:
+        return False
+    # Copilot guesses a kind from the tool's name. A shell command or an edit would have other arguments.
+    if not given and fields.get("kind", "other") not in ("other", "read"):
         return False
     by_gemini_id = raw.text(first, "toolCallId").startswith(_spelled("mcp_{server}_{tool}__"))
     return by_gemini_id or raw.text(first, "title") in _spelled(*_TITLES)

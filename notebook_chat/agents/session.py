@@ -77,9 +77,9 @@ class Session:
         if presets.has_hosted_account(self.process.launch.env):
             return None
         return AgentFailure(
-            f"{self.link.name} is not signed in, so it would send your messages to {model.value}, a free model that "
-            f"its makers host. Nothing has been sent. {sign_in_mend(self.agent)} "
-            f'To use that model all the same, choose it, or pass model="{model.value}".',
+            f"{self.link.name} would send your messages to {model.value}, a free model that its makers host. "
+            f"Nothing has been sent. Choose a model, that one or another, in the chat or with model=…. "
+            f"For other providers' models: {sign_in_mend(self.agent)}",
             kind="sign_in",
         )
 
@@ -251,7 +251,9 @@ class Session:
             return
         reply = self._reader.reply
         self._name_model(reply.message, raw.text(update, "_meta", "_claude/model"))
-        if total is not None:
+        if total is not None and not self._reader.has_begun and self.meter.is_baseline(total):
+            self.meter.set_baseline(total)
+        elif total is not None:
             if reply.message.cost_basis == "estimated":  # the real figure came late
                 reply.message.cost, reply.message.cost_basis = None, "reported"
             self.meter.charge(reply.message, total, raw.text(update, "cost", "currency") or "USD")

@@ -16,11 +16,13 @@ class ReplyReader:
     def __init__(self, reply: Reply) -> None:
         self.reply = reply
         self.calls: dict[str, ToolRecord] = {}
+        self.has_begun = False  # the agent has said or done something
         self._compactions: dict[str, Notice] = {}
         self._pieces: list[str] = []
         self._passage: tuple[type[Text] | type[Thinking], str | None] = (Text, None)
 
     def read(self, kind: str, update: Json) -> None:
+        self.has_begun |= kind.startswith(("agent_", "tool_call"))
         if kind in ("agent_message_chunk", "agent_thought_chunk"):
             self._chunk(Text if kind == "agent_message_chunk" else Thinking, update)
         elif kind in ("tool_call", "tool_call_update"):

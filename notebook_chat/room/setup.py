@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from ..agents import launch, standing
 from ..agents.failures import AgentFailure
 from ..agents.methods import Method
+from ..conversation.controls import OptionChoice
 from ..errors import AgentError, Refusal
 from ..hosts import background
 from ..personas.member import Member
@@ -60,7 +61,7 @@ class Setup:
         agent, needs = persona.traits, SetupNeeds(problem=self._problems.get(member.name, ""))
         if self._standing(member.name.casefold(), persona) != "not_installed":
             needs.methods = [_described(member, method) for method in member.sign_in_methods]
-            needs.hosted_model = _hosted_model(member)
+            needs.hosted_model, needs.other_models = _hosted_model(member)
         elif not persona.command:
             needs.installer_page = agent.installer_page
             needs.plan = str(await install.plan(agent)) if agent.package else ""
@@ -110,11 +111,10 @@ class Setup:
     def check(self, member: Member) -> None:
         self._begin(member, SetupProgress(persona=member.name, stage="start"))
 
-    async def use_hosted_model(self, member: Member) -> None:
-        if model := _hosted_model(member):
-            await member.choose("model", model)
-            member.failed(None)
-            self._send_waiting(member)
+    async def choose_model(self, member: Member, model: str) -> None:
+        await member.choose("model", model)
+        member.failed(None)
+        self._send_waiting(member)
 
     async def cancel(self, persona: str) -> None:
         if (job := self._jobs.get(persona)) and job.task:
@@ -158,7 +158,12 @@ class Setup:
             for sharer in self._sharing_agent(member):
                 if sharer is member or sharer.failure:
                     await self._start_again(sharer)
-            if member.failure and member.failure.failure.kind == "sign_in" and signed_in:
+            if (
+                member.failure
+                and member.failure.failure.kind == "sign_in"
+                and signed_in
+                and not _hosted_model(member)[1]
+            ):
                 raise AgentFailure(f"{member.name} is still not signed in.", detail=member.failure.failure.detail)
         except (AgentError, Refusal) as error:
             self._problems[member.name] = str(error)
@@ -203,10 +208,13 @@ class Setup:
         self._room.changed()
 
 
-def _hosted_model(member: Member) -> str:
+def _hosted_model(member: Member) -> tuple[str, list[OptionChoice]]:
+    """The hosted model that the agent has turned to, if it has, and its other models."""
     prefix = member.defined().traits.hosted_models
-    model = next((str(option.value) for option in member.options if option.key == "model"), "")
-    return model if prefix and model.startswith(prefix) else ""
+    for option in member.options:
+        if prefix and option.key == "model" and str(option.value).startswith(prefix):
+            return str(option.value), [choice for choice in option.choices if not choice.value.startswith(prefix)]
+    return "", []
 
 
 def _key_in_kernel(member: Member, method: Method) -> str:

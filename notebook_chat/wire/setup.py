@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from ..conversation.controls import OptionChoice
 from ..conversation.shape import Shape
 from .envelope import Command
 
@@ -46,6 +47,7 @@ class SetupNeeds(Shape):
     installer_page: str = ""
     methods: list[SignInMethod] = []
     hosted_model: str = ""  # what the agent would use without sign-in
+    other_models: list[OptionChoice] = []  # what it could use in its place
     problem: str = ""  # why the last attempt failed
 
 
@@ -81,9 +83,12 @@ class CheckSetup(Command):
     persona: str
 
 
-class UseHostedModel(Command):
-    type: Literal["use_hosted_model"] = "use_hosted_model"
+class ChooseModel(Command):
+    """In place of the hosted model, or to agree to it."""
+
+    type: Literal["choose_model"] = "choose_model"
     persona: str
+    model: str
 
 
 class CancelSetup(Command):

@@ -31,9 +31,9 @@ async def check_setup(room: Room, view: View, command: wire.CheckSetup) -> None:
     room.setup.check(room.roster.get(command.persona))
 
 
-@handles(wire.UseHostedModel)
-async def use_hosted_model(room: Room, view: View, command: wire.UseHostedModel) -> None:
-    await room.setup.use_hosted_model(room.roster.get(command.persona))
+@handles(wire.ChooseModel)
+async def choose_model(room: Room, view: View, command: wire.ChooseModel) -> None:
+    await room.setup.choose_model(room.roster.get(command.persona), command.model)
 
 
 @handles(wire.CancelSetup)

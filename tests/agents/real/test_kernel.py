@@ -39,6 +39,13 @@ def test_it_reads_a_variable_and_runs_code_with_one_approval_each(chat, model, n
     assert (len(cards), namespace["prices"]) == (1, [31337, 4242, 1])
     assert "35580" in model.requests[-1].text
 
+    for tool, arguments in {
+        "read_last_error": {},
+        "edit_cell": {"cell_id": "1", "old_source": "a", "source": "b"},
+    }.items():
+        asked, cards = use(tool, **arguments)
+        assert (len(asked) <= 1, len(cards)) == (True, 1)
+
 
 @pytest.mark.only("gemini")
 def test_a_folder_that_gemini_does_not_trust_is_reported_and_mended(chat, model, namespace, monkeypatch):

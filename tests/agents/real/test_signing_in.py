@@ -1,5 +1,7 @@
 """Each agent with no credentials. No test here talks to a maker's sign-in service."""
 
+import re
+
 import pytest
 
 from notebook_chat import AgentError
@@ -31,6 +33,10 @@ def test_without_credentials_nothing_is_sent_and_a_typed_key_sends_the_waiting_m
     key = next(method for method in methods if method.takes_key)
     command(chat, "sign_in", persona=chat.active, method=key.id, key=f" {KEY}\n")
     settle(chat)
+    if name == "opencode":  # whose default stays the hosted model
+        assert (needs(chat).problem, model.requests) == ("", [])
+        command(chat, "choose_model", persona="OpenCode", model=needs(chat).other_models[0].value)
+        settle(chat)
     assert (needs(chat).problem, chat.messages[-1].text, offer(chat, chat.active)) == ("", "OK.", "ready")
     assert "Are you there?" in model.requests[-1].text
     assert KEY in model.requests[-1].headers
@@ -47,7 +53,7 @@ def test_a_login_shows_its_link_and_waits_for_the_code(chat):
     command(chat, "sign_in", persona=chat.active, method=needs(chat).methods[0].id, key="")
     login = progress(chat, lambda login: login.link and "code" in login.text.splitlines()[-1])
     assert login.takes_input
-    assert "code_challenge=" in login.link
+    assert re.fullmatch(r"https://\S+(authorize|auth)\?\S{40,}", login.link)
     command(chat, "cancel_setup", persona=chat.active)
     assert (needs(chat).problem, shown(chat).failure.kind) == ("", "sign_in")
 
@@ -87,6 +93,6 @@ def test_the_hosted_model_is_used_only_once_it_is_chosen(chat, model):
     hosted = needs(chat).hosted_model
     assert hosted in chat.messages[-1].failure.message
     assert model.requests == []
-    command(chat, "use_hosted_model", persona="OpenCode")
+    command(chat, "choose_model", persona="OpenCode", model=hosted)
     settle(chat)
     assert (chat.messages[-1].text, f"opencode/{model.requests[0].model}") == ("OK.", hosted)

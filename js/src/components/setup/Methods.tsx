@@ -10,10 +10,12 @@ interface Props {
   attempt(work: Promise<unknown>): void;
 }
 
-export function Methods({ persona, needs: { methods, hosted_model }, attempt }: Props) {
+export function Methods({ persona, needs: { methods, hosted_model, other_models }, attempt }: Props) {
   const chat = useChat();
   const [keyed, setKeyed] = useState<SignInMethod | null>(null);
+  const [model, setModel] = useState("");
   const signIn = ({ id }: SignInMethod, key = "") => attempt(chat.act("sign_in", { persona, method: id, key }));
+  const choose = (model: string) => chat.act("choose_model", { persona, model });
   if (!methods.length) {
     return <p class="setup-words">It offers no way to sign in from here. Use its own login, then check again.</p>;
   }
@@ -21,16 +23,35 @@ export function Methods({ persona, needs: { methods, hosted_model }, attempt }: 
     <>
       {hosted_model && (
         <p class="setup-words setup-warning">
-          Without sign-in, {persona} would send your messages to <b>{hosted_model}</b>, a free model that its makers
-          host. Nothing has been sent.
+          Unless you {other_models.length ? "choose a model" : "sign in"}, {persona} would send your messages to{" "}
+          <b>{hosted_model}</b>, a free model that its makers host. Nothing has been sent.
         </p>
       )}
       <div class="setup-line">
+        {other_models.length > 0 && (
+          <select
+            class="field setup-field"
+            aria-label="Model to use"
+            onChange={(event) => setModel(event.currentTarget.value)}
+          >
+            <option value="">Choose a model…</option>
+            {other_models.map(({ value, name }) => (
+              <option key={value} value={value}>
+                {name}
+              </option>
+            ))}
+          </select>
+        )}
+        {model && (
+          <button type="button" class="button primary" onClick={() => choose(model)}>
+            Use this model
+          </button>
+        )}
         {methods.map((method, index) => (
           <button
             key={method.id}
             type="button"
-            class={index || keyed ? "button" : "button primary"}
+            class={index || keyed || other_models.length ? "button" : "button primary"}
             title={method.takes_key ? undefined : method.description}
             aria-expanded={method.takes_key ? keyed?.id === method.id : undefined}
             onClick={() => (method.takes_key ? setKeyed(keyed?.id === method.id ? null : method) : signIn(method))}
@@ -40,7 +61,7 @@ export function Methods({ persona, needs: { methods, hosted_model }, attempt }: 
           </button>
         ))}
         {hosted_model && (
-          <button type="button" class="button" onClick={() => chat.act("use_hosted_model", { persona })}>
+          <button type="button" class="button" onClick={() => choose(hosted_model)}>
             Use the free model
           </button>
         )}

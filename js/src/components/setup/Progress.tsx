@@ -40,7 +40,9 @@ function Login({ progress: { persona, text, link, code, takes_input, has_menu } 
     if (shown) shown.scrollTop = chosen ? chosen.offsetTop - shown.clientHeight / 2 : shown.scrollHeight;
   });
   const site = link.split("/")[2];
-  const [before, chosen, ...after] = (link ? text.replaceAll(link, `${site}/…`) : text).split(/([●❯].*)(?![\s\S]*[●❯])/);
+  const [before, chosen, ...after] = (link ? text.replaceAll(link, `${site}/…`) : text).split(
+    /([●❯].*)(?![\s\S]*[●❯])/,
+  );
   return (
     <>
       {link && (

@@ -40,7 +40,11 @@ function Needs({ persona, signIn, why }: { persona: string; signIn?: boolean; wh
   );
   if (signIn) {
     return (
-      <Frame persona={persona} title={`Sign in to ${persona}`} aside={check}>
+      <Frame
+        persona={persona}
+        title={needs.other_models.length ? `Choose ${persona}'s model` : `Sign in to ${persona}`}
+        aside={check}
+      >
         <Problem text={needs.problem} />
         <Methods persona={persona} needs={needs} attempt={attempt} />
       </Frame>

@@ -1,0 +1,61 @@
+"""Real agents through the widget, in real JupyterLab."""
+
+import json
+import os
+import re
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.agents.real.mock_model import Step
+from tests.agents.real.setups import OTHER_MODEL, point_at, share_installs
+from tests.agents.real.tool_calls import edit_tool, read_tool
+from tests.support.lab import Notebook, Server, launch_chromium, load_lab, new_page, notebook_json
+
+
+@pytest.fixture
+def notebook(name, model, home, tmp_path):
+    server = Server(
+        tmp_path / "lab", env={"PATH": os.environ["PATH"]} | point_at(model.url, name, tmp_path / "lab/home")
+    )
+    share_installs(server.root / ".data")
+    path = server.root / "analysis.ipynb"
+    path.write_text(json.dumps(notebook_json(f"Chat({name!r})")))
+    try:
+        with sync_playwright() as playwright:
+            page = new_page(launch_chromium(playwright))
+            load_lab(page, server)
+            yield Notebook(server, page, path).open()
+    finally:
+        server.close()
+
+
+@pytest.mark.only("claude", "codex")
+@pytest.mark.timeout(400)
+def test_model_switch_thinking_tokens_and_approvals(notebook, model, name):
+    _, asked_for, footer = OTHER_MODEL[name]
+    file = notebook.folder / "a.py"
+    file.write_text("x = 1\n")
+    notebook.run(0)
+    chat = notebook.chat()
+    footers = chat.log.locator("footer")
+    chat.input.click()
+    chat.pick("Model", "Sonnet" if name == "claude" else "6.2 Sol")
+
+    model.will(Step("Hello there.", think="Let me think.", fresh=1000, cached=200, out=50))
+    chat.send("Say hello")
+    expect(footers.last).to_contain_text("1,250 tokens")
+    expect(footers.last).to_contain_text(footer)
+    assert model.requests[-1].model == asked_for
+    chat.log.get_by_role("button", name=re.compile("^Thought")).click()
+    expect(chat.log).to_contain_text("Let me think.")
+
+    for choice, content in [("^(Reject|No|Deny|Cancel)", "x = 1\n"), ("^(Allow|Yes)", "x = 2\n")]:
+        model.will(Step(tool=read_tool(str(file))), Step(tool=edit_tool(str(file))), Step("Done."))
+        chat.send("Edit it")
+        answer = chat.log.get_by_role("button", name=re.compile(choice)).first
+        expect(answer).to_be_visible()
+        expect(chat.log.get_by_text("x = 2").last).to_be_visible()
+        answer.click()
+        expect(chat.button("Stop")).to_have_count(0)
+        assert file.read_text() == content

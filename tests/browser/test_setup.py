@@ -1,0 +1,78 @@
+"""The card that installs an agent and signs in to it."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.agents.fakes import AGENT, CODE, NODE, Registry
+
+
+@pytest.fixture
+def registry():
+    server = Registry()
+    server.publish_claude("1.0.0")
+    yield server
+    server.close()
+
+
+def machine(**env):
+    """A cell that gives the kernel a HOME of its own, and a PATH that holds only Node."""
+    return f"import os; os.environ.update(HOME=os.getcwd(), PATH={str(NODE.parent)!r}, **{env!r})"
+
+
+def test_from_nothing_installed_to_a_first_answer_in_two_clicks(notebook, registry):
+    nb = notebook(machine(**registry.env, ANTHROPIC_API_KEY="right-key"), "Chat()")
+    nb.run(0)
+    nb.run(1)
+    chat = nb.chat()
+    card = chat.root.get_by_role("region", name="Set up Claude")
+    expect(chat.button("Add Claude")).to_contain_text("Not installed")
+    chat.button("Add Claude").click()
+    expect(card).to_contain_text("Fetches @agentclientprotocol/claude-agent-acp from npm")
+    chat.send("say the first answer")
+    expect(chat.log).to_contain_text("has to be installed")
+
+    registry.flowing.clear()
+    chat.button("Install").click()
+    expect(card.get_by_role("progressbar")).to_be_visible()
+    chat.button("Cancel").click()
+    expect(card).to_contain_text("Claude is not installed")
+
+    registry.flowing.set()
+    chat.button("Install").click()
+    expect(chat.log.get_by_text("the first answer", exact=True)).to_be_visible(timeout=120_000)
+    expect(card).to_have_count(0)
+
+
+def test_signing_in_by_key_device_code_and_pasted_code(notebook):
+    nb = notebook(machine(), f"Chat(Persona('Bot', command={AGENT!r}))")
+    nb.run(0)
+    nb.run(1)
+    chat = nb.chat()
+    card = chat.root.get_by_role("region", name="Set up Bot")
+    chat.send("say welcome in")
+
+    chat.button("Bot API key").click()
+    key = card.get_by_placeholder("Bot API key")
+    expect(key).to_be_focused()
+    expect(key).to_have_attribute("type", "password")
+    key.fill("a-wrong-key")
+    key.press("Enter")
+    expect(card.get_by_role("alert")).to_contain_text("still not signed in")
+
+    chat.button("Device code").click()
+    expect(card).to_contain_text("WXYZ-12345")
+    link = card.get_by_role("link", name="Open accounts.example")
+    expect(link).to_have_attribute("href", "https://accounts.example/device")
+    expect(link).to_have_attribute("target", "_blank")
+    chat.button("Cancel").click()
+
+    chat.button("Bot account").click()
+    expect(card).to_contain_text("Paste the code:")
+    nb.reload()
+    card.get_by_label("Paste what it asks for").fill(CODE)
+    card.get_by_label("Paste what it asks for").press("Enter")
+    expect(chat.log.get_by_text("welcome in", exact=True)).to_be_visible()
+    expect(card).to_have_count(0)
+    saved = str(nb.save())
+    assert "a-wrong-key" not in saved
+    assert CODE not in saved

@@ -26,10 +26,9 @@ def themed(request, notebook):
     nb = notebook(TWO_BOTS, "Chat()")
     chat = run_chat(nb)
     if request.param == "Dark":
+        request.addfinalizer(lambda: nb.set_theme("Light"))
         nb.set_theme("Dark")
-    yield nb, chat, request.param
-    if request.param == "Dark":
-        nb.set_theme("Light")
+    return nb, chat, request.param
 
 
 def test_axe_finds_nothing_serious_in_any_state(themed):

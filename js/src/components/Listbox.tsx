@@ -35,7 +35,7 @@ export function Listbox<T extends Choice>({ id, label, choices, current, selecte
       id={id}
       role="listbox"
       aria-label={label}
-      tabIndex={-1}
+      tabIndex={0}
       onMouseDown={(event) => event.preventDefault()}
     >
       {choices.map((choice, index) => (

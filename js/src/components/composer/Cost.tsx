@@ -32,7 +32,7 @@ export function Cost() {
         aria-expanded={open}
         onClick={() => setOpen(!open)}
       >
-        {total(spending.value)}
+        <span class="clip">{total(spending.value)}</span>
       </button>
       {open && button.current && (
         <Popup anchor={button.current} class="costs" role="dialog" aria-label="Cost" onClose={() => setOpen(false)}>

@@ -3,8 +3,16 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.scripted import until
+from tests.support.scripted import script, until
 from tests.support.shell import alert, ask, options, queue, run_chat, start
+
+WATCH_OUTSIDE_THE_LOG = """({shadowRoot}) => {
+  const log = shadowRoot.querySelector("[role=log]").parentElement, changed = [];
+  const note = ({target}) => log.contains(target) || changed.push(target.outerHTML ?? target.data);
+  const everything = {subtree: true, childList: true, attributes: true, characterData: true};
+  new MutationObserver(changes => changes.forEach(note)).observe(shadowRoot, everything);
+  return changed;
+}"""
 
 
 def test_keys_send_break_recall_and_stop(notebook):
@@ -187,3 +195,16 @@ def test_a_message_held_up_by_a_busy_kernel_says_so_and_goes_through(notebook, a
     expect(chat.log.get_by_text("at last", exact=True)).to_be_visible()
     expect(chat.root).not_to_contain_text("The kernel is busy")
     assert len(nb.agents.prompts()) == 1
+
+
+def test_typing_and_streaming_leave_the_rest_of_the_widget_untouched(notebook):
+    nb, chat = start(notebook)
+    chat.send(script({"say": "Begun. "}, {"gate": "go"}, *[{"say": "word "}] * 200, {"say": "Done."}, {"gate": "end"}))
+    expect(chat.log.get_by_text("Begun.", exact=True)).to_be_visible()
+    expect(chat.button("Bot, working")).to_be_visible()
+    chat.input.press_sequentially("a")
+    changes = chat.root.evaluate_handle(WATCH_OUTSIDE_THE_LOG)
+    nb.agents.open_gate("go")
+    chat.input.press_sequentially(" few more words")
+    expect(chat.log).to_contain_text("word Done.")
+    assert changes.json_value() == []

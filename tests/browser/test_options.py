@@ -118,8 +118,7 @@ def test_the_budget_warns_then_holds_until_it_is_raised(notebook):
     chat.send("say third")
     expect(chat.input).to_have_value("say third")
 
-    total(chat).click()
-    chat.button("Set budget").click()
+    chat.button("Raise it").click()
     set_budget("1,000")
     expect(alert(chat, "Nothing more is sent")).to_be_hidden()
     assert nb.value("chat.budget") == 1000

@@ -4,10 +4,12 @@ import type { Banner } from "../wire";
 import { IconButton } from "./IconButton";
 import "./note.css";
 
+export type Action = [label: string, onClick: () => void];
+
 interface Props {
   level: Banner["level"];
   children: ComponentChildren;
-  actions?: [label: string, onClick: () => void][];
+  actions?: Action[];
   onDismiss?(): void;
 }
 

@@ -2,12 +2,14 @@
 
 import { type Model, openDocument } from "./model";
 
+const KEY_S = 83; // unlike `key`, the same in a Cyrillic or Greek layout
+
 export function keepKeys(host: HTMLElement, model: Model): void {
   // JupyterLab takes keys before they reach us, so it has to be asked not to. That silences its Ctrl+S too.
   host.dataset.lmSuppressShortcuts = "true";
   host.dataset.jpSuppressContextMenu = "true";
   host.addEventListener("keydown", (event) => {
-    const saves = (event.ctrlKey || event.metaKey) && !event.altKey && !event.shiftKey && /^s$/i.test(event.key);
+    const saves = (event.ctrlKey || event.metaKey) && !event.altKey && !event.shiftKey && event.keyCode === KEY_S;
     const notebook = saves ? openDocument(model) : null;
     if (!saves || notebook) event.stopPropagation();
     if (notebook) {

@@ -132,14 +132,15 @@ export class Draft {
         return false;
       }
     }
-    const picked = address.picked.peek();
-    const sent = chat.act("send", { ...content, active: address.chosen.peek(), picked });
+    const [active, picked] = [address.chosen.peek(), address.picked.peek()];
+    const sent = chat.act("send", { ...content, active, picked });
     batch(() => {
       chat.problem.value = null;
       address.picked.value = false;
-      address.chosen.value = to.at(-1) ?? address.chosen.peek();
+      address.chosen.value = to.at(-1) ?? active;
     });
     if (await sent) return true;
+    address.chosen.value = active;
     address.picked.value = picked;
     return false;
   }

@@ -10,6 +10,7 @@ import { attachFiles } from "./files";
 import { Recall } from "./recall";
 
 const LIST = "completions";
+const HINTS_FROM_WIDTH = 460;
 
 /** Renders once. Its attributes are signals, and the text is the element's own. */
 export function Input() {
@@ -19,6 +20,13 @@ export function Input() {
   const input = useRef<HTMLTextAreaElement>(null);
   const [completion, recall] = useMemo(() => [new Completion(chat, draft), new Recall(chat, draft)] as const, []);
   const focused = useSignal(false);
+  const roomy = useSignal(true);
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([box]) => (roomy.value = (box?.contentRect.width ?? 0) >= HINTS_FROM_WIDTH));
+    observer.observe(input.current as HTMLElement);
+    return () => observer.disconnect();
+  }, []);
 
   useLayoutEffect(() => {
     const element = input.current as HTMLTextAreaElement;
@@ -37,9 +45,9 @@ export function Input() {
 
   const placeholder = useComputed(() => {
     const to = address.to.value.join(", ");
-    if (!to && chat.state.mention_only.value) return "Write to the people here. @ to ask a persona";
+    if (!to) return chat.state.mention_only.value ? "Message people, or @ a persona" : "Type @ to ask a persona";
     const references = chat.state.kernel.value === "off" ? "files" : "variables";
-    return to ? `Message ${to}. @ for personas, / for commands, # for ${references}` : "Type @ to ask a persona";
+    return `Message ${to}${roomy.value ? `. @ for personas, / for commands, # for ${references}` : ""}`;
   });
 
   function onKeyDown(event: KeyboardEvent) {
@@ -78,7 +86,10 @@ export function Input() {
         onPaste={onPaste}
         onClick={completion.close}
         onFocus={() => (focused.value = true)}
-        onBlur={() => (focused.value = false)}
+        onBlur={() => {
+          focused.value = false;
+          completion.close();
+        }}
         onInput={({ currentTarget }) => {
           draft.typed(currentTarget.value);
           completion.update(currentTarget);
@@ -90,10 +101,10 @@ export function Input() {
 }
 
 function Suggestions({ completion }: { completion: Completion }) {
-  const { input } = useView().draft;
-  if (!completion.open.value || !input) return null;
+  const composer = useView().draft.input?.closest<HTMLElement>(".composer");
+  if (!completion.open.value || !composer) return null;
   return (
-    <Popup anchor={input} class="listing suggestions" onClose={completion.close}>
+    <Popup anchor={composer} class="listing suggestions" onClose={completion.close}>
       <Listbox
         id={LIST}
         label="Suggestions"

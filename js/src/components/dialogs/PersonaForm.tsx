@@ -35,6 +35,7 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
     ? persona
     : (agents.find(({ defaults }) => defaults.agent === values.agent) ?? {});
   const choices = (category: string) => options.find((option) => option.category === category)?.choices ?? [];
+  const unset = (key: string) => (key === "mode" && values.agent ? "Ask first" : "The agent's own");
   const bound = (key: TextKey) => ({
     class: "field",
     value: values[key],
@@ -92,7 +93,7 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
             Default {key}
             {choices(key).length ? (
               <select {...bound(key)}>
-                <option value="">{key === "mode" ? "Ask first" : "The agent's own"}</option>
+                <option value="">{unset(key)}</option>
                 {including(choices(key), [persona.defaults[key]]).map(({ value, name }) => (
                   <option key={value} value={value}>
                     {name}
@@ -100,7 +101,7 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
                 ))}
               </select>
             ) : (
-              <input {...bound(key)} placeholder={key === "mode" ? "Ask first" : "The agent's own"} />
+              <input {...bound(key)} placeholder={unset(key)} />
             )}
           </label>
         ))}

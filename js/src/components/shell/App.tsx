@@ -7,7 +7,8 @@ import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { Composer } from "../composer/Composer";
 import { attachFiles } from "../composer/files";
-import { Note } from "../Note";
+import { BudgetDialog } from "../dialogs/BudgetDialog";
+import { type Action, Note } from "../Note";
 import { Transcript } from "../transcript/Transcript";
 import type { Attention } from "./attention";
 import { Empty } from "./Empty";
@@ -92,6 +93,8 @@ function UnderDialog({ children }: { children: ComponentChildren }) {
 
 function Banners() {
   const chat = useChat();
+  const { open } = useView();
+  const raise: Action = ["Raise it", () => open(<BudgetDialog />)];
   const close = (banner: string, action: string | null) => chat.act("close_banner", { banner, action });
   return (
     <div class="tray banners">
@@ -99,7 +102,7 @@ function Banners() {
         <Note
           key={id}
           level={level}
-          actions={actions.map((action) => [action.label, () => close(id, action.id)])}
+          actions={id === "budget" ? [raise] : actions.map((action) => [action.label, () => close(id, action.id)])}
           onDismiss={() => close(id, null)}
         >
           {text}

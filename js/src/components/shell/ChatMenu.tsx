@@ -34,6 +34,7 @@ export function ChatMenu() {
       label: "New chat",
       icon: <SquarePen />,
       onSelect: () => {
+        chat.problem.value = null;
         void chat.act("new_chat", {});
         draft.focus();
       },

@@ -10,6 +10,7 @@ import { Menu, type MenuItem } from "../Menu";
 import { newcomers } from "../offers";
 
 const STATES = { idle: "idle", starting: "starting", working: "working", needs_you: "needs you", failed: "failed" };
+const SET_UP: Record<string, string> = { not_installed: "not installed", sign_in: "needs sign-in" };
 const NAMED_UP_TO = 3;
 
 export function Roster() {
@@ -44,6 +45,8 @@ function Member({ persona, alone }: { persona: PersonaState; alone: boolean }) {
   const { draft, open, usable } = useView();
   const { name, account, quota, keys } = persona;
   const status = usable.value ? persona.status : "idle";
+  const setUp = status === "failed" ? SET_UP[persona.failure?.kind ?? ""] : undefined;
+  const state = setUp ?? STATES[status];
   const addressed = draft.address.to.value.includes(name);
   const items: (MenuItem | false)[] = [
     !addressed && { label: `Talk to ${name}`, icon: <AtSign />, onSelect: () => draft.pick(name) },
@@ -64,19 +67,19 @@ function Member({ persona, alone }: { persona: PersonaState; alone: boolean }) {
   ];
   return (
     <Menu
-      label={`${name}, ${STATES[status]}`}
+      label={`${name}, ${state}`}
       class={`member${addressed && !alone ? " addressed" : ""}`}
       items={items.filter((item) => item !== false)}
       trigger={
         <>
           <Avatar name={name} />
           <bdi class="clip">{name}</bdi>
-          {status !== "idle" && <span class="member-state" data-status={status} />}
+          {status !== "idle" && <span class="member-state" data-status={setUp ? "needs_you" : status} />}
         </>
       }
       heading={
         <>
-          <b>{name}</b> <span class="dim">{STATES[status]}</span>
+          <b>{name}</b> <span class="dim">{state}</span>
           {account && <div class="dim">Paid by: {account}</div>}
           {quota.map(({ label, fraction, detail }) => (
             <div key={label} class="dim">

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 
 from .agent import old_message
 from .harness import WORK
@@ -87,19 +88,32 @@ class NotebookChat(Peer):
         """An old chat is made by talking, saved with the notebook, and opened in a new kernel."""
         self.lab.open(self.setup, self.show, f"chat = {self.show}; display(chat); in_kernel.talk(chat, {messages})")
         if messages:
-            self.fill_and_restart()
+            self.fill_and_restart(messages)
 
-    def fill_and_restart(self):
+    def fill_and_restart(self, messages):
         lab = self.lab
         lab.run(2)
-        lab.pause(2)
-        lab.settle()
+        self.wait_until_saved(f"zh{messages - 1:05}", cell=2)
         lab.notebook.evaluate("await panel.context.save()")
         lab.notebook.restart()
         lab.pause(1)
         lab.notebook.command("notebook:clear-all-cell-outputs")
         lab.run(0)
         lab.log.unlink(missing_ok=True)
+
+    def is_saved(self, marker, cell=1):
+        """Whether the open notebook's copy of the chat has caught up with this marker."""
+        return self.lab.notebook.evaluate(
+            "const { outputs } = panel.model.cells.get(arg.cell);"
+            "return Boolean(outputs.get(outputs.length - 1).data['text/html']?.includes(arg.marker))",
+            {"marker": marker, "cell": cell},
+        )
+
+    def wait_until_saved(self, marker, cell=1):
+        deadline = time.time() + self.lab.limit
+        while not self.is_saved(marker, cell):
+            assert time.time() < deadline, "the chat was never saved into the notebook"
+            self.lab.pause(0.25)
 
     def begin(self, arguments="bot", *cells):
         """A new notebook that shows `chat`. The other cells are numbered from 2."""

@@ -25,11 +25,11 @@ def long_chat(lab, peer):
     for size, messages in [("1k", 1000), ("10k", 10_000)]:
         fill = f"chat = {peer.show}; display(chat); in_kernel.load(chat, {messages})"
         notebook = lab.open(peer.setup, peer.show, fill)
-        peer.fill_and_restart()
-        assert f"zh{messages - 1:05}" in notebook.path.read_text(), "the notebook was saved without the whole chat"
+        peer.fill_and_restart(messages)
         lab.pause(1.5)
         yield named(f"{size}_open", measure_opening(lab, peer, messages))
         peer.first_chunk_ms("a")
+        peer.wait_until_saved("za00000")
         lab.settle()
         yield named(f"{size}_stream", measure_stream(lab, peer, 200, 50))
         lab.settle()
@@ -38,12 +38,9 @@ def long_chat(lab, peer):
         with lab.counting() as used:
             peer.stream(50, 0, "e")
             lab.pause(1)
+            peer.wait_until_saved("ze00049")
             lab.settle()
         yield named(f"{size}_turn", used | {"stall_ms": notebook.value("stalls.stop_ms()")})
-        newest = (
-            "const { outputs } = panel.model.cells.get(1); return outputs.get(outputs.length - 1).data['text/html']"
-        )
-        assert "ze00049" in notebook.evaluate(newest), "the turn was not saved into the notebook"
 
 
 def huge(lab, peer, kind):
@@ -57,8 +54,8 @@ def huge(lab, peer, kind):
             peer.enter(f"huge {kind} {size} g", "g")
             lab.page.evaluate("() => { probe.keys = [] }")
             deadline = time.time() + lab.limit
-            while lab.probe("max") < 0:
-                assert time.time() < deadline, "the end of the reply never appeared"
+            while lab.probe("max") < 0 or not peer.is_saved("zg00000"):
+                assert time.time() < deadline, "the end of the reply was never shown and saved"
                 lab.page.keyboard.type("so on ", delay=60)
             seen, enter = lab.probe("seen"), lab.probe("enter")
             if kind in ("diff", "output"):

@@ -22,7 +22,7 @@ const inlineStyles = {
 };
 
 const builder = await context({
-  entryPoints: { widget: "src/index.tsx", maths: "src/markdown/maths-bundle.ts" },
+  entryPoints: { loader: "src/loader.ts", widget: "src/index.tsx", maths: "src/markdown/maths-bundle.ts" },
   outdir: OUT,
   bundle: true,
   minify: true,

@@ -51,7 +51,9 @@ export class Connection {
     private readonly actions: Actions,
   ) {
     const { signal } = this.closing;
-    model.on("msg:custom", (event: KernelEvent) => this.receive(event));
+    const onEvent = (event: KernelEvent) => this.receive(event);
+    model.on("msg:custom", onEvent);
+    signal.addEventListener("abort", () => model.off("msg:custom", onEvent)); // JupyterLab keeps closed models
     addEventListener("pagehide", () => this.tell("bye", {}), { signal });
     addEventListener("pageshow", ({ persisted }) => persisted && this.resync(), { signal });
     const kernel = model.widget_manager?.kernel;

@@ -22,7 +22,8 @@ def asset(name: str) -> str:
 
 class ChatWidget(anywidget.AnyWidget):
     # Given a path, anywidget reloads the file as it changes, but also keeps every widget alive for good.
-    _esm = _STATIC / "widget.js" if os.getenv("ANYWIDGET_HMR") else traitlets.Unicode(asset("widget.js")).tag(sync=True)
+    _esm = _STATIC / "widget.js" if os.getenv("ANYWIDGET_HMR") else traitlets.Unicode(asset("loader.js")).tag(sync=True)
+    _bundle = traitlets.Unicode(asset("widget.js")).tag(sync=True)
 
     roster = traitlets.List(traitlets.Unicode(), read_only=True).tag(sync=True)
     active = traitlets.Unicode(None, allow_none=True).tag(sync=True)
@@ -35,6 +36,11 @@ class ChatWidget(anywidget.AnyWidget):
     def __init__(self, height: int) -> None:
         self._observed: Future[None] | None = None
         super().__init__(height=height, _polling=host.is_colab())
+        self._own_layout = self.layout
+
+    def close(self) -> None:
+        super().close()
+        self._own_layout.close()  # a widget too, and in the browser it holds on to every view that it styled
 
     def _take_traits(self, values: dict[str, Any]) -> set[str]:
         """On the agents' thread: the values hold at once, the observers run elsewhere, and the caller syncs."""

@@ -18,6 +18,7 @@ def test_the_output_is_saved_by_the_kernel_and_found_again_though_cell_names_cha
     nb = vs_code("chat = Chat(bot()); chat", "other = Chat(bot()); other")
     nb.run(0)
     nb.run(1)
+    nb.chat().input.focus()
     nb.chat().pick("Model", "Deep")
     nb.execute("'a request that belongs to no cell, as an autocompletion does'")
     nb.chat().send("say remember me")

@@ -34,7 +34,8 @@ class FrontEnd {
     this.socket?.close();
     this.socket = new WebSocket(address);
     this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
-    await new Promise((resolve) => {
+    await new Promise((resolve, reject) => {
+      this.socket.onerror = reject;
       this.socket.onopen = resolve;
     });
   }
@@ -69,7 +70,7 @@ class FrontEnd {
     for (const model of this.models.values()) {
       const old = await model.started;
       old.dead = true;
-      old.stop?.();
+      await old.stop();
       model.started = undefined;
     }
     for (const cell of this.cells) {
@@ -113,7 +114,7 @@ class FrontEnd {
     el.className = "cell-output-ipywidget-background";
     model.started ??= this.start(model);
     const { widget, proxy } = await model.started;
-    cell.cleanUps.push(widget.render({ model: proxy, el }));
+    cell.cleanUps.push(await widget.render({ model: proxy, el }));
   }
 
   async start(model) {
@@ -141,7 +142,7 @@ class FrontEnd {
   }
 
   closeModel(id) {
-    this.models.get(id)?.started?.then((instance) => instance.stop?.());
+    this.models.get(id)?.started?.then((instance) => instance.stop());
     this.models.delete(id);
   }
 

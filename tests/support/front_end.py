@@ -36,8 +36,8 @@ class FrontEnd:
         self.server, self.page, self.path, self.host, self.kernel_name = server, page, path, host, kernel
         self.folder, self.agents, self.kernel = path.parent, Agents(path.parent), None
         html = COLAB_PAGE if host == "colab" else VS_CODE_PAGE
-        page.route("**/front-end", lambda route: route.fulfill(body=html, content_type="text/html"))
-        page.goto(f"{server.url}/front-end")
+        page.goto(f"{server.url}/login")  # any page of the server's, so that its websockets are in reach
+        page.set_content(html)
         page.add_script_tag(path=Path(__file__).with_suffix(".js"))
         page.evaluate("host => { window.front = new FrontEnd(host) }", host)
         self.open()

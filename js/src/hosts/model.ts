@@ -3,6 +3,8 @@
 export interface Model {
   get(name: "height"): number;
   get(name: "_polling"): boolean;
+  get(name: "_bundle"): string;
+  off(event: string, callback: (content: never) => void): void;
   on(event: string, callback: (content: never) => void): void;
   send(content: unknown): void;
   widget_manager?: { context?: Partial<NotebookDocument>; kernel?: Kernel };

@@ -18,6 +18,7 @@ from ..views import View
 
 _MOST_HITS = 50
 _PRELOAD_SECONDS = 0.2
+_MCP_MODULE = "notebook_chat.kernel.mcp_app"
 
 
 @handles(wire.Hello)
@@ -25,15 +26,15 @@ async def hello(room: Room, view: View, command: wire.Hello) -> wire.Snapshot:
     view.notebook, view.shared, view.greeted = command.notebook, command.shared, True
     room.saving.view_arrived(view)
     room.changed()
-    _preload_soon()
+    _preload_soon(SESSION_MODULE, *([] if room.live.access == "off" else [_MCP_MODULE]))
     return room.publisher.snapshot()
 
 
 @cache
-def _preload_soon() -> None:
-    """Someone is looking, so a message is likely. The protocol's SDK takes most of a second to import."""
+def _preload_soon(*modules: str) -> None:
+    """Someone is looking, so a message is likely. Each protocol's SDK takes most of a second to import."""
     loop = asyncio.get_running_loop()
-    loop.call_later(_PRELOAD_SECONDS, lambda: loop.run_in_executor(None, import_module, SESSION_MODULE))
+    loop.call_later(_PRELOAD_SECONDS, lambda: loop.run_in_executor(None, lambda: [*map(import_module, modules)]))
 
 
 @handles(wire.Ping)

@@ -22,12 +22,15 @@ def named(prefix, figures):
 
 
 def long_chat(lab, peer):
+    locator = peer.input
     for size, messages in [("1k", 1000), ("10k", 10_000)]:
         fill = f"chat = {peer.show}; display(chat); in_kernel.load(chat, {messages})"
         notebook = lab.open(peer.setup, peer.show, fill)
         peer.fill_and_restart(messages)
         lab.pause(1.5)
+        peer.input = locator
         yield named(f"{size}_open", measure_opening(lab, peer, messages))
+        peer.input = locator.element_handle()  # each use of a locator walks the whole page, at the page's expense
         peer.first_chunk_ms("a")
         peer.wait_until_saved("za00000")
         lab.settle()

@@ -1,8 +1,9 @@
 """What a session needs from its owner, and what it gives back. Light to import, unlike the session itself."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..conversation.parts import Choice, Notice, Question, ToolCall
 
@@ -31,6 +32,7 @@ class McpServer:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     command: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    loading: "asyncio.Future[Any] | None" = None  # until this is done, it would be slow to answer
 
 
 @dataclass(frozen=True)

@@ -206,6 +206,8 @@ class Member:
         thread = self.chat.thread(self.name)
         for server in servers:
             self.log.hide([*server.headers.values(), *server.env.values()])
+            if server.loading:  # Goose and Codex go on without a server that keeps them waiting
+                await asyncio.wait([server.loading])
         if not (thread.session_id and await session.resume(thread.session_id, thread.totals, servers)):
             await session.begin(servers)
             fresh = Thread()

@@ -231,7 +231,7 @@ def _described(member: Member, method: Method) -> SignInMethod:
     if agent.stores_key:
         kept = f"{agent.title} stores the key in {agent.stores_key}. The chat and the notebook do not."
     else:
-        kept = f"Kept in memory until the kernel stops, and never saved. For good, set {method.key.variable}."
+        kept = f"Kept in memory until the kernel stops, and never saved. To skip this step, set {method.key.variable}."
     return SignInMethod(
         id=method.id,
         label=method.label,

@@ -68,6 +68,7 @@ def test_signing_in_by_key_device_code_and_pasted_code(notebook):
 
     chat.button("Bot account").click()
     expect(card).to_contain_text("Paste the code:")
+    nb.save()
     nb.reload()
     card.get_by_label("Paste what it asks for").fill(CODE)
     card.get_by_label("Paste what it asks for").press("Enter")

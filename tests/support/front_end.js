@@ -48,7 +48,10 @@ class FrontEnd {
 
   execute(content, cell, metadata) {
     return new Promise((resolve) => {
-      this.requests.set(this.send("execute_request", { allow_stdin: true, ...content }, metadata), { cell, resolve });
+      this.requests.set(this.send("execute_request", { allow_stdin: true, silent: false, ...content }, metadata), {
+        cell,
+        resolve,
+      });
     });
   }
 

@@ -21,6 +21,7 @@ from . import callbacks, capture, channel, host, main_thread
 
 # Not SIGINT: one that came a moment late would interrupt the user's own cell. Nothing heeds a late SIGURG.
 _NUDGE = signal.Signals["SIGBREAK" if sys.platform == "win32" else "SIGURG"]
+_SLICE_SECONDS = 0.2
 _FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
 _numbers = itertools.count(1)
@@ -38,6 +39,7 @@ class Execution:
         self._filename = f"<chat-{next(_numbers)}>"
         self._stopping = self._interrupt_due = self._listening = self._nudged = self._interrupted = False
         self._task: asyncio.Task[None] | None = None
+        self._left_to_loop = False
 
     def start(self) -> None:
         """Returns when the code has ended, or at its first `await` if the kernel's loop is free to go on with it."""
@@ -55,8 +57,12 @@ class Execution:
                 task.get_loop().call_soon_threadsafe(task.cancel)
         self._nudge()
 
-    def let_clicks_through(self) -> None:
-        """From any thread. ipykernel 6 reads its socket on the main thread, so there Stop would never arrive."""
+    def tend(self) -> None:
+        """From any thread, a few times a second."""
+        # A cell may have begun a blocking ask() while the code awaits, and be waiting for this very turn.
+        if self._left_to_loop and main_thread.is_blocked():
+            main_thread.submit(self._carry_on)
+        # ipykernel 6 reads its socket on the main thread, so there Stop would never arrive.
         if (kernel := host.kernel()) and getattr(kernel, "shell_channel_thread", None) is None:
             self._nudge()
 
@@ -75,18 +81,22 @@ class Execution:
         except RuntimeError:
             asyncio.run(self._run_as_task(steps))
             return
-        if blocked:
-            import nest_asyncio2
-
-            nest_asyncio2.apply(loop)
         task = self._task = loop.create_task(self._run_as_task(steps))
         task.add_done_callback(lambda _: self._finish())  # it may be cancelled before it begins
+        self._left_to_loop = not blocked
         if blocked:
             try:
-                with contextlib.suppress(asyncio.CancelledError):
-                    loop.run_until_complete(task)
+                _turn_loop(task, None)
             finally:
                 task.cancel()
+
+    def _carry_on(self) -> None:
+        if self._task and self._left_to_loop and main_thread.is_blocked():
+            self._left_to_loop = False
+            try:
+                _turn_loop(self._task, _SLICE_SECONDS)
+            finally:
+                self._left_to_loop = True
 
     def _compile(self) -> list[CodeType]:
         shell = host.shell()
@@ -192,6 +202,14 @@ class Execution:
         return capture.current.get() is self.capture and any(
             code is self._evaluate.__code__ or code.co_filename == self._filename for code in codes
         )
+
+
+def _turn_loop(task: "asyncio.Task[None]", seconds: float | None) -> None:
+    """Run the kernel's event loop from inside the blocking call that holds it."""
+    import nest_asyncio2
+
+    nest_asyncio2.apply(task.get_loop())
+    task.get_loop().run_until_complete(asyncio.wait([task], timeout=seconds))
 
 
 @contextlib.contextmanager

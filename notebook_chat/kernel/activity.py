@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ..errors import AgentError
+from ..errors import AgentError, Refusal
 from ..hosts import background, host
 from ..limits import shorten
 from . import limits
@@ -30,50 +30,54 @@ class Activity:
     def __init__(self) -> None:
         self.cell_running = False
         self.last_error: CellError | None = None
-        self.mended = False  # its cell has since run well
-        self.watchers: set[Callable[[], None]] = set()  # called on the agents' thread when the error changes
+        self.error_stands = False  # its cell has not run well since
+        self.watchers: set[Callable[[], None]] = set()  # called on the agents' thread when either changes
 
-    def cell_began(self) -> None:
+    def cell_began(self, _info: object) -> None:
         self.cell_running = True
 
-    def cell_ended(self) -> None:
+    def cell_ended(self, result: Any) -> None:
         self.cell_running = False
+        cell = host.Cell.running()
+        self.note(result, cell.id if cell else None)
 
-    def cell_ran(self, result: Any) -> None:
+    def note(self, result: Any, cell_id: str | None) -> None:
         if result is None or result.info is None:
             return
-        error, source, cell = (
-            result.error_before_exec or result.error_in_exec,
-            result.info.raw_cell,
-            host.Cell.running(),
-        )
-        cell_id, before = cell.id if cell else None, self.last_error
-        if _is_worth_fixing(error):
-            self.last_error, self.mended = _cell_error(error, source, cell_id), False
-        elif error is None and before and not self.mended and before.cell_id in (None, cell_id):
-            self.mended = before.cell_id is not None or bool(before.source)
-        else:
-            return
+        error = result.error_before_exec or result.error_in_exec
+        if error is None:
+            self.ran_well(cell_id)
+        elif _is_worth_fixing(error):
+            self.last_error, self.error_stands = _cell_error(error, result.info.raw_cell, cell_id), True
+            self._announce()
+
+    def ran_well(self, cell_id: str | None) -> None:
+        if self.error_stands and self.last_error and self.last_error.cell_id in (None, cell_id):
+            self.error_stands = False
+            self._announce()
+
+    def _announce(self) -> None:
         for watcher in list(self.watchers):
             background.soon(watcher)
 
 
 @cache
 def activity() -> Activity:
-    """The first call comes while a `Chat()` is being made."""
+    """The first call comes while a cell is making a `Chat()`, perhaps because the one before it failed."""
     made = Activity()
     if shell := host.shell():
         made.cell_running = True
-        shell.events.register("pre_execute", made.cell_began)
-        shell.events.register("post_execute", made.cell_ended)
-        shell.events.register("post_run_cell", made.cell_ran)
+        shell.events.register("pre_run_cell", made.cell_began)
+        shell.events.register("post_run_cell", made.cell_ended)
         if _is_worth_fixing(error := getattr(sys, "last_value", None)):
             made.last_error = _cell_error(error, "", None)
+        if (before := shell.last_execution_result) and not before.success:
+            made.note(before, getattr(before.info, "cell_id", None))
     return made
 
 
 def _is_worth_fixing(error: Any) -> bool:
-    return isinstance(error, Exception) and not isinstance(error, AgentError)
+    return isinstance(error, Exception) and not isinstance(error, AgentError | Refusal)
 
 
 def _cell_error(error: Any, source: str, cell_id: str | None) -> CellError:

@@ -18,7 +18,7 @@ from . import cells, limits
 _IMAGES = {b"\x89PNG\r\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF87a": "image/gif", b"GIF89a": "image/gif"}
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv", "site-packages")
 _MOST_ENTRIES = 5000
-_HEAD_BYTES = 4 * limits.FILE_CHARS + 4
+_HEAD_BYTES = 5 * limits.FILE_CHARS
 
 
 def from_path(path: Path, cwd: str, label: str | None = None) -> Attachment:
@@ -38,13 +38,15 @@ def from_path(path: Path, cwd: str, label: str | None = None) -> Attachment:
                 return of_image(label, head + file.read(limits.IMAGE_BYTES))
     except OSError as error:
         raise Refusal(f"{place} could not be read: {error.strerror}.") from None
+    about = f"path={place!r}"
     if path.suffix.lower() == ".ipynb":
         body = cells.overview(read_notebook(path))
-    elif (text := _decoded(head, whole=size == len(head))) is None:
-        body = "It is not UTF-8 text, so its content is not shown. Read it from its path."
+    elif decoded := _decoded(head if size <= len(head) else _whole_characters(head)):
+        body = _start_of(decoded[0], "Read the rest from its path.")
+        about += "" if decoded[1] == "utf-8" else f" guessed_encoding={decoded[1]!r}"
     else:
-        body = _start_of(text, "Read the rest from its path.")
-    return Attachment(kind="file", label=label, summary=_size(size), text=f"<file path={place!r}>\n{body}\n</file>")
+        body = "It could not be read as text, so its content is not shown. Read it from its path."
+    return Attachment(kind="file", label=label, summary=_size(size), text=f"<file {about}>\n{body}\n</file>")
 
 
 def from_upload(name: str, data: bytes) -> Attachment:
@@ -116,13 +118,20 @@ def _image_type(data: bytes) -> str | None:
     return next((mime for start, mime in _IMAGES.items() if data.startswith(start)), None)
 
 
-def _decoded(head: bytes, *, whole: bool) -> str | None:
-    try:
-        # One character more than is shown, which stops short of any that `head` cuts in two.
-        text = io.TextIOWrapper(io.BytesIO(head), "utf-8-sig").read(-1 if whole else limits.FILE_CHARS + 1)
-    except UnicodeDecodeError:
+def _decoded(data: bytes) -> tuple[str, str] | None:
+    """Text with plain newlines, and its encoding: one of those that editors and spreadsheets save in."""
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+    if best is None or "\0" in str(best):
         return None
-    return None if "\0" in text else text
+    return io.StringIO(str(best), newline=None).read(), best.encoding.replace("_", "-")
+
+
+def _whole_characters(head: bytes) -> bytes:
+    """Cut at an even length, before a byte that starts a character in UTF-8."""
+    ends = range(len(head) - 2, 0, -2)
+    return head[: next((end for end in ends if not 0x80 <= head[end] < 0xC0), len(head))]
 
 
 def _start_of(text: str, advice: str) -> str:

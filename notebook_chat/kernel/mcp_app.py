@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 import inspect
 import logging
+import re
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import uvicorn
@@ -51,7 +52,7 @@ async def serving(server: "ToolServer") -> AsyncIterator[Callable[[socket.socket
             result = await _call(server, caller, params)
         finally:
             progress.cancel()
-        content: list[Any] = [types.TextContent(text=result.text.encode(errors="replace").decode())]
+        content: list[Any] = [types.TextContent(text=_never_json(result.text))]
         content += [types.ImageContent(data=image.data, mime_type=image.mime) for image in result.images]
         return types.CallToolResult(content=content, is_error=result.failed)
 
@@ -95,6 +96,12 @@ async def _call(server: "ToolServer", caller: str, params: types.CallToolRequest
     return await server.call(caller, tool)
 
 
+def _never_json(text: str) -> str:
+    """Gemini reads a result that is valid JSON as structured content, and fails unless it is an object."""
+    text = text.encode(errors="replace").decode()
+    return f"Output:\n{text}" if re.match(r'\s*([-\d\["]|true|false|null)', text) else text
+
+
 def _listed(tool: type[Tool]) -> types.Tool:
     schema = tool.model_json_schema()
     properties = {
@@ -119,7 +126,7 @@ async def _show_progress(session: Any) -> None:
 
 
 @contextlib.contextmanager
-def _answering() -> Any:
+def _answering() -> Iterator[None]:
     """The SDK's streams leave a task behind that polls for uvicorn's shutdown for ever. It ends with the last one."""
     global _requests
     _requests += 1

@@ -57,7 +57,7 @@ async def _follow(execution: Execution, progress: Callable[[Run], None]) -> None
     try:
         while not (await asyncio.wait([done], timeout=_TICK_SECONDS))[0]:
             if execution.started:
-                execution.let_clicks_through()
+                execution.tend()
             elif main_thread.has_loop() or main_thread.is_waiting():
                 seen_main, job = loop.time(), main_thread.submit(start) if job.done() else job
             elif loop.time() - seen_main > limits.MAIN_THREAD_SECONDS:

@@ -100,7 +100,7 @@ class Live:
 
     def last_error_line(self) -> str | None:
         error = self.last_error
-        return error.line if error and error is not self.dismissed and not activity().mended else None
+        return error.line if error and error is not self.dismissed and activity().error_stands else None
 
     def stop_own_runs(self) -> None:
         for task in self.own_runs:

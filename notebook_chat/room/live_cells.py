@@ -9,6 +9,7 @@ from ..errors import Refusal
 from ..hosts import main_thread
 from ..hosts.outputs import colab_notebook
 from ..kernel import cells, files, limits, tools
+from ..kernel.activity import activity
 from ..kernel.tools import Result
 from .live_call import Call, result_of, run_in_card
 
@@ -113,6 +114,7 @@ async def run(notebook: OpenNotebook, call: Call, tool: tools.RunCell) -> Result
 
 async def _permit(call: Call, verb: str, what: str, runs: bool) -> None:
     if runs:
+        call.card.kind = "execute"  # an approve function that allows edits has not allowed running code
         await call.permit(f"{verb} and run {what}?", f"{verb} and run", "cells", "run")
     else:
         await call.permit(f"{verb} {what}?", verb, "cells")
@@ -121,6 +123,8 @@ async def _permit(call: Call, verb: str, what: str, runs: bool) -> None:
 async def _run(notebook: OpenNotebook, call: Call, cell_id: str, source: str, said: str) -> Result:
     """Not as a request from the browser, which would queue behind the blocking ask() that is waiting for it."""
     finished = await run_in_card(call.card, source, call.show)
+    if not finished.failed:
+        activity().ran_well(cell_id)
     if notebook.is_editable:
         outputs = json.loads(json.dumps(finished.outputs, default=str), parse_constant=lambda _: None)
         await notebook.ask_browser("set_outputs", id=cell_id, expected=source, outputs=outputs)

@@ -73,9 +73,9 @@ def of_error(error: CellError | None) -> Attachment:
 def _variables(wanted: str) -> list[Reference]:
     known = variables.variables()
     names = [name for name in reversed(known) if wanted in name.casefold()]
-    names.sort(
-        key=lambda name: (name.casefold() != wanted, not name.casefold().startswith(wanted), callable(known[name]))
-    )
+    if wanted:  # otherwise the newest come first
+        names.sort(key=lambda name: (not name.casefold().startswith(wanted), len(name)))
+    names.sort(key=lambda name: callable(known[name]) and name.casefold() != wanted)
     return [
         Reference(kind="variable", name=name, label=name, summary=schema.headline(known[name]))
         for name in names[: limits.COMPLETIONS]
@@ -87,7 +87,7 @@ def _cells(found: list[cells.Cell], wanted: str) -> list[Reference]:
         Reference(kind="cell", name=cell.id, label=cell.label, summary=_first_line(cell))
         for cell in found
         if cell.source.strip()
-        and (f"cell{cell.number}".startswith(wanted) or (len(wanted) > 2 and wanted in cell.source.casefold()))
+        and (f"cell{cell.number}".startswith(wanted) or (len(wanted) > 2 and wanted in _first_line(cell).casefold()))
     ]
 
 

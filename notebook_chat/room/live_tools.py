@@ -57,7 +57,7 @@ async def _read_last_error(call: Call) -> Result:
     if (error := activity().last_error) is None:
         return Result("No cell has failed.")
     call.card.input = error.line
-    mended = "\nThat cell has since run without an error." if activity().mended else ""
+    mended = "" if activity().error_stands else "\nOther cells have run since, so it may already be mended."
     await call.permit(f"Show {call.turn.member.name} this error, with its cell and traceback?", "Show", "values")
     return Result(error.text + mended)
 

@@ -39,4 +39,4 @@ def results(agents):
 
 
 def told(agents):
-    return results(agents)[-1]["content"][0]["text"]
+    return results(agents)[-1]["content"][0]["text"].removeprefix("Output:\n")

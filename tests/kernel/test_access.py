@@ -95,7 +95,7 @@ def test_schema_access_is_not_widened_by_approval_and_auto_needs_none(make_chat,
     make_chat(tool_bot(), kernel="schema").ask(run("6 * 7"), approve=yes)
     assert 'kernel="schema"' in told(agents)
     assert make_chat(tool_bot(), kernel="auto").ask(run("6 * 7")).tool_calls[0].approval is None
-    assert told(agents) == "42"
+    assert results(agents)[-1]["content"][0]["text"] == "Output:\n42"  # never bare JSON
 
 
 def test_with_the_kernel_off_nothing_is_served_or_attached(make_chat, agents, define):

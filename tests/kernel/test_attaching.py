@@ -51,8 +51,11 @@ def test_files_as_people_save_them_read_alike(make_chat, workspace):
         file.write_bytes(saved.encode())
         texts.add(chips(chat, attach=file)[0].text)
     assert texts == {"<file path='sales.csv'>\na,b\né,2\n</file>"}
-    file.write_bytes("é,2\n".encode("cp1252"))
-    assert "not UTF-8" in chips(chat, attach=file)[0].text
+    for encoding in ("cp1252", "utf-16"):
+        file.write_bytes("city;price\r\nZürich;2 €\r\n".encode(encoding))
+        assert f"encoding={encoding!r}>\ncity;price\nZürich;2 €\n" in chips(chat, attach=file)[0].text
+    pd.DataFrame({"a": [1]}).to_parquet(workspace / "sales.parquet")
+    assert "Read it from its path" in chips(chat, attach="sales.parquet")[0].text
 
 
 def test_large_files_and_notebooks_are_cut_and_a_saved_chat_is_left_out(make_chat, workspace):

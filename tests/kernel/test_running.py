@@ -156,6 +156,14 @@ def test_code_waits_for_a_running_cell_and_says_so(kernel, pause):
     assert (kernel.value("note"), told(kernel.agents)) == ("Waiting for the running cell", "'after'")
 
 
+def test_a_blocking_ask_does_not_freeze_code_that_is_awaiting(kernel):
+    code = MARK + "import asyncio\nwhile not asked: await asyncio.sleep(0.01)\nprint('woke')"
+    kernel.run(f"asked = False; chat.post({run(code)!r})")
+    started(kernel)
+    (output,) = kernel.run("asked = True; chat.ask('say next', timeout=60).text")
+    assert (output["data"]["text/plain"], told(kernel.agents)) == ("'next'", "woke")
+
+
 def test_an_awaited_ask_runs_code_too(kernel):
     kernel.run(f"await chat.ask_async({run('import asyncio; await asyncio.sleep(0.01, 5)')!r});")
     assert told(kernel.agents) == "5"

@@ -106,7 +106,8 @@ def test_a_link_opens_a_new_tab(notebook, trap):
 
 
 def test_an_imported_chat_with_hostile_names_and_kernel_html_is_inert(notebook, trap):
-    nb, chat = start(notebook)
+    nb, chat = start(notebook, "chat = Chat(bot(), height=1800); chat")
+    nb.page.set_viewport_size({"width": 1280, "height": 2000})
     markup = trap.markup
     chat.send("say first")
     expect(replies(chat).first).to_contain_text("1,240 tokens")

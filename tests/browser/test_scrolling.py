@@ -86,6 +86,7 @@ def test_older_messages_load_on_scroll_and_search_finds_text_in_all_of_them(note
     assert loaded <= 70
 
     oldest = articles.nth(1).element_handle()
+    chat.log.evaluate("log => { log.scrollTop = 450 }")
     settled(chat, "log => log.scrollTop")
     place = oldest.evaluate(
         "line => { line.closest('[role=log]').scrollTop = 0; return line.getBoundingClientRect().top }"

@@ -32,8 +32,6 @@ for (const [name, language] of Object.entries({
 hljs.registerAliases(["typescript", "ts", "tsx"], { languageName: "javascript" });
 hljs.registerAliases(["shell", "console"], { languageName: "bash" });
 hljs.registerAliases(["python3"], { languageName: "python" });
-// Most of what a notebook's code does is call methods, which the grammar leaves plain.
-hljs.getLanguage("python")?.contains.push({ scope: "built_in", match: /(?<=\.)[A-Za-z_]\w*(?=\()/ });
 
 const LONGEST = 12_000;
 const ESCAPES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#x27;": "'" };

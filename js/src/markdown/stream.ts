@@ -13,6 +13,8 @@ export type Block = Piece & { lines?: string[] };
 export interface Section {
   blocks: Block[];
   size: number;
+  /** A guess at its height. */
+  lines: number;
 }
 
 /** How to go on with a block that was cut. */
@@ -174,8 +176,9 @@ function place(sections: Section[], blocks: Block[]): Section[] {
     if (block.type === "space" || block.type === "def") continue;
     const last = sections.at(-1);
     const size = block.raw.trimEnd().length + (block.lines?.length ?? 0) * WINDOW;
-    if (!last || last.size >= SECTION) sections.push({ blocks: [block], size });
-    else sections[sections.length - 1] = { blocks: [...last.blocks, block], size: last.size + size };
+    const lines = block.raw.split("\n").length + size / (block.lines ? 40 : 150);
+    if (!last || last.size >= SECTION) sections.push({ blocks: [block], size, lines });
+    else sections.splice(-1, 1, { blocks: [...last.blocks, block], size: last.size + size, lines: last.lines + lines });
   }
   return sections;
 }

@@ -1,7 +1,7 @@
 import { h } from "preact";
 import { useContext, useMemo, useState } from "preact/hooks";
 import { count } from "../../format";
-import { Seen, Slab } from "../../markdown/Slab";
+import { groupsOf, Seen, Slab } from "../../markdown/Slab";
 import { compare, type Line } from "./diff";
 import { Sought } from "./found";
 import { revealHidden } from "./terminal";
@@ -46,14 +46,11 @@ export function DiffView({ path, before, after }: { path: string; before: string
   const body = useMemo(() => {
     const rows = rowsOf(runs, unfolded, sought);
     const unfold = (run: Run) => setUnfolded(new Set([...unfolded, run]));
-    return Array.from({ length: Math.ceil(rows.length / SLAB_LINES) }, (_, index) => {
-      const some = rows.slice(index * SLAB_LINES, (index + 1) * SLAB_LINES);
-      return (
-        <Slab key={index} lines={some.length}>
-          <Rows rows={some} eager={index === 0 || holds(some, sought)} unfold={unfold} />
-        </Slab>
-      );
-    });
+    return groupsOf(rows, SLAB_LINES).map((some, index) => (
+      <Slab key={index} lines={some.length}>
+        <Rows rows={some} eager={index === 0 || holds(some, sought)} unfold={unfold} />
+      </Slab>
+    ));
   }, [runs, unfolded, sought]);
   const total = (kind: Line["kind"]) => count(lines.filter((line) => line.kind === kind).length);
   return (

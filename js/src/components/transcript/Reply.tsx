@@ -1,5 +1,6 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { Code } from "../../markdown/Code";
+import { groupsOf, Slab, useNextSlice } from "../../markdown/Slab";
 import type { Entry } from "../../state/transcript";
 import type { Failure } from "../../wire";
 import { Avatar } from "../Avatar";
@@ -7,10 +8,22 @@ import { Footer, LiveFooter } from "./Footer";
 import { PartView } from "./PartView";
 import { Time } from "./Time";
 
+/** Parts are drawn, and skipped when far from the screen, this many at a time. */
+const GROUP = 25;
+
 export function Reply({ entry }: { entry: Entry }) {
   const { author, created, shared, streaming, failure } = entry.heading.value;
   const [showShared, setShowShared] = useState(false);
   const parts = entry.parts.value;
+  const drawn = useRef(0);
+  drawn.current = Math.min(parts.length, drawn.current + GROUP);
+  useNextSlice(drawn.current < parts.length);
+  const views = parts
+    .slice(0, drawn.current)
+    .map((part, index) => (
+      <PartView key={index} part={part} entry={entry} live={streaming && index === parts.length - 1} />
+    ));
+  const [first, ...later] = groupsOf(views, GROUP);
   return (
     <>
       <header class="row">
@@ -26,10 +39,13 @@ export function Reply({ entry }: { entry: Entry }) {
           )}
         </span>
       </header>
-      <div class="reply-body">
+      <div class="reply-body" aria-busy={drawn.current < parts.length ? true : undefined}>
         {shared && showShared && <Code text={shared.text} class="card wrapped bounded" />}
-        {parts.map((part, index) => (
-          <PartView key={index} part={part} entry={entry} live={streaming && index === parts.length - 1} />
+        {first}
+        {later.map((group, index) => (
+          <Slab key={index} lines={2 * group.length}>
+            {group}
+          </Slab>
         ))}
         {failure && <FailureView failure={failure} author={author} />}
       </div>

@@ -8,6 +8,9 @@ const AT_BOTTOM_PX = 6;
 export class Scroller {
   readonly following = signal(true);
   log!: HTMLElement;
+  /** Stands where the view is, so that content which shrinks for a moment cannot pull it up as the reader would. */
+  private readonly prop = Object.assign(document.createElement("div"), { className: "prop" });
+  private content!: Element;
   private lastTop = 0;
   private unfolding = false;
   private insisting = false;
@@ -18,6 +21,8 @@ export class Scroller {
 
   attach(log: HTMLElement): () => void {
     this.log = log;
+    this.content = log.firstElementChild as Element;
+    log.append(this.prop);
     const detaching = new AbortController();
     const options = { signal: detaching.signal, passive: true };
     const selecting = watchSelection(log, detaching.signal);
@@ -26,7 +31,7 @@ export class Scroller {
     // It runs between layout and paint, so following costs no layout of its own and never flickers.
     const observer = new ResizeObserver(() => this.resized(selecting()));
     observer.observe(log);
-    observer.observe(log.firstElementChild as Element);
+    observer.observe(this.content);
     const stopAnchoring = effect(() => {
       log.style.overflowAnchor = this.following.value ? "none" : "auto";
     });
@@ -74,7 +79,9 @@ export class Scroller {
   }
 
   private toBottom(): void {
-    this.log.scrollTop = this.log.scrollHeight;
+    const bottom = Math.max(0, this.content.clientHeight - this.log.clientHeight);
+    this.prop.style.top = `${bottom}px`;
+    this.log.scrollTop = bottom;
     this.lastTop = this.log.scrollTop;
   }
 
@@ -99,7 +106,11 @@ export class Scroller {
 
   private resized(selecting: boolean): void {
     if (!this.log.clientHeight) return; // the notebook has hidden this cell
-    if (this.following.peek() && (this.insisting || !(selecting || this.unfolding))) this.toBottom();
-    else this.following.value = this.atBottom();
+    if (this.following.peek() && (this.insisting || !(selecting || this.unfolding))) {
+      this.toBottom();
+    } else {
+      this.prop.style.top = "";
+      this.following.value = this.atBottom();
+    }
   }
 }

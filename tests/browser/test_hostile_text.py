@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from tests.support.replies import button, diff, permission, play, printed, question, replies, start, tool
 from tests.support.scripted import until, update
 
+TALL = "chat = Chat(bot(), height=1800); chat"  # what is far from the screen is not drawn, so proves nothing
 ACTIVE = "script, iframe, object, embed, link, style, video, form[action], [onerror], [onload], [href^='javascript' i]"
 
 
@@ -49,7 +50,8 @@ def assert_inert(nb, chat, trap):
 
 
 def test_an_agent_s_text_is_inert_wherever_it_is_shown(notebook, trap):
-    nb, chat = start(notebook)
+    nb, chat = start(notebook, TALL)
+    nb.page.set_viewport_size({"width": 1280, "height": 2000})
     markup = trap.markup
     svg = f'<svg xmlns="http://www.w3.org/2000/svg" onload="top.ran=1"><image href="{trap.url}/svg"/></svg>'
     picture = {"type": "image", "mimeType": "image/svg+xml", "data": base64.b64encode(svg.encode()).decode()}
@@ -106,7 +108,7 @@ def test_a_link_opens_a_new_tab(notebook, trap):
 
 
 def test_an_imported_chat_with_hostile_names_and_kernel_html_is_inert(notebook, trap):
-    nb, chat = start(notebook, "chat = Chat(bot(), height=1800); chat")
+    nb, chat = start(notebook, TALL)
     nb.page.set_viewport_size({"width": 1280, "height": 2000})
     markup = trap.markup
     chat.send("say first")

@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.lab import ROOT
 from tests.support.replies import PIXEL, button, clipboard, diff, play, printed, replies, start, tool
 from tests.support.scripted import script, until, update
 
@@ -153,3 +154,20 @@ def test_a_long_message_is_shown_in_part_until_it_is_asked_for(notebook):
     expect(message).not_to_contain_text("THE END")
     message.get_by_role("button", name="Show all").click()
     expect(message).to_contain_text("THE END")
+
+
+def test_every_kind_of_part_passes_axe_in_light_and_dark(notebook):
+    nb, chat = start(notebook, "chat = Chat(bot(), height=1500); chat")
+    nb.page.set_viewport_size({"width": 1280, "height": 1700})
+    code = "```python\nfor n in range(3):  # count\n    print(f'{n}', True)\n```"
+    steps = [{"think": "Hm."}, {"say": f"{MARKDOWN}\n{code}"}, tool("1", "Edit", diff("a.py", "x = 1\n", "x = 2\n"))]
+    expect(play(chat, *steps).locator("math")).to_have_count(2)
+    chat.send("edit")
+    expect(chat.button("Allow")).to_be_visible()
+    nb.page.evaluate((ROOT / "js/node_modules/axe-core/axe.min.js").read_text())
+    for theme in ("Dark", "Light"):
+        nb.set_theme(theme)
+        expect(chat.root.locator(".chat")).to_have_attribute("data-theme", theme.lower())
+        violations = chat.log.evaluate("async log => (await axe.run(log)).violations")
+        serious = [found for found in violations if found["impact"] in ("serious", "critical")]
+        assert [(found["id"], node["html"]) for found in serious for node in found["nodes"]] == []

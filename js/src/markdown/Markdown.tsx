@@ -8,7 +8,7 @@ import "./markdown.css";
 /** How much text one task may lex and draw. */
 const SLICE = 6000;
 /** Every slab costs a little in every frame, unless it is within one that is skipped. */
-const GROUP = 16;
+const GROUP = 32;
 
 const drawn = new WeakMap<Section, preact.VNode>();
 

@@ -25,7 +25,7 @@ interface Resume {
 }
 
 const WINDOW = 3000;
-const SECTION = 1500;
+const SECTION = 500;
 const AFRESH: Resume = { head: "" };
 
 export class MarkdownStream {

@@ -46,7 +46,7 @@ export function Transcript({ empty, searching, onCloseSearch }: Props) {
     const people = entries.map(({ heading }) => heading.peek()).filter(({ role }) => role === "person");
     const named = new Set(people.map(({ author }) => author)).size > 1;
     return rowsOf(entries).map((row) => (
-      <div class="turn" key={row[0]?.id}>
+      <div class={row.length > 1 ? "turn several" : "turn"} key={row[0]?.id}>
         {row.map((entry) => (
           <MessageView key={entry.id} entry={entry} named={named} />
         ))}
@@ -85,7 +85,7 @@ export function Transcript({ empty, searching, onCloseSearch }: Props) {
       {searching && <Search found={found} scroller={scroller} onClose={onCloseSearch} />}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <div class="log" role="log" aria-live="off" aria-label="Conversation" tabIndex={0} ref={log}>
-        <div class="turns">
+        <div class={first ? "turns" : "turns none"}>
           {first && older > 0 && (
             <More key={`before ${first.id}`} label="Earlier messages" load={() => loadOlder(first.id)} />
           )}

@@ -80,9 +80,9 @@ export class Scroller {
 
   private toBottom(): void {
     const bottom = Math.max(0, this.content.clientHeight - this.log.clientHeight);
-    this.prop.style.top = `${bottom}px`;
     this.log.scrollTop = bottom;
     this.lastTop = this.log.scrollTop;
+    this.prop.style.transform = `translateY(${bottom}px)`;
   }
 
   private scrolled(): void {
@@ -109,7 +109,7 @@ export class Scroller {
     if (this.following.peek() && (this.insisting || !(selecting || this.unfolding))) {
       this.toBottom();
     } else {
-      this.prop.style.top = "";
+      this.prop.style.transform = "translateY(0)";
       this.following.value = this.atBottom();
     }
   }

@@ -7,9 +7,10 @@ import type { Model } from "./hosts/model";
 import { Chat, ChatContext } from "./state/chat";
 import { View, ViewContext } from "./state/view";
 
+const styles = new CSSStyleSheet();
+styles.replaceSync(STYLES);
+
 export default () => {
-  const styles = new CSSStyleSheet();
-  styles.replaceSync(STYLES);
   let chat: Chat;
   let attention: Attention;
   return {

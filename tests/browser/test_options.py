@@ -42,7 +42,7 @@ def test_model_effort_and_mode_are_picked_in_the_bar(notebook):
 
 def test_an_agent_with_only_the_older_calls_gets_the_same_pickers(notebook):
     nb, chat = start(notebook, "chat = Chat(bot('Bot', '--older')); chat")
-    chat.input.click()
+    chat.picker("Persona").focus()
     chat.pick("Model", "Deep")
     chat.pick("Mode", "Plan")
     ask(chat, "configured")

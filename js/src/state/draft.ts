@@ -121,7 +121,7 @@ export class Draft {
 
   private async deliver(content: Content): Promise<boolean> {
     const { chat, address } = this;
-    if (!chat.ready.peek()) await until(() => chat.ready.value || chat.connection.lost.value);
+    if (!chat.ready.peek()) await connected(chat);
     const to = address.recipients(content.text);
     const several = chat.state.mention_only.peek();
     if (chat.ready.peek()) {
@@ -189,10 +189,11 @@ function remove<T>(list: { value: T[] }, item: T): void {
   list.value = list.value.filter((other) => other !== item);
 }
 
-function until(condition: () => boolean): Promise<void> {
+/** Until the kernel has answered, nothing is known of the roster or the limits. */
+export function connected({ ready, connection }: Chat): Promise<void> {
   return new Promise((resolve) => {
     effect(function () {
-      if (!condition()) return;
+      if (!ready.value && !connection.lost.value) return;
       this.dispose();
       resolve();
     });

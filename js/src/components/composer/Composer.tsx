@@ -1,4 +1,4 @@
-import { useComputed } from "@preact/signals";
+import { useComputed, useSignal, useSignalEffect } from "@preact/signals";
 import { ArrowUp, Paperclip, Square } from "lucide-preact";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
@@ -16,6 +16,15 @@ import "./composer.css";
 export function Composer() {
   const chat = useChat();
   const { draft, usable } = useView();
+  const { address } = draft;
+  const focused = useSignal(false);
+
+  // The agent starts while the person types or picks.
+  useSignalEffect(() => {
+    const persona = focused.value && address.active.value;
+    if (persona && address.persona.peek()?.running === false) chat.request("warm", { persona }).catch(() => {});
+  });
+
   return (
     <>
       <div class="tray">
@@ -23,7 +32,7 @@ export function Composer() {
         <Pinned />
         <Queue />
       </div>
-      <div class="composer">
+      <div class="composer" onFocusIn={() => (focused.value = true)} onFocusOut={() => (focused.value = false)}>
         <Bar />
         <Attachments />
         <div class="composer-line">

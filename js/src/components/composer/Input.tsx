@@ -1,4 +1,4 @@
-import { useComputed, useSignal, useSignalEffect } from "@preact/signals";
+import { useComputed, useSignal } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { composing } from "../../hosts/keys";
 import { useChat } from "../../state/chat";
@@ -19,7 +19,6 @@ export function Input() {
   const { address } = draft;
   const input = useRef<HTMLTextAreaElement>(null);
   const [completion, recall] = useMemo(() => [new Completion(chat, draft), new Recall(chat, draft)] as const, []);
-  const focused = useSignal(false);
   const roomy = useSignal(true);
 
   useLayoutEffect(() => {
@@ -37,11 +36,6 @@ export function Input() {
       if (text) element.style.height = `${element.scrollHeight}px`;
     });
   }, []);
-
-  useSignalEffect(() => {
-    const persona = focused.value && address.active.value;
-    if (persona && address.persona.peek()?.running === false) chat.request("warm", { persona }).catch(() => {});
-  });
 
   const placeholder = useComputed(() => {
     const to = address.to.value.join(", ");
@@ -85,11 +79,7 @@ export function Input() {
         onKeyDown={onKeyDown}
         onPaste={onPaste}
         onClick={completion.close}
-        onFocus={() => (focused.value = true)}
-        onBlur={() => {
-          focused.value = false;
-          completion.close();
-        }}
+        onBlur={completion.close}
         onInput={({ currentTarget }) => {
           draft.typed(currentTarget.value);
           completion.update(currentTarget);

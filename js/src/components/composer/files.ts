@@ -2,7 +2,7 @@
 
 import { megabytes } from "../../format";
 import type { Chat } from "../../state/chat";
-import type { Draft } from "../../state/draft";
+import { connected, type Draft } from "../../state/draft";
 import type { Attachment } from "../../wire";
 
 const MOST_FILES = 20;
@@ -32,6 +32,7 @@ export function checkSize(file: File, limit: number, mend: string): void {
 }
 
 async function upload(chat: Chat, file: File): Promise<Attachment> {
+  await connected(chat);
   checkSize(file, chat.state.limits.peek().upload_bytes, "Put it in the notebook's folder and name it with #.");
   const data = await base64(file).catch(() => {
     throw new Error(`${file.name} cannot be read. If it is a folder, attach the files in it.`);

@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { Buttons, Dialog, useAttempt } from "./Dialog";
@@ -6,6 +7,15 @@ export function DeleteDialog() {
   const chat = useChat();
   const { closeDialog } = useView();
   const [problem, attempt] = useAttempt();
+  const [deleting, setDeleting] = useState(false);
+
+  async function remove() {
+    if (deleting) return; // a second click would delete the conversation that follows
+    setDeleting(true);
+    await attempt(chat.request("delete", { entry: null }), closeDialog);
+    setDeleting(false);
+  }
+
   return (
     <Dialog title="Delete this conversation?" problem={problem}>
       <p>
@@ -13,14 +23,7 @@ export function DeleteDialog() {
         undone.
       </p>
       <Buttons onCancel={closeDialog}>
-        <button
-          type="button"
-          class="button danger"
-          onClick={({ currentTarget }) => {
-            currentTarget.disabled = true; // a second click would delete the conversation that follows
-            void attempt(chat.request("delete", { entry: null }), closeDialog);
-          }}
-        >
+        <button type="button" class="button danger" aria-disabled={deleting} onClick={remove}>
           Delete
         </button>
       </Buttons>

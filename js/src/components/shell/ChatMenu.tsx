@@ -13,6 +13,7 @@ import {
 } from "lucide-preact";
 import { dollars } from "../../format";
 import { type Chat, useChat } from "../../state/chat";
+import { connected } from "../../state/draft";
 import { useView } from "../../state/view";
 import { checkSize, chooseFiles } from "../composer/files";
 import { BudgetDialog } from "../dialogs/BudgetDialog";
@@ -77,6 +78,7 @@ export function ChatMenu() {
 async function importFile(chat: Chat, file: File): Promise<void> {
   chat.problem.value = null;
   try {
+    await connected(chat);
     checkSize(file, chat.state.limits.peek().import_bytes, "Choose a chat that was exported as JSON.");
     const decoder = new TextDecoder();
     for (let start = 0, last = false; !last; start += PIECE_BYTES) {

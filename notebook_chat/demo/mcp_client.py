@@ -21,8 +21,11 @@ class McpClient:
         if not self._last_id:
             hello = {"protocolVersion": _VERSION, "capabilities": {}, "clientInfo": {"name": "demo", "version": "1"}}
             self._headers["MCP-Protocol-Version"] = self._request("initialize", hello)["protocolVersion"]
-            self._post({"method": "notifications/initialized"})
+            self.notify("notifications/initialized", {})
         return self._request("tools/call", {"name": tool, "arguments": arguments})
+
+    def notify(self, method: str, params: Json) -> None:
+        self._post({"method": method, "params": params})
 
     def _request(self, method: str, params: Json) -> Json:
         self._last_id += 1

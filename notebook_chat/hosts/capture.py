@@ -16,7 +16,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from ..limits import TOOL_OUTPUT_CHARS, shorten
-from . import host
+from . import figures, host
 
 current: "ContextVar[Capture | None]" = ContextVar("capture", default=None)
 
@@ -28,7 +28,9 @@ class Capture:
         self._most, self._left_out = most_outputs, 0
         self._native: Any = None
         self._native_read = 0
-        self._earlier_threads: set[threading.Thread] | None = None  # set while capturing
+        self._active = False
+        self._claims = contextlib.ExitStack()
+        self._earlier_threads: set[threading.Thread] | None = None  # set while the claims hold
 
     @property
     def outputs(self) -> list[dict[str, Any]]:
@@ -42,8 +44,8 @@ class Capture:
     @contextlib.contextmanager
     def capturing(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            self._earlier_threads = set(threading.enumerate())
-            stack.callback(setattr, self, "_earlier_threads", None)
+            self._active = True
+            stack.callback(setattr, self, "_active", False)
             stack.callback(current.reset, current.set(self))
             stack.enter_context(self._tapped(sys.stdout, "write", lambda text: self.write("stdout", text)))
             stack.enter_context(self._tapped(sys.stderr, "write", lambda text: self.write("stderr", text)))
@@ -54,10 +56,13 @@ class Capture:
                     self._tapped(shell, "_showtraceback", lambda _, error, trace: self.fail(error, trace))
                 )
                 stack.enter_context(self._tapped(shell.payload_manager, "write_payload", self._page))
+                for event, callback in (("pre_run_cell", self._cell_began), ("post_run_cell", self._cell_ended)):
+                    shell.events.register(event, callback)
+                    stack.callback(shell.events.unregister, event, callback)
             if kernel := host.kernel():
                 stack.enter_context(self._tapped(kernel, "_input_request", _refuse_input))
-            stack.enter_context(self._native_output())
-            stack.enter_context(_own_figures())
+            stack.push(self._claims)
+            self._claim()
             yield
 
     def write(self, name: str, text: str) -> int:
@@ -86,13 +91,13 @@ class Capture:
         self._add({"output_type": "error", "ename": type(error).__name__, "evalue": "", "traceback": trace})
 
     def show_figures(self) -> None:
-        if registry := _figure_registry():
+        if self._earlier_threads is not None and (registry := figures.registry_if_loaded()):
             for manager in registry.get_all_fig_managers():
                 self.show_figure(manager.canvas.figure)
 
     def show_figure(self, figure: Any) -> None:
-        self.display({"image/png": png_of(figure), "text/plain": repr(figure)})
-        if registry := _figure_registry():
+        self.display({"image/png": figures.png_of(figure), "text/plain": repr(figure)})
+        if registry := figures.registry_if_loaded():
             registry.destroy_fig(figure)
 
     def _add(self, output: dict[str, Any]) -> None:
@@ -109,9 +114,29 @@ class Capture:
         """`name?` and `%load` answer through the cell's reply."""
         self.display(payload.get("data") or {"text/plain": payload.get("text", "")})
 
+    def _claim(self) -> None:
+        """Take what cannot be told apart by its context: new threads, new figures and the file descriptors."""
+        self._earlier_threads = set(threading.enumerate())
+        self._claims.callback(setattr, self, "_earlier_threads", None)
+        self._claims.enter_context(self._native_output())
+        self._claims.enter_context(figures.set_aside())
+
+    def _cell_began(self, _info: object) -> None:
+        """A cell may run while the code awaits, and what it makes is its own."""
+        if current.get() is not self:
+            try:
+                self.show_figures()
+            finally:
+                self._claims.close()
+
+    def _cell_ended(self, _result: object) -> None:
+        if self._active and self._earlier_threads is None:
+            self._claim()
+
     def _is_ours(self) -> bool:
         earlier = self._earlier_threads
-        return earlier is not None and (current.get() is self or threading.current_thread() not in earlier)
+        on_new_thread = earlier is not None and threading.current_thread() not in earlier
+        return self._active and (current.get() is self or on_new_thread)
 
     @contextlib.contextmanager
     def _tapped(self, owner: Any, method: str, instead: Callable[..., Any]) -> Iterator[None]:
@@ -136,25 +161,16 @@ class Capture:
         for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
             stream.flush()
         saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
-
-        def restore() -> None:
-            while saved:
-                descriptor, copy = saved.popitem()
-                os.dup2(copy, descriptor)
-                os.close(copy)
-
-        events = getattr(host.shell(), "events", None)
+        self._native_read = 0
         with tempfile.TemporaryFile("a+b", buffering=0) as self._native:
             for descriptor in saved:
                 os.dup2(self._native.fileno(), descriptor)
-            if events:  # a cell may start while the code awaits
-                events.register("pre_execute", restore)
             try:
                 yield
             finally:
-                restore()
-                if events:
-                    events.unregister("pre_execute", restore)
+                for descriptor, copy in saved.items():
+                    os.dup2(copy, descriptor)
+                    os.close(copy)
                 self._read_native()
                 self._native = None
 
@@ -182,41 +198,6 @@ class _Stream:
     def __str__(self) -> str:
         cut = f"\n… {self._cut:,} characters cut …\n" if self._cut else ""
         return shorten(self._head + cut + self._tail.getvalue(), TOOL_OUTPUT_CHARS)
-
-
-def figure_of(value: Any) -> Any:
-    """The Matplotlib figure that `value` is or belongs to, if any."""
-    packages = {str(kind.__module__).partition(".")[0] for kind in type(value).__mro__}
-    figure = getattr(value, "figure", None) if packages & {"matplotlib", "seaborn"} else None
-    return figure if hasattr(figure, "savefig") else None
-
-
-def png_of(figure: Any) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format="png", bbox_inches="tight", dpi=min(100, 2000 / max(figure.get_size_inches())))
-    return file.getvalue()
-
-
-def _figure_registry() -> Any:
-    return getattr(sys.modules.get("matplotlib._pylab_helpers"), "Gcf", None)
-
-
-@contextlib.contextmanager
-def _own_figures() -> Iterator[None]:
-    """Sets aside the figures that a cell has open, so that the code neither draws on them nor takes them."""
-    theirs = dict(registry.figs) if (registry := _figure_registry()) else {}
-    inline = getattr(sys.modules.get("matplotlib_inline.backend_inline"), "show", None)
-    pending = {"_to_draw": list(inline._to_draw), "_draw_called": inline._draw_called} if inline else {}
-    if registry:
-        registry.figs.clear()
-    try:
-        yield
-    finally:
-        if registry := _figure_registry():
-            registry.destroy_all()
-            registry.figs.update(theirs)
-        if inline:
-            vars(inline).update(pending)
 
 
 def _refuse_input(*_: Any, **__: Any) -> str:

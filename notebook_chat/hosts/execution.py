@@ -17,7 +17,7 @@ from concurrent.futures import Future
 from types import CodeType, FrameType
 from typing import Any
 
-from . import callbacks, capture, channel, host, main_thread
+from . import callbacks, capture, channel, figures, host, main_thread
 
 # Not SIGINT: one that came a moment late would interrupt the user's own cell. Nothing heeds a late SIGURG.
 _NUDGE = signal.Signals["SIGBREAK" if sys.platform == "win32" else "SIGURG"]
@@ -147,7 +147,7 @@ class Execution:
                 self.capture.show_figures()
 
     def _show(self, value: Any) -> None:
-        if capture.figure_of(value) is value:
+        if figures.figure_of(value) is value:
             self.capture.show_figure(value)
         elif shell := host.shell():
             data, metadata = shell.display_formatter.format(value)

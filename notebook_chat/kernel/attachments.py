@@ -8,7 +8,7 @@ from typing import Any
 
 from ..conversation.parts import Attachment
 from ..errors import Refusal
-from ..hosts import background, capture
+from ..hosts import background, figures
 from . import files, limits, outputs, preview, schema, variables
 
 _PATH_CHARS = 255
@@ -58,8 +58,8 @@ def _is_path(text: str, cwd: str) -> bool:
 
 
 def _picture(value: Any) -> bytes | None:
-    if figure := capture.figure_of(value):
-        return capture.png_of(figure)
+    if figure := figures.figure_of(value):
+        return figures.png_of(figure)
     if any(kind.__module__ == "PIL.Image" for kind in type(value).__mro__):
         small, file = value.convert("RGBA"), io.BytesIO()
         small.thumbnail((limits.IMAGE_PIXELS, limits.IMAGE_PIXELS))

@@ -14,6 +14,7 @@ from . import limits, variables
 from .activity import activity
 
 _TICK_SECONDS = 0.2
+_SLOWEST_REPORT_SECONDS = 2.0
 _INTERRUPT_AGAIN_SECONDS = 0.5
 
 
@@ -54,6 +55,7 @@ async def _follow(execution: Execution, progress: Callable[[Run], None]) -> None
 
     loop, done = asyncio.get_running_loop(), asyncio.wrap_future(execution.done)
     job, seen_main, shown = main_thread.submit(start), loop.time(), (True, 0)
+    began = due = loop.time()
     try:
         while not (await asyncio.wait([done], timeout=_TICK_SECONDS))[0]:
             if execution.started:
@@ -62,7 +64,9 @@ async def _follow(execution: Execution, progress: Callable[[Run], None]) -> None
                 seen_main, job = loop.time(), main_thread.submit(start) if job.done() else job
             elif loop.time() - seen_main > limits.MAIN_THREAD_SECONDS:
                 raise Refusal("In a script, code runs only while the main thread is waiting in ask().")
-            if shown != (shown := (execution.started, execution.capture.changes)):
+            if loop.time() >= due and shown != (shown := (execution.started, execution.capture.changes)):
+                # Each report carries all the output so far, so a long run reports less often.
+                due = loop.time() + min(_SLOWEST_REPORT_SECONDS, (loop.time() - began) / 4)
                 waiting_for = "" if execution.started else "Waiting for the running cell"
                 progress(Run(execution.capture.outputs, waiting_for=waiting_for))
     finally:

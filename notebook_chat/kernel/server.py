@@ -29,7 +29,7 @@ class ToolServer:
         token = self._tokens[caller] = secrets.token_urlsafe(32)
         self.heard_from.discard(caller)
         url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/mcp"
-        return McpServer(SERVER_NAME, url, {"Authorization": f"Bearer {token}"})
+        return McpServer(SERVER_NAME, url, {"Authorization": f"Bearer {token}"}, loading=self._loading)
 
     def identify(self, authorization: str) -> str | None:
         for caller, token in self._tokens.items():

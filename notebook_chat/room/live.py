@@ -45,7 +45,7 @@ class Live:
             return []
         self._server = self._server or ToolServer(self._call)
         if member.persona and member.persona.agent and not member.persona.traits.simulated:
-            self._server.load()  # these connect as they start
+            self._server.load()  # these connect as they start, and some will not wait for us
         return [self._server.entry_for(member.name.casefold())]
 
     def briefing_for(self, member: Member) -> str:

@@ -28,7 +28,9 @@ async def with_typed(text: str, given: list[Attachment]) -> list[Attachment]:
     def chips() -> list[Attachment]:
         return [attachments.of_variable(name, known[name], values=False) for name in names[: limits.ATTACHMENTS]]
 
-    return [*given, *await variables.looking(chips)] if names else given
+    with contextlib.suppress(Refusal):  # a schema that is slow to read must not hold the message back
+        return [*given, *await variables.looking(chips)] if names else given
+    return given
 
 
 async def complete(room: "Room", query: str) -> list[Reference]:

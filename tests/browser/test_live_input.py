@@ -40,7 +40,7 @@ def test_a_chip_shows_exactly_what_is_sent(notebook):
     references = {"sal": "DataFrame 2 × 1", "pri": "data/prices.csv", "cell1": "Cell 1", "err": "Last error"}
     for query, entry in references.items():
         chat.input.press_sequentially(f" #{query}")
-        chat.root.get_by_role("option", name=entry).click()
+        chat.root.get_by_role("option").filter(has_text=entry).click()
         chip(chat, entry.removeprefix("data/")).click()
         shown.append(chat.root.get_by_role("dialog").locator("pre").text_content())
         chat.root.get_by_role("dialog").press("Escape")

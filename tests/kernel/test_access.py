@@ -4,8 +4,10 @@ import json
 import logging
 import socket
 import sys
+import threading
 import urllib.error
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import pandas as pd
@@ -13,9 +15,10 @@ import polars as pl
 import pytest
 
 from notebook_chat.agents.own_tools import ARGUMENT_NAMES, TOOL_NAMES
+from notebook_chat.demo.mcp_client import McpClient
 from notebook_chat.kernel.tools import TOOLS
 from tests.kernel.support import results, run, told, tool, tool_bot, use, yes
-from tests.support.scripted import script
+from tests.support.scripted import script, until
 
 SECRET = "hunter2"
 
@@ -154,6 +157,32 @@ def test_a_personas_own_server_is_reached_beside_ours(make_chat, agents, workspa
     steps = [tool("look_up", word="merge") | {"server": "docs"}, tool("list_variables")]
     assert "merge is a join" in make_chat(tool_bot(mcp_servers=[docs])).ask(script(*steps)).text
     assert [result["isError"] for result in results(agents)] == [False, False]
+
+
+def test_a_timeout_interrupts_the_code_and_await_works_in_a_script(make_chat, agents):
+    chat = make_chat(tool_bot(), kernel="auto")
+    chat.ask(run("import asyncio\nawait asyncio.sleep(0, 'awaited')"))
+    assert told(agents) == "'awaited'"
+    with pytest.raises(TimeoutError):
+        chat.ask(run("while True: pass"), timeout=1)
+    chat.ask(run("1 + 1"))
+    assert told(agents) == "2"
+
+
+def test_an_approval_is_withdrawn_when_the_agent_gives_up_on_the_call(make_chat, agents, define):
+    define(ran=[])
+    chat, decided = make_chat(tool_bot()), threading.Event()
+    chat.post("hang", approve=lambda request: decided.wait(60))
+    until(agents.prompts)
+    client = McpClient(server_of(agents))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(client.call, "run_python", {"code": "ran.append(1)"})
+        (card,) = until(lambda: [call for call in chat.messages[-1].tool_calls if call.approval])
+        client.notify("notifications/cancelled", {"requestId": 2})
+        until(lambda: card.status == "cancelled")
+        decided.set()
+        chat.close()
+    assert (card.approval.state, card.note, sys.modules["__main__"].ran) == ("cancelled", "Bot stopped waiting", [])
 
 
 def test_the_recogniser_knows_every_tool_and_argument():

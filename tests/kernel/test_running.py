@@ -1,5 +1,6 @@
 """Code that an agent runs, in real kernels of each generation."""
 
+import json
 import sys
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from tests.kernel.real_kernel import Kernel
 from tests.kernel.support import results, run, told
 from tests.support.environments import python_with
+from tests.support.lab import notebook_json
 from tests.support.scripted import Agents, until
 
 pytestmark = pytest.mark.timeout(600)  # the first test of each kernel installs it
@@ -27,6 +29,7 @@ def kernel(request, tmp_path_factory):
     kernel = Kernel(folder, sys.executable if request.param == "ipykernel7" else str(python_with(request.param)))
     kernel.agents, kernel.has_plots = Agents(folder), request.param != "colab"
     kernel.run("chat = Chat(tool_bot(), kernel='auto', save=False)")
+    kernel.run("import asyncio, logging, threading, time")
     yield kernel
     kernel.close()
 
@@ -52,9 +55,9 @@ def started(kernel):
     file.unlink()
 
 
-def click_stop(kernel, comm_id):
+def click(kernel, comm_id, **command):
     envelope = {"view": kernel.client.session.msg_id, "id": 1, "person_id": "p", "person_name": "P"}
-    data = {"method": "custom", "content": envelope | {"command": {"type": "stop"}}}
+    data = {"method": "custom", "content": envelope | {"command": command}}
     kernel.client.shell_channel.send(kernel.client.session.msg("comm_msg", {"comm_id": comm_id, "data": data}))
 
 
@@ -68,7 +71,7 @@ def test_await_between_cells_leaves_asyncio_unpatched(kernel):
 
 @pytest.mark.parametrize("blocking", [False, True])
 def test_output_goes_to_the_agent_and_to_no_cell_or_history(kernel, blocking):
-    kernel.run("import logging, threading; log = logging.getLogger('mine'); log.handlers = [logging.StreamHandler()]")
+    kernel.run("log = logging.getLogger('mine'); log.handlers = [logging.StreamHandler()]")
     kernel.run("'my last value'")
     code = (
         "import subprocess, sys\nmade_here = threading.current_thread() is threading.main_thread()\n"
@@ -130,7 +133,7 @@ def test_stop_interrupts_the_code_and_nothing_else(kernel, kind, blocking):
     comm_id = kernel.value("chat.model_id")
     cell = kernel.begin(f"chat.{'ask' if blocking else 'post'}({run(MARK + ENDLESS[kind])!r})\nprint('went on')")
     started(kernel)
-    click_stop(kernel, comm_id)
+    click(kernel, comm_id, type="stop")
     assert "".join(output["text"] for output in kernel.finish(cell)) == "went on\n"
     wait_for(kernel, "not chat.busy")
     assert kernel.value("[chat.messages[-1].stop_reason, chat.messages[-1].tool_calls[0].status]") == ["cancelled"] * 2
@@ -162,6 +165,29 @@ def test_a_blocking_ask_does_not_freeze_code_that_is_awaiting(kernel):
     started(kernel)
     (output,) = kernel.run("asked = True; chat.ask('say next', timeout=60).text")
     assert (output["data"]["text/plain"], told(kernel.agents)) == ("'next'", "woke")
+
+
+def test_a_cell_that_runs_while_the_code_awaits_keeps_its_own_output(kernel):
+    kernel.run(f"woken = False; chat.post({run(MARK + 'while not woken: await asyncio.sleep(0.01)')!r})")
+    started(kernel)
+    cell = "worker = threading.Thread(target=print, args=['mine']); worker.start(); worker.join()"
+    outputs = kernel.run(cell + "\nimport matplotlib.pyplot as plt; plt.plot([1]);" * kernel.has_plots)
+    assert ("mine" in str(outputs), "image/png" in str(outputs)) == (True, kernel.has_plots)
+    kernel.run("woken = True")
+    wait_for(kernel, "not chat.busy")
+    assert told(kernel.agents) == "It ran, with no output."
+
+
+def test_without_a_browsers_document_the_saved_file_is_read_and_run_shows_in_the_chat(kernel):
+    path = kernel.agents.folder / "saved.ipynb"
+    path.write_text(json.dumps(notebook_json("as_saved = 1")))
+    kernel.run(f"__vsc_ipynb_file__ = {str(path)!r}; editor = Chat(tool_bot('Editor'), save=False)")
+    kernel.run("editor.ask(use('read_notebook'), approve=yes); del __vsc_ipynb_file__")
+    assert "last saved" in told(kernel.agents)
+    assert "as_saved = 1" in told(kernel.agents)
+    click(kernel, kernel.value("editor.model_id"), type="use_code", code="print(6 * 7 * 1001)", run=True)
+    wait_for(kernel, "'42042' in editor.export('ran.json').read_text()")
+    kernel.run("editor.close()")
 
 
 def test_an_awaited_ask_runs_code_too(kernel):

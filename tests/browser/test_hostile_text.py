@@ -128,6 +128,7 @@ def test_an_imported_chat_with_hostile_names_and_kernel_html_is_inert(notebook, 
         {
             "type": "tool",
             "title": "Ran",
+            "status": "completed",
             "note": markup,
             "paths": [markup],
             "output": [{"type": "html", "html": table}],
@@ -147,6 +148,7 @@ def test_an_imported_chat_with_hostile_names_and_kernel_html_is_inert(notebook, 
     cell.click()
     expect(cell).to_have_attribute("colspan", "2")
     expect(chat.log.get_by_role("article", name=f"{markup} wrote").locator("header")).to_have_text(markup)
+    assert chat.log.get_by_text("Hello").bounding_box()["height"] < 30
     chat.log.get_by_role("button", name="1 kB").click()
     expect(chat.log.locator(".sent .code")).to_have_text(markup)
     button(chat.log, "read 1 earlier message").click()

@@ -5,18 +5,18 @@ import { type Chat, useChat } from "../state/chat";
 type Typesetter = typeof import("./maths-bundle");
 
 const typesetter = signal<Typesetter | null>(null);
-let loading = false;
+const asked = new WeakSet<Chat>();
 
 async function load(chat: Chat): Promise<void> {
-  if (loading) return;
-  loading = true;
+  if (asked.has(chat)) return;
+  asked.add(chat);
   try {
     const { text } = await chat.request("load_maths", {});
     const address = URL.createObjectURL(new Blob([text], { type: "text/javascript" }));
     typesetter.value = await import(/* @vite-ignore */ address);
     URL.revokeObjectURL(address);
   } catch {
-    loading = false; // the source stays on show, and the next formula tries again
+    asked.delete(chat); // the source stays on show, and the next formula tries again
   }
 }
 

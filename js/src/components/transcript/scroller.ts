@@ -4,6 +4,7 @@ import { effect, signal } from "@preact/signals";
 import { watchSelection } from "../../markdown/selection";
 
 const AT_BOTTOM_PX = 6;
+const SETTLING_MS = 1000;
 
 export class Scroller {
   readonly following = signal(true);
@@ -62,15 +63,22 @@ export class Scroller {
 
   /** Before messages are put in above. Browsers do not hold the place at the very top. */
   markPlace(): void {
-    const element = this.log.querySelector(".turn:nth-of-type(2)");
+    const element = this.content.querySelector(".turn + .turn"); // the first may join a row that is yet to come
     this.place = element ? { element, top: element.getBoundingClientRect().top } : undefined;
   }
 
   returnToPlace(): void {
-    if (this.place?.element.isConnected && !this.following.peek()) {
-      this.log.scrollTop += this.place.element.getBoundingClientRect().top - this.place.top;
-    }
+    const { place } = this;
     this.place = undefined;
+    if (!place?.element.isConnected || this.following.peek()) return;
+    this.log.scrollTop += place.element.getBoundingClientRect().top - place.top;
+    // The new rows' heights are guesses until they are laid out, so the browser must not anchor to them yet.
+    const rows = [...this.content.querySelectorAll(".turn")];
+    const fresh = rows.slice(0, rows.indexOf(place.element));
+    for (const row of fresh) row.classList.add("fresh");
+    setTimeout(() => {
+      for (const row of fresh) row.classList.remove("fresh");
+    }, SETTLING_MS);
   }
 
   private atBottom(): boolean {

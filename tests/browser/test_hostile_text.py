@@ -31,7 +31,8 @@ def trap():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.requests = f"http://127.0.0.1:{server.server_port}", requests
         server.markup = (
-            f"<img src={server.url}/img onerror=window.ran=1><script>window.ran=1</script><svg onload=window.ran=1></svg>"
+            f"<img src={server.url}/img onerror=window.ran=1><script>window.ran=1</script>"
+            "<svg onload=window.ran=1></svg>"
             f"<style>@import url({server.url}/css);</style><iframe src={server.url}/frame></iframe>"
             f"<form action={server.url}/form><input name=childNodes></form>"
         )

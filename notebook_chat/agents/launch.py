@@ -18,7 +18,7 @@ _typed: dict[object, dict[str, str]] = {}
 class Launch:
     program: Sequence[str]  # with its interpreter, if it is a script
     arguments: Sequence[str]
-    env: Mapping[str, str] = field(repr=False)
+    env: dict[str, str] = field(repr=False)
     cwd: str
     scratch: "TemporaryDirectory[str] | None" = None  # to be removed when the agent ends
 

@@ -33,6 +33,29 @@ _CAPABILITIES = {
 _VERSION = version("notebook-chat")
 
 
+class _Shortcut:
+    """A transport that takes session updates itself: the SDK would spend a task and a tracing span on each chunk."""
+
+    def __init__(self, process: AgentProcess, notified: Notified) -> None:
+        self.send, self.close = process.send, process.close
+        self._process, self._notified = process, notified
+
+    async def receive(self) -> Json | None:
+        caught_up = False
+        while message := await self._process.receive():
+            params = message.get("params")
+            if message.get("method") != "session/update" or "id" in message or not isinstance(params, dict):
+                break
+            if not caught_up:  # the SDK has only scheduled the message before, which must take effect first
+                await asyncio.sleep(0)
+                caught_up = True
+            try:
+                self._notified("session/update", params)
+            except Exception as error:
+                self._process.log.write(f"Could not read an update: {error!r}")
+        return message
+
+
 class Link:
     def __init__(
         self, name: str, agent: Agent, process: AgentProcess, notified: Notified, requests: Mapping[str, Asked]
@@ -40,7 +63,7 @@ class Link:
         self.name, self.agent, self.process = name, agent, process
         self.handshake: Json = {}
         self._notified, self._requests = notified, requests
-        self._connection = Connection(self._handle, process)
+        self._connection = Connection(self._handle, _Shortcut(process, notified))
 
     async def initialize(self) -> None:
         request = schema.InitializeRequest(

@@ -79,6 +79,8 @@ class Meter:
         """Set the tokens of `message` from the `usage` of the response that ended it."""
         counts = {name: value for name in _COUNTS if (value := raw.count(usage, name)) is not None}
         if not counts.get("totalTokens"):  # absent, or zeros after a cancel, an error or a command
+            if used_tools:  # so a running total has moved, and its next step would not be one turn's
+                self.totals.tokens = None
             return
         if self.agent.usage_scope in ("process", "session"):
             before, self.totals.tokens = self.totals.tokens, counts

@@ -12,11 +12,14 @@ from typing import Any
 
 from . import locate, raw
 from .catalog import Agent
+from .contract import McpServer
 from .failures import AgentFailure
+from .own_tools import SERVER_NAME
 from .raw import Json
 
 Variables = dict[str, str]
 
+_DAY_SECONDS = 86_400
 # OpenCode names each MCP tool "server_tool". Of its own permissions, only "plan_…" would be loosened by that pattern.
 _OPENCODE_ASKS = {"edit": "ask", "bash": "ask", "*_*": "ask", "plan_*": "deny"}
 _JSONC_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=(?:\s|//[^\n]*\n)*[}\]])', re.S)
@@ -37,6 +40,21 @@ def apply(agent: Agent, env: Variables, cwd: str) -> None:
         case "opencode" if "OPENCODE_PERMISSION" not in env:
             env["OPENCODE_PERMISSION"] = json.dumps(_opencode_permissions(env, cwd))
             _underlay(env, "OPENCODE_CONFIG_CONTENT", {"agent": {"plan": {"permission": {"edit": "deny"}}}})
+
+
+def adopts(agent: Agent, env: Variables, server: McpServer) -> bool:
+    """Our server waits for a person, and Codex and Vibe wait long only for one that is in their settings."""
+    if server.name != SERVER_NAME:
+        return False
+    patient, headers = {"url": server.url, "tool_timeout_sec": _DAY_SECONDS}, dict(server.headers)
+    if agent.name == "codex":
+        _underlay(env, "CODEX_CONFIG", {"mcp_servers": {server.name: patient | {"http_headers": headers}}})
+        return True
+    if agent.name == "vibe" and "VIBE_MCP_SERVERS" not in env:
+        entry = {"name": server.name, "transport": "streamable-http", "auth": {"type": "static", "headers": headers}}
+        env["VIBE_MCP_SERVERS"] = json.dumps([entry | patient])
+        return True
+    return False
 
 
 def has_hosted_account(env: locate.Environment) -> bool:

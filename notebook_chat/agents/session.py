@@ -146,7 +146,7 @@ class Session:
         self.facts.turn_failed = False
         model = self.facts.options.get("model")
         self._name_model(message, str(model.value) if model else self._unlisted_model)
-        if effort := self.facts.options.get("effort"):
+        if (effort := self.facts.options.get("effort")) and effort.value != "default":
             message.effort = str(effort.value)
         # Context goes as text, since some agents drop an image that is sent with an embedded resource.
         content: list[Any] = [
@@ -156,16 +156,17 @@ class Session:
             for block in blocks
         ]
         request = schema.PromptRequest(session_id=self.id, prompt=content)
+        result: Json = {}
         try:
             result = await self.link.request("session/prompt", request, None)
         finally:
             reader.flush()
+            self.meter.count(message, result.get("usage"), used_tools=bool(reader.calls))
         message.stop_reason = raw.text(result, "stopReason") or "end_turn"
         used = raw.objects(result, "_meta", "quota", "model_usage")
         if used := [entry for entry in used if raw.text(entry, "model") not in model_names.PLACEHOLDERS]:
             main = max(used, key=lambda entry: raw.count(entry, "token_count", "totalTokens") or 0)
             self._name_model(message, raw.text(main, "model"))
-        self.meter.count(message, result.get("usage"), used_tools=bool(reader.calls))
         if self.meter.needs_estimate(message):
             await prices.estimate(message)
         if self.facts.turn_failed and message.stop_reason == "end_turn":

@@ -6,9 +6,9 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from ..agents import launch, memory, methods, standing
+from ..agents import launch, memory, methods, presets, standing
 from ..agents.contract import SESSION_MODULE, McpServer
-from ..agents.failures import AgentFailure
+from ..agents.failures import AgentFailure, sign_in_failure
 from ..agents.log import AgentLog
 from ..agents.process import AgentProcess
 from ..conversation.controls import Option, Value
@@ -63,6 +63,7 @@ class Member:
         self._closing: asyncio.Task[None] | None = None
         self._watch: asyncio.Task[None] | None = None
         self.signed_in = False  # a turn has succeeded
+        self.key_untried = False  # one was typed in, and no turn has succeeded since
         self.sign_in_methods: list[methods.Method] = []
         self.unanswered: Message | None = None  # it waits for an install or a sign-in
         self.restart_due = False
@@ -107,6 +108,12 @@ class Member:
         chosen = "model" in self.seat.choices.keys() - self.unmet.keys()
         return self.session.hosted_fallback() if self.session and not chosen else None
 
+    def doubted_key(self, error: AgentFailure) -> AgentFailure | None:
+        """Most agents report a wrong key as any other error, and the person needs the card back to type another."""
+        if self.key_untried and error.code is not None:
+            return sign_in_failure(self.name, self.defined().traits, str(error))
+        return None
+
     def warm(self) -> None:
         """Start the agent if it is not running, without waiting for it."""
         if self.session is None and self._starting is None:
@@ -129,12 +136,15 @@ class Member:
         """Set an option now if the agent runs, or else when it starts."""
         persona = self.defined()
         async with self.configuring:
+            fallback = self.hosted_fallback()
             if self.session or self._starting:
                 value = await choices.apply(await self.ready(), persona, key, value)
             elif key == "model":
                 choices.check_allowed(persona, next((o for o in self.seat.options if o.key == key), None), value)
             self.seat.choices[key] = value
             self.unmet.pop(key, None)
+            if fallback and not self.hosted_fallback():
+                self.failed(None)
         self.facts_changed()
         self.chat.changed(config=True)
 
@@ -178,7 +188,13 @@ class Member:
         if closing:
             await asyncio.wait([closing])
         persona = self.defined()
-        process = await AgentProcess.start(self.launch(), self.log)
+        how = self.launch()
+        servers = [*self.chat.servers_for(self), *persona.servers()]  # now, so that ours loads as the agent starts
+        for server in servers:
+            self.log.hide([*server.headers.values(), *server.env.values()])
+        loading = [server.loading for server in servers if server.loading]
+        servers = [server for server in servers if not presets.adopts(persona.traits, how.env, server)]
+        process = await AgentProcess.start(how, self.log)
         session = None
         try:
             if not hasattr(sys.modules.get(SESSION_MODULE), "Session"):
@@ -186,7 +202,10 @@ class Member:
             from ..agents.session import Session
 
             session = Session(self.name, persona.traits, process, self.chat.cwd, self)
-            await self._open(session, persona)
+            await self._greet(session, persona)
+            if loading:  # Goose and Codex go on without a server that keeps them waiting
+                await asyncio.wait(loading)
+            await self._open(session, persona, servers)
         except BaseException:
             await (session.close(patient=False) if session else process.end(0))
             raise
@@ -194,8 +213,7 @@ class Member:
         self._watch = asyncio.create_task(self._notice_exit(session))
         return session
 
-    async def _open(self, session: "Session", persona: Persona) -> None:
-        servers = [*self.chat.servers_for(self), *persona.servers()]  # first, so that ours loads as the agent starts
+    async def _greet(self, session: "Session", persona: Persona) -> None:
         try:
             await session.initialize()
         finally:
@@ -203,11 +221,9 @@ class Member:
         keys = [name for name in launch.typed(persona.traits, persona.command) if name in persona.traits.key_variables]
         if keys and not session.facts.account:
             session.facts.account = f"The key that was typed in ({keys[0]})"
+
+    async def _open(self, session: "Session", persona: Persona, servers: list[McpServer]) -> None:
         thread = self.chat.thread(self.name)
-        for server in servers:
-            self.log.hide([*server.headers.values(), *server.env.values()])
-            if server.loading:  # Goose and Codex go on without a server that keeps them waiting
-                await asyncio.wait([server.loading])
         if not (thread.session_id and await session.resume(thread.session_id, thread.totals, servers)):
             await session.begin(servers)
             fresh = Thread()
@@ -259,7 +275,7 @@ class Member:
                 for key in seat.choices.keys() - self.unmet.keys():
                     if option := facts.options.get(key):
                         seat.choices[key] = option.value
-            if not self.signed_in and (self.failure is None or self.failure.failure.kind == "sign_in"):
+            if not self.signed_in and not self.failure:
                 self.failed(self.hosted_fallback() or session.signed_out())  # known before anything is sent
             if facts.title != self._title:
                 self._title = facts.title

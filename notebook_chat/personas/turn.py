@@ -70,8 +70,8 @@ class Turn:
             await self._converse(session)
         except AgentFailure as error:
             self.message.failure, self.message.stop_reason = error.failure, "error"
-            member.failed(error)
-            if error.failure.kind in ("sign_in", "not_installed"):
+            member.failed(member.doubted_key(error) or error)
+            if member.failure and member.failure.failure.kind in ("sign_in", "not_installed"):
                 member.unanswered = self.prompt
             if error.failure.kind in ("sign_in", "crash"):  # a running agent would not see a new login
                 member.stop_agent(patient=False)
@@ -81,6 +81,7 @@ class Turn:
             if member.failure or not member.signed_in:
                 member.remember_sign_in(signed_in=True)
             member.failed(None)
+            member.key_untried = False
 
     async def _converse(self, session: "Session") -> None:
         member, chat = self.member, self.member.chat

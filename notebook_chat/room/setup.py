@@ -62,6 +62,8 @@ class Setup:
         if self._standing(member.name.casefold(), persona) != "not_installed":
             needs.methods = [_described(member, method) for method in member.sign_in_methods]
             needs.hosted_model, needs.other_models = _hosted_model(member)
+            if member.key_untried and member.failure and not (needs.problem or needs.hosted_model):
+                needs.problem = f"{member.name} could not answer with that key. Try another, or check again."
         elif not persona.command:
             needs.installer_page = agent.installer_page
             needs.plan = str(await install.plan(agent)) if agent.package else ""
@@ -91,6 +93,7 @@ class Setup:
         async def work(job: Job) -> None:
             typed = launch.typed(persona.traits, persona.command)
             typed.clear()  # a key that was refused must not outrank the new sign-in
+            member.key_untried = method.key is not None
             if method.key and not persona.traits.stores_key:
                 typed.update(method.key.env, **{method.key.variable: key})
                 return
@@ -173,6 +176,7 @@ class Setup:
         if member.turn:
             member.restart()
             return
+        member.signed_in = False
         member.failed(None)
         await member.stop_agent(patient=False)
         with contextlib.suppress(AgentFailure):  # the member keeps it, and the view shows it

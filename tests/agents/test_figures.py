@@ -93,3 +93,9 @@ def test_kiro_exiting_while_signed_out_leads_to_its_login(make_chat, kiro):
     command(chat, "answer_sign_in", persona="Kiro", text=CODE, key="enter")
     settle(chat)
     assert chat.messages[-1].text == "hello"
+
+
+def test_a_turn_that_reports_nothing_does_not_swell_the_next_one_s_tokens(home, make_chat):
+    chat = make_chat(bot(agent="vibe", mode="ask"))
+    prompts = [turn(100), script(TOOL, {"result": {"usage": None}}), turn(900), turn(950)]
+    assert [chat.ask(prompt).tokens for prompt in prompts] == [100, None, None, 50]

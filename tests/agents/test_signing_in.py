@@ -121,3 +121,17 @@ def test_who_pays_and_the_quota_are_shown(home, make_chat):
     )
     (quota,) = until(lambda: shown(chat).quota)
     assert (shown(chat).account, quota.label, quota.fraction) == ("Team plan · a@example.com", "Weekly", 0.4)
+
+
+def test_a_key_that_the_model_s_api_refuses_brings_the_card_back(home, make_chat):
+    chat = make_chat(Persona("Bot", command=AGENT))
+    chat.post("error API key not valid")
+    settle(chat)
+    sign_in(chat, "key", "right-key")
+    settle(chat)
+    assert "API key not valid" in chat.messages[-1].failure.message
+    assert (shown(chat).failure.kind, "could not answer with that key" in problem(chat)) == ("sign_in", True)
+    chat.ask("say it works after all")
+    with pytest.raises(AgentError):
+        chat.ask("error Overloaded")
+    assert shown(chat).failure.kind == "error"

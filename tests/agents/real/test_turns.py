@@ -97,10 +97,11 @@ def test_it_asks_before_an_edit_or_a_command_and_obeys_the_answer(chat, model, w
         assert all(call.status not in ("pending", "in_progress") for call in reply.tool_calls)
         assert any(isinstance(part, Diff) for part in reply.tool_calls[-1].output)
 
-    asked.clear()
-    model.will(Step(tool=shell_tool("touch made.txt", escalates=True)), Step("Done."))
-    chat.ask("Run it", approve=answer(False))
-    assert not (workspace / "made.txt").exists()
+    for escalates in (False, True):
+        asked.clear()
+        model.will(Step(tool=shell_tool("touch made.txt", escalates)), Step("Done."))
+        chat.ask("Run it", approve=answer(False))
+        assert not (workspace / "made.txt").exists()
     assert "touch made.txt" in asked[0].input
 
 

@@ -4,6 +4,8 @@ import json
 
 from tests.agents.real.mock_model import Step
 
+_WAIT = '// @exec: {"yield_time_ms": 600000}\n'  # or Codex hands a slow call back to the model after 30 s
+
 
 def first_offered(candidates):
     """A Step.tool that calls the first of {tool name: arguments} the agent offers."""
@@ -85,7 +87,7 @@ def kernel_tool(tool, **arguments):
     by_script = first_offered(
         {
             "run_typescript": {"code": f"async function main() {{ return await tools.mcp_nbchat.{tool}({given}) }}"},
-            "exec": f"text(await tools.mcp__nbchat__{tool}({given}))",
+            "exec": f"{_WAIT}text(await tools.mcp__nbchat__{tool}({given}))",
         }
     )
 

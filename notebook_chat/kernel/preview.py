@@ -1,5 +1,6 @@
 """An object's values, in brief. The work does not grow with the object's size."""
 
+import contextlib
 import math
 import reprlib
 from itertools import islice
@@ -17,7 +18,13 @@ def describe(name: str, value: Any) -> str:
         values = _values(value)
     except Exception as error:
         values = f"(its values could not be read: {type(error).__name__}: {error})"
+    if schema.family(value) in ("pandas", "polars", "arrow") and _is_wide(value):
+        values = f"Only the first {limits.PREVIEW_COLUMNS} columns are previewed.\n{values}"
     return f"{schema.describe(name, value)}\n\n{shorten(values, limits.DESCRIPTION_CHARS)}".strip()
+
+
+def _is_wide(table: Any) -> bool:
+    return any(width > limits.PREVIEW_COLUMNS for width in getattr(table, "shape", ())[1:])
 
 
 def _values(value: Any) -> str:
@@ -64,8 +71,10 @@ def _pandas_statistics(column: Any) -> str:
     elif str(column.dtype) == "object" and (kinds := set(map(type, column.dropna()))) != {str}:
         facts.append(f"holds {', '.join(sorted(kind.__name__ for kind in kinds))}")
     else:
-        counts = column.value_counts()
-        facts += [f"{(counts > 0).sum():,} distinct", f"commonest {str(counts.index[0])[:60]!r} ({counts.iloc[0]:,})"]
+        with contextlib.suppress(TypeError, NotImplementedError):  # nested values cannot be counted
+            counts = column.value_counts()
+            commonest = f"commonest {str(counts.index[0])[:60]!r} ({counts.iloc[0]:,})"
+            facts += [f"{(counts > 0).sum():,} distinct", commonest]
     return ", ".join(facts)
 
 
@@ -131,6 +140,9 @@ class _Brief(reprlib.Repr):
             return f"<{schema.headline(x)}>"
         if isinstance(x, bytes | bytearray):
             return repr(x[:200]) + "..." * (len(x) > 200)
+        if type(x).__repr__ is object.__repr__ and level == self.maxlevel:  # which would give only its address
+            public = {key: item for key, item in getattr(x, "__dict__", {}).items() if not key.startswith("_")}
+            return f"attributes: {self.repr1(public, level - 1)}"
         if family != "container":
             return super().repr1(x, level)
         if level <= 0:

@@ -23,6 +23,11 @@ class Settings:
     rate: float
 
 
+class Plain:
+    def __init__(self):
+        self.rate = 0.25
+
+
 @pytest.mark.parametrize(
     ("value", "free", "approved"),
     [
@@ -46,6 +51,9 @@ class Settings:
         (xr.DataArray([7.5], dims="day"), "DataArray day: 1\ndtype: float64", "7.5"),
         (collections.Counter("aab"), "Counter of 2\nholds: int", "{'a': 2, 'b': 1}"),
         ({"k": [pd.DataFrame({"a": [1]})]}, "dict of 1\nholds: list of 1", "{'k': [<DataFrame 1 × 1>]}"),
+        (Plain(), "Plain", "attributes: {'rate': 0.25}"),
+        (pa.table({"a": [[7]]}).to_pandas(types_mapper=pd.ArrowDtype), "a: list<item: int64>", "[7]"),
+        (pd.DataFrame(np.zeros((1, 50))), "49: float64", "Only the first 40 columns"),
         (Settings(0.25), "fields: rate", "Settings(rate=0.25)"),
     ],
     ids=lambda given: "" if isinstance(given, str) else type(given).__name__,

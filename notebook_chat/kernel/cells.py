@@ -1,5 +1,6 @@
 """A notebook's cells, as an agent reads them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +8,9 @@ from typing import Any
 from ..conversation.parts import Output
 from ..errors import Refusal
 from ..limits import shorten
-from ..storage.record import MIME
 from . import limits, outputs
 
-_WIDGET = "application/vnd.jupyter.widget-view+json"
+_CHAT_MARK = re.compile("notebook.chat|widget-view")  # in an output's media types or metadata keys
 
 
 @dataclass
@@ -68,5 +68,5 @@ def _cell(cell: dict[str, Any], number: int) -> Cell:
 def _is_chat(output: Any) -> bool:
     if not isinstance(output, dict):
         return False
-    marks = [*(part for key in ("data", "metadata") if isinstance(output.get(key), dict) for part in output[key])]
-    return any(mark in marks for mark in (MIME, _WIDGET, "notebook_chat"))
+    bundles = [output[key] for key in ("data", "metadata") if isinstance(output.get(key), dict)]
+    return any(_CHAT_MARK.search(mark) for bundle in bundles for mark in bundle)

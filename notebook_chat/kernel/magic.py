@@ -3,6 +3,7 @@
 import argparse
 import shlex
 from collections.abc import Callable
+from html import escape
 from typing import Any, NoReturn
 
 _USAGE = "%%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...]"
@@ -22,9 +23,9 @@ def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
         %%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...]
         """
         from IPython.display import display
+        from markdown_it import MarkdownIt
 
         from ..errors import AgentError, Refusal
-        from ..storage import html
 
         parser = Parser(add_help=False)
         parser.add_argument("to", nargs="*")
@@ -46,7 +47,9 @@ def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
         except (AgentError, Refusal) as error:
             raise UsageError(str(error)) from None
         # Not as Markdown output, which the notebook would render with its remote images.
-        shown = {"text/html": html.fragment(replies, "", ""), "text/plain": "\n\n".join(map(str, replies))}
-        display(shown, raw=True)
+        render = MarkdownIt("js-default").disable("image").render
+        for reply in replies:
+            html = f"<p><b>{escape(reply.author)}</b></p>{render(reply.text)}"
+            display({"text/html": html, "text/plain": f"{reply.author}: {reply.text}"}, raw=True)
 
     shell.register_magic_function(chat, "cell")

@@ -140,7 +140,8 @@ class _Brief(reprlib.Repr):
             return f"<{schema.headline(x)}>"
         if isinstance(x, bytes | bytearray):
             return repr(x[:200]) + "..." * (len(x) > 200)
-        if type(x).__repr__ is object.__repr__ and level == self.maxlevel:  # which would give only its address
+        has_repr = any("__repr__" in vars(kind) for kind in type(x).__mro__[:-1])
+        if not has_repr and level == self.maxlevel:  # the default gives only an address
             public = {key: item for key, item in getattr(x, "__dict__", {}).items() if not key.startswith("_")}
             return f"attributes: {self.repr1(public, level - 1)}"
         if family != "container":

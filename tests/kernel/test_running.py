@@ -207,7 +207,8 @@ def test_the_last_error_is_read_only_with_approval(kernel):
 
 def test_the_cell_magic_asks_and_shows_the_reply(kernel):
     kernel.run("totals = [1204.5]")
-    (output,) = kernel.run("%%chat bot --attach totals\nsay **fine** <script>")
+    (output,) = kernel.run("%%chat bot --attach totals\nsay **fine** <script> ![x](x.png)")
+    assert "<img" not in output["data"]["text/html"]
     assert "<strong>fine</strong> &lt;script&gt;" in output["data"]["text/html"]
     assert "[1204.5]" in kernel.agents.prompts()[-1]
     for line, mend in [("--name other", "Chat(name='other')"), ("nobody", "Choose from"), ("--wrong", "Write: %%chat")]:

@@ -30,7 +30,7 @@ def load(chat, messages):
         | speakers[index % 2]
         for index in range(messages)
     ]
-    record = {"format": 1, "id": "old", "key": "old", "conversation": {"id": f"old{messages}"}, "messages": old}
+    record = {"format": 1, "id": "old", "key": "old", "conversation": {}, "messages": old}
     Path("old.json").write_text(json.dumps(record))
     chat.load("old.json")
 

@@ -93,15 +93,22 @@ def growth(lab, before):
 
 def turns(lab, peer):
     """What grows with the transcript alone is given back when the chat moves on to an empty conversation."""
-    warm_up = "in_kernel.talk(chat, 100); in_kernel.load(chat, 2)"
-    peer.begin("bot", warm_up, "chat.ask('say hello');", "in_kernel.talk(chat, 2000)", "in_kernel.load(chat, 0)")
-    lab.run(2)
-    lab.run(3)
+    notebook = peer.begin()
+
+    def talk(messages):
+        notebook.value(f"in_kernel.talk(chat, {messages})")  # JupyterLab leaks a toolbar for each change of cell
+        peer.wait_until_saved(f"zh{messages - 1:05}")
+
+    def start_afresh(word):
+        notebook.value(f"in_kernel.load(chat, 0), chat.ask('say {word}')")
+        peer.wait_until_saved(word)
+
+    talk(100)
+    start_afresh("before")
     before = holdings(lab)
-    lab.run(4)
+    talk(2000)
     yield named("grown", growth(lab, before))
-    lab.run(5)
-    lab.run(3)
+    start_afresh("afterwards")
     yield named("left", growth(lab, before))
 
 
@@ -111,8 +118,7 @@ def reruns(lab, peer):
             lab.run(1)
             lab.page.get_by_role("log").get_by_text("zh00009").wait_for(state="attached")
 
-    peer.begin("bot", "in_kernel.talk(chat, 10)")
-    lab.run(2)
+    peer.begin().value("in_kernel.talk(chat, 10)")
     rerun(5)
     before = holdings(lab)
     rerun(100)

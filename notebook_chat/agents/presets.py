@@ -20,6 +20,8 @@ from .raw import Json
 Variables = dict[str, str]
 
 _DAY_SECONDS = 86_400
+# The time-out bounds its wait for an approval of our tools, and its shell commands too.
+_GOOSE = {"GOOSE_THINKING_EFFORT": "medium", "GOOSE_DEFAULT_EXTENSION_TIMEOUT": "1800"}
 # OpenCode names each MCP tool "server_tool". Of its own permissions, only "plan_…" would be loosened by that pattern.
 _OPENCODE_ASKS = {"edit": "ask", "bash": "ask", "*_*": "ask", "plan_*": "deny"}
 _JSONC_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=(?:\s|//[^\n]*\n)*[}\]])', re.S)
@@ -35,8 +37,10 @@ def apply(agent: Agent, env: Variables, cwd: str) -> None:
                     _underlay(env, "CODEX_CONFIG", {"tools": {"update_plan": {"enabled": True}}})
         case "goose":
             folder = Path(env.get("APPDATA", ""), "Block/goose/config") if locate.WINDOWS else _config(env) / "goose"
-            if not re.search(r"^\s*GOOSE_THINKING_EFFORT\s*:", _read(folder / "config.yaml"), re.M | re.I):
-                env.setdefault("GOOSE_THINKING_EFFORT", "medium")
+            settings = _read(folder / "config.yaml")
+            for name, value in _GOOSE.items():
+                if not re.search(rf"^\s*{name}\s*:", settings, re.M | re.I):
+                    env.setdefault(name, value)
         case "opencode" if "OPENCODE_PERMISSION" not in env:
             env["OPENCODE_PERMISSION"] = json.dumps(_opencode_permissions(env, cwd))
             _underlay(env, "OPENCODE_CONFIG_CONTENT", {"agent": {"plan": {"permission": {"edit": "deny"}}}})

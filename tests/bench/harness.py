@@ -104,13 +104,13 @@ class Lab(contextlib.ExitStack):
     def pause(self, seconds):
         self.page.wait_for_timeout(seconds * 1000)
 
-    def settle(self):
-        """Wait for a second in which the page does under 0.1 s of work."""
-        deadline, busy = time.time() + self.limit, self.metrics()["TaskDuration"]
+    def settle(self, counters=("browser_task_s", "kernel_cpu_s")):
+        """Wait for a second in which each does under 0.1 s of work."""
+        deadline, now = time.time() + self.limit, self.cpu()
         while time.time() < deadline:
             self.pause(1)
-            last, busy = busy, self.metrics()["TaskDuration"]
-            if busy - last < 0.1:
+            last, now = now, self.cpu()
+            if all(now[name] - last[name] < 0.1 for name in counters):
                 break
 
     # The probe

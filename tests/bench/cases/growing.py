@@ -49,6 +49,8 @@ def long_chat(lab, peer):
 def huge(lab, peer, kind):
     """A person types all the while, until the reply has been shown and saved. A closed tool card is opened."""
     notebook = peer.begin()
+    lab.pause(1)
+    lab.settle()  # the first chat in a kernel preloads the SDKs, which would flatter the ratio
     for name, size in [("quarter", 0.25), ("whole", 1)]:
         notebook.set_source(1, f"chat.close(); chat = Chat(bot, name='{name}'); chat")
         lab.run(1)

@@ -38,7 +38,7 @@ def measure_opening(lab, peer, messages):
         lab.page.keyboard.press("x")
         lab.page.wait_for_function("probe.keys.length")
         used |= {"usable_s": time.time() - began, "newest_in_dom_s": seen[-1][1] / 1000 - began}
-        lab.settle()
+        lab.settle(["browser_task_s"])
     used["dom_elements"] = lab.probe("elements()")
     lab.page.evaluate("() => { probe.keys = []; probe.pattern = null }")
     lab.page.keyboard.type("the quick brown fox jumps over", delay=120)

@@ -62,7 +62,7 @@ class Display:
 
     def _show_if_hidden(self) -> None:
         def show() -> None:
-            if not self._shown and not self._room.views.all and main_thread.is_waiting():
+            if not self._shown and not outputs.containers_of(self._widget) and main_thread.is_waiting():
                 self.show()
 
         if not self._shown:

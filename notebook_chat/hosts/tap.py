@@ -54,7 +54,7 @@ class _Tap:
     def pump(self) -> None:
         import zmq
 
-        self._stream.flush(zmq.POLLIN)
+        self._stream.flush(zmq.POLLIN | zmq.POLLOUT)
 
     def _listen(self) -> None:
         self._stream.on_recv(self._receive, copy=False)
@@ -70,13 +70,15 @@ class _Tap:
         return self._pass_on(frames)
 
     def _take(self, frames: list[Any]) -> bool:
-        _, parts = self._session.feed_identities(frames, copy=False)
+        identities, parts = self._session.feed_identities(frames, copy=False)
         # Only peek: deserialising a message twice would trip the kernel's replay check.
-        if (kind := self._session.unpack(parts[1].bytes)["msg_type"]) not in ("comm_msg", "comm_open"):
+        if not (kind := self._session.unpack(parts[1].bytes)["msg_type"]).startswith("comm_"):
             return False
         content = self._session.unpack(parts[4].bytes)
         if content.get("target_name") == _WIDGET_CONTROL and main_thread.is_waiting():
             self._reloading = content["comm_id"]
+        if kind == "comm_info_request":
+            return main_thread.is_waiting() and self._list_comms(identities, parts)
         handler = handlers.get(content["comm_id"]) if content["data"].get("method") == "custom" else None
         if handler is None and content["comm_id"] != self._reloading:
             return False
@@ -88,6 +90,16 @@ class _Tap:
         self._unreported.append(message)
         if not self._cell_running:  # "idle" in the middle of a cell would show the kernel as free
             self._report()
+        return True
+
+    def _list_comms(self, identities: list[Any], parts: list[Any]) -> bool:
+        """The reloaded page's last question. It takes the answer only together with an "idle"."""
+        request = self._session.deserialize(parts, content=True, copy=False)
+        wanted, comms = request["content"].get("target_name"), dict(self._kernel.comm_manager.comms)
+        found = {key: {"target_name": c.target_name} for key, c in comms.items() if wanted in (None, c.target_name)}
+        self._session.send(self._stream, "comm_info_reply", {"status": "ok", "comms": found}, request, identities)
+        for status in ("idle", "busy"):
+            self._publish_status(status, "shell", request)
         return True
 
     def _cell_began(self, _info: object) -> None:

@@ -1,5 +1,6 @@
 """A transcript as HTML that runs nothing and fetches nothing."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from html import escape
@@ -19,9 +20,11 @@ _PRE = f'<pre style="{_SOFT};margin:6px 0;white-space:pre-wrap;overflow-wrap:any
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def fragment(messages: Iterable[Message], title: str = "", css_class: str = "") -> str:
+def fragment(
+    messages: Iterable[Message], title: str = "", css_class: str = "", longest_markdown: float = math.inf
+) -> str:
     heading = f'<h4 style="margin:8px 0">{escape(title)}</h4>' if title else ""
-    body = "".join(_message(message) for message in messages)
+    body = "".join(_message(message, longest_markdown) for message in messages)
     # The "ignore" classes stop a notebook's MathJax from reading prices as formulas.
     classes = f"{css_class} tex2jax_ignore mathjax_ignore".strip()
     return f'<div class="{classes}" style="max-width:56em;line-height:1.5;text-align:start">{heading}{body}</div>'
@@ -37,9 +40,12 @@ def page(messages: Sequence[Message], title: str) -> str:
     )
 
 
-def _message(message: Message) -> str:
+def _message(message: Message, longest_markdown: float) -> str:
     byline = f'<div><b>{escape(message.author)}</b> <span style="{_DIM}">{words.when(message)}</span></div>'
-    body = "".join(_piece(piece) for piece in pieces(message))
+    body = "".join(
+        _piece(Piece("plain", piece.text) if piece.kind == "markdown" and len(piece.text) > longest_markdown else piece)
+        for piece in pieces(message)
+    )
     style = f"margin:14px 0;{_SOFT if message.role == 'person' else ''}"
     return f'<div dir="auto" style="{style}">{byline if message.author else ""}{body}</div>\n'
 

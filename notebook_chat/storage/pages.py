@@ -13,6 +13,7 @@ PAGE_SIZE = 50
 
 Bundle = dict[str, Any]
 
+_LONGEST_MARKDOWN = 50_000  # past this a reply shows as its source: rendering would stall the kernel, then the page
 _IMAGE_CUT = "A large image was left out of the notebook."
 
 
@@ -25,7 +26,7 @@ def bundle(record: Record, anchor: str) -> Bundle:
         note = "No messages yet." if conversation else "This chat's transcript is not kept in the notebook."
         messages = [Message(role="system", parts=[Notice(title=note)])]
     return {
-        "text/html": html.fragment(messages, title, f"notebook-chat-{anchor}"),
+        "text/html": html.fragment(messages, title, f"notebook-chat-{anchor}", _LONGEST_MARKDOWN),
         MIME: record.model_dump(mode="json", exclude_none=True),
     }
 

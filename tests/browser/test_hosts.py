@@ -116,7 +116,7 @@ def test_a_reply_streams_while_another_cell_runs_and_held_clicks_are_said_to_be(
     expect(chat.log).to_contain_text("Before after.")
     chat.send("say meanwhile")
     if any_kernel == "ipykernel6":
-        expect(chat.root.get_by_text("cell is running")).to_be_visible()
+        expect(chat.root.get_by_text("The kernel is busy")).to_be_visible()
     else:
         expect(chat.log.get_by_text("meanwhile", exact=True)).to_be_visible()
     nb.agents.open_gate("free")

@@ -60,12 +60,24 @@ function writePage(outputs: Outputs, saved: SavedPage): void {
     const output: SavedOutput = { output_type: "display_data", data: saved.data, metadata };
     const index = own[saved.page];
     if (index === undefined) outputs.add(output);
-    else if (!same(outputs.get(index).data, saved.data)) outputs.set(index, output);
+    else if (!same(outputs.get(index).toJSON().data, saved.data)) outputs.set(index, output);
+    keepOutOfContents(outputs.get(index ?? outputs.length - 1));
   }
   for (const index of [...stale, ...own.slice(saved.count)].sort((a, b) => b - a)) {
     if (outputs.remove) outputs.remove(index);
     else outputs.set(index, { output_type: "display_data", data: { "text/html": "" }, metadata: {} });
   }
+}
+
+/**
+ * After any change to a cell's outputs, JupyterLab's table of contents parses the HTML of them all in one task, and
+ * would list the replies' headings. It goes by enumerable keys; showing and saving do not.
+ */
+function keepOutOfContents(output: ReturnType<Outputs["get"]>): void {
+  if (Object.hasOwn(output, "data")) return;
+  const whole = output.toJSON();
+  const data = Object.defineProperty({ ...output.data }, "text/html", { enumerable: false });
+  Object.defineProperties(output, { data: { value: data }, toJSON: { value: () => structuredClone(whole) } });
 }
 
 /** Without a stand-in for its model, a reopened notebook shows "Error displaying widget: model not found". */

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .room import Room
 
 _MARK_SECONDS = 1.0
+_FIRST_WORDS_SECONDS = 0.01
 
 
 @dataclass
@@ -57,7 +58,7 @@ class Publisher:
         self._timer: asyncio.Handle | None = None
         self._mark: asyncio.TimerHandle | None = None
         self._last_flush = 0.0
-        self.awaited: set[str] = set()  # questions just sent from a view
+        self._awaited: tuple[str, asyncio.Event] | None = None  # a question just sent from a view
 
     def added(self, message: Message) -> None:
         self._note(message).new = True
@@ -67,10 +68,10 @@ class Publisher:
 
     def part_changed(self, message: Message, index: int) -> None:
         self._note(message).parts.add(index)
-        # A reply's first words go at once, though the batch with the question has only just left.
-        if message.reply_to in self.awaited:
-            self.awaited.clear()
-            self._hurry()
+        if self._awaited and message.reply_to == self._awaited[0]:  # a reply's first words go at once
+            self._awaited[1].set()
+            self._awaited = None
+            self._flush_in(0)
 
     def appended(self, message: Message, index: int, text: str) -> None:
         self._note(message).text[index].append(text)
@@ -91,10 +92,18 @@ class Publisher:
         self._traits |= traits
         self._schedule()
 
-    def _hurry(self) -> None:
+    async def first_words(self, question: str) -> None:
+        """Hold the question's batch a moment: the agent hears first, and a quick answer is drawn in the same frame."""
+        self._awaited = question, (begun := asyncio.Event())
+        self._flush_in(_FIRST_WORDS_SECONDS)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_FIRST_WORDS_SECONDS):
+                await begun.wait()
+
+    def _flush_in(self, seconds: float) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_soon(self.flush)
+        self._timer = asyncio.get_running_loop().call_later(seconds, self.flush)
 
     def send(self, event: Shape) -> None:
         """Whatever is unsent goes first, so that an answer never overtakes what it caused."""

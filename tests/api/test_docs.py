@@ -15,7 +15,7 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_a_pages_python_runs_from_top_to_bottom(page, workspace):
-    (workspace / "page.py").write_text("\n".join(blocks(page, "python")))
+    (workspace / "page.py").write_text("\n".join(["from notebook_chat import *", *blocks(page, "python")]))
     # With no PATH and a fresh HOME, a snippet cannot start an agent that happens to be on this machine.
     env = {"HOME": str(workspace), "PATH": "", "MPLBACKEND": "agg"}
     done = subprocess.run([sys.executable, "-m", "IPython", "page.py"], env=env, capture_output=True, text=True)

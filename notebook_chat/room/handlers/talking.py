@@ -23,9 +23,9 @@ async def send(room: Room, view: View, command: wire.Send) -> None:
         await room.live.with_typed_references(command.text, command.attachments) if to else command.attachments
     )
     item = room.queue.submit(Outgoing(command.text, to, room.views.author(view.person), attachments))
-    room.publisher.awaited = {item.id}
     if to and not several:
         room.roster.activate(to[-1])
+    await room.publisher.first_words(item.id)
 
 
 @handles(wire.Stop)

@@ -23,7 +23,8 @@ _DAY_SECONDS = 86_400
 # The time-out bounds its wait for an approval of our tools, and its shell commands too.
 _GOOSE = {"GOOSE_THINKING_EFFORT": "medium", "GOOSE_DEFAULT_EXTENSION_TIMEOUT": "1800"}
 # OpenCode names each MCP tool "server_tool". Of its own permissions, only "plan_…" would be loosened by that pattern.
-_OPENCODE_ASKS = {"edit": "ask", "bash": "ask", "*_*": "ask", "plan_*": "deny"}
+# It does not pass on what a subagent ("task") asks, and would wait for the answer for ever.
+_OPENCODE_ASKS = {"edit": "ask", "bash": "ask", "*_*": "ask", "plan_*": "deny", "task": "deny"}
 _JSONC_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=(?:\s|//[^\n]*\n)*[}\]])', re.S)
 
 

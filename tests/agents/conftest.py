@@ -12,7 +12,9 @@ collect_ignore = [] if os.environ.get("REAL_AGENTS") else ["real"]
 def home(workspace, tmp_path_factory, monkeypatch):
     """A HOME and an empty PATH of the test's own, so that no agent or login on this machine can be found."""
     folder = tmp_path_factory.mktemp("a home")
-    for name in [name for name in os.environ if not name.startswith(("JUPYTER_", "PYTEST_", "LANG"))]:
+    for name in [
+        name for name in os.environ if not name.startswith(("JUPYTER_", "PYTEST_", "LANG", "CHROMIUM", "PLAYWRIGHT_"))
+    ]:
         monkeypatch.delenv(name)
     (folder / "bin").mkdir()
     monkeypatch.setenv("HOME", str(folder))

@@ -51,6 +51,7 @@ def main():
             if code := subprocess.call(install):
                 sys.exit(code)
     env = {"PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "REAL_AGENTS": ",".join(names or VERSIONS)}
+    env["PLAYWRIGHT_BROWSERS_PATH"] = os.path.expanduser("~/.cache/ms-playwright")
     env |= {name: os.environ[name] for name in ("CHROMIUM", "PLAYWRIGHT_BROWSERS_PATH") if name in os.environ}
     sys.exit(
         subprocess.call([*isolated, sys.executable, "-m", "pytest", "tests/agents/real", *options], env=env, cwd=ROOT)

@@ -7,7 +7,7 @@ import pytest
 from notebook_chat import Persona
 from tests.agents.real.mock_model import Step
 from tests.agents.real.setups import SETTINGS
-from tests.agents.real.tool_calls import shell_tool
+from tests.agents.real.tool_calls import first_offered, shell_tool
 
 
 def local(name, url):
@@ -42,3 +42,12 @@ def test_what_opencode_s_settings_deny_stays_denied(chat, model, home, workspace
         model.will(Step(tool=shell_tool(command)), Step("Done."))
         chat.ask("Go", approve=lambda request: asked.append(request.input) or True)
     assert (asked, (workspace / "made.txt").exists()) == (["mkdir made"], False)
+
+
+@pytest.mark.only("opencode")
+def test_opencode_cannot_hand_work_to_a_subagent_whose_questions_nobody_sees(chat, model, workspace):
+    task = first_offered({"task": {"description": "Make it", "prompt": "Make a file", "subagent_type": "general"}})
+    model.will(Step(tool=task), Step(tool=shell_tool("touch made.txt")), Step("Done."))
+    asked = []
+    reply = chat.ask("Delegate", approve=lambda request: asked.append(request.input) or True, timeout=90)
+    assert (reply.text, asked, (workspace / "made.txt").exists()) == ("Done.", ["touch made.txt"], True)

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from notebook_chat import AgentError
+from tests.agents.fakes import cli
 from tests.agents.real.setups import KEY
 from tests.agents.watching import command, offer, progress, settle, shown
 
@@ -96,3 +97,12 @@ def test_the_hosted_model_is_used_only_once_it_is_chosen(chat, model):
     command(chat, "choose_model", persona="OpenCode", model=hosted)
     settle(chat)
     assert (chat.messages[-1].text, f"opencode/{model.requests[0].model}") == ("OK.", hosted)
+
+
+def test_the_command_line_tells_signed_out_from_signed_in(name, connect, model):
+    for signed_in in (False, True):
+        connect(signed_in)
+        done = cli("login", name)
+        assert (done.returncode, "is signed in" in done.stdout) == (int(not signed_in), signed_in), done.stderr
+        assert "  1. " in done.stdout
+    assert model.requests == []

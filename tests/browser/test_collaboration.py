@@ -37,7 +37,7 @@ def test_two_people_share_the_chat_and_the_document_holds_each_message_once(shar
         first.chat().send("@Bot say together")
         expect(second.chat().log.get_by_text("together", exact=True)).to_be_visible()
         expected = ["say alone", "alone", "between people", "@Bot say together", "together"]
-        for notebook in (first.json, second.json, lambda: json.loads(path.read_text() or '{"cells": []}')):
+        for notebook in (first.json, second.json, second.save):
             until(lambda notebook=notebook: [text for text in saved_texts(notebook()) if text] == expected)
         assert len(first.agents.prompts()) == 2
         expect(other.locator(".jp-Dialog")).to_have_count(0)

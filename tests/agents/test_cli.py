@@ -118,6 +118,7 @@ def test_demo_serves_a_copy_of_the_quickstart_and_keeps_the_user_s_edits(workspa
         try:
             url = until(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()), 120)[0]
             assert "/lab/tree/notebook-chat-quickstart.ipynb" in log.read_text()
+            until(lambda: any(c.status == psutil.CONN_LISTEN for c in lab.net_connections()))  # it logs first
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             return opener.open(f"{url}/files/notebook-chat-quickstart.ipynb?token=t").read()
         finally:

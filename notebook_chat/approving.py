@@ -24,7 +24,7 @@ def approver_for(
     async def decide(request: PermissionRequest) -> bool:
         with callbacks.no_asking("an approve function"):
             answer = approve(request)
-            return bool(await answer if inspect.isawaitable(answer) else answer)
+            return _verdict(await answer if inspect.isawaitable(answer) else answer)
 
     def decide_now(request: PermissionRequest) -> bool:
         with callbacks.no_asking("an approve function"):
@@ -32,7 +32,7 @@ def approver_for(
         if isinstance(answer, Coroutine):
             answer.close()
             raise TypeError("an async function needs ask_async()")
-        return bool(answer)
+        return _verdict(answer)
 
     async def approver(request: PermissionRequest) -> bool:
         if loop:
@@ -42,3 +42,9 @@ def approver_for(
         return await asyncio.to_thread(decide_now, request)
 
     return approver
+
+
+def _verdict(answer: object) -> bool:
+    if isinstance(answer, str):  # the "no" that input() returns is true to Python
+        raise TypeError("it must return True or False, not text")
+    return bool(answer)

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from .shape import Shape, new_id
 
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # SVG could hold a script
+
 Level = Literal["info", "warning", "error"]
 Answer = str | bool | int | float | list[str]
 

@@ -35,10 +35,11 @@ def recipients(text: str, names: Sequence[str], active: str | None, *, picked: b
 
 def without_address(text: str, names: Sequence[str]) -> str:
     """`text` less the mentions it starts with, which some agents would read as file names."""
-    rest = text.lstrip()
-    while rest.startswith("@") and (match := re.match(mention_pattern(names), rest, re.I)):
-        rest = rest[match.end() :].lstrip(" \t\n,:")
-    return rest if rest and text.lstrip().startswith("@") else text
+    # "@Claude's" is part of a sentence, and the next line may be indented code.
+    address, rest = rf"(?:{mention_pattern(names)})(?!['’])[ \t,:]*(?:\s*\n)?", text
+    while rest.lstrip().startswith("@") and (match := re.match(address, rest.lstrip(), re.I)):
+        rest = match.string[match.end() :]
+    return rest if rest.strip() else text
 
 
 def is_command(text: str, commands: Sequence[str]) -> bool:

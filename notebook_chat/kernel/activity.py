@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from ..conversation.texts import encodable
 from ..errors import AgentError, Refusal
 from ..hosts import background, host
 from ..limits import shorten
@@ -84,6 +85,6 @@ def _cell_error(error: Any, source: str, cell_id: str | None) -> CellError:
     summary = traceback.TracebackException.from_exception(error)
     summary.stack[:] = [frame for frame in summary.stack if "IPython" not in frame.filename]
     said = [line for line in summary.format_exception_only() if not line.startswith(" ")]
-    trace = shorten("".join(summary.format()), limits.DESCRIPTION_CHARS).encode(errors="replace").decode()
-    line = said[0].partition("\n")[0][:200].encode(errors="replace").decode()
+    trace = encodable(shorten("".join(summary.format()), limits.DESCRIPTION_CHARS))
+    line = encodable(said[0].partition("\n")[0][:200])
     return CellError(line, trace, shorten(source, limits.ONE_CELL_CHARS), cell_id)

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ..conversation.parts import Attachment, Image
+from ..conversation.texts import encodable
 from ..errors import Refusal
 from ..limits import MB
 from . import cells, limits
@@ -58,7 +59,7 @@ def from_upload(name: str, data: bytes) -> Attachment:
 
 
 def of_text(label: str, text: str) -> Attachment:
-    body = _start_of(text.encode(errors="replace").decode(), "")
+    body = _start_of(encodable(text), "")
     return Attachment(kind="file", label=label, summary=f"{len(text):,} characters", text=f"<text>\n{body}\n</text>")
 
 
@@ -100,11 +101,6 @@ def matching(folder: Path, query: str, most: int) -> list[tuple[str, str]]:
         except OSError:
             continue
     return found[:most]
-
-
-def fenced(code: str, language: str) -> str:
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", code)))
-    return f"{fence}{language}\n{code.rstrip()}\n{fence}"
 
 
 @cache

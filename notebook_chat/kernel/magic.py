@@ -49,7 +49,8 @@ def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
         # Not as Markdown output, which the notebook would render with its remote images.
         render = MarkdownIt("js-default").disable("image").render
         for reply in replies:
-            html = f"<p><b>{escape(reply.author)}</b></p>{render(reply.text)}"
+            body = f"<p><b>{escape(reply.author)}</b></p>{render(reply.text)}"
+            html = f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'  # prices are not formulas
             display({"text/html": html, "text/plain": f"{reply.author}: {reply.text}"}, raw=True)
 
     shell.register_magic_function(chat, "cell")

@@ -13,6 +13,7 @@ import uvicorn
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import ValidationError
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
@@ -21,6 +22,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.server import ServerState
 
 from ..agents.own_tools import SERVER_NAME
+from ..conversation.texts import encodable
 from ..hosts import background
 from .tools import TOOLS, Result, Tool
 
@@ -52,7 +54,7 @@ async def serving(server: "ToolServer") -> AsyncIterator[Callable[[socket.socket
             result = await _call(server, caller, params)
         finally:
             progress.cancel()
-        content: list[Any] = [types.TextContent(text=_never_json(result.text))]
+        content: list[Any] = [types.TextContent(text=_never_json(encodable(result.text)))]
         content += [types.ImageContent(data=image.data, mime_type=image.mime) for image in result.images]
         return types.CallToolResult(content=content, is_error=result.failed)
 
@@ -67,7 +69,8 @@ async def serving(server: "ToolServer") -> AsyncIterator[Callable[[socket.socket
 
     # Sessions and streams, so that a call can report progress while it waits for a person, and be cancelled.
     mcp = Server(SERVER_NAME, on_list_tools=list_tools, on_call_tool=call_tool)
-    sessions = StreamableHTTPSessionManager(mcp, session_idle_timeout=None)
+    loopback = TransportSecuritySettings(allowed_hosts=["127.0.0.1:*"], allowed_origins=["http://127.0.0.1:*"])
+    sessions = StreamableHTTPSessionManager(mcp, session_idle_timeout=None, security_settings=loopback)
     config = _Config(app, http=H11Protocol, ws="none", lifespan="off", timeout_keep_alive=_KEEP_ALIVE_SECONDS)
     state, loop = ServerState(), asyncio.get_running_loop()
     config.load()
@@ -98,7 +101,6 @@ async def _call(server: "ToolServer", caller: str, params: types.CallToolRequest
 
 def _never_json(text: str) -> str:
     """Gemini reads a result that is valid JSON as structured content, and fails unless it is an object."""
-    text = text.encode(errors="replace").decode()
     return f"Output:\n{text}" if re.match(r'\s*([-\d\["]|true|false|null)', text) else text
 
 

@@ -1,16 +1,12 @@
 """Turns a cell's outputs, in the notebook's format, into what a card shows and what an agent reads."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
-from ..conversation.parts import Html, Image, Output, Text
+from ..conversation.parts import IMAGE_TYPES, Html, Image, Output, Text
+from ..conversation.texts import encodable, without_colours
 from ..limits import TOOL_OUTPUT_CHARS, shorten
 from . import limits
-
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-
-_ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def as_parts(outputs: Iterable[Any]) -> list[Output]:
@@ -39,8 +35,8 @@ def joined(text: Any) -> str:
 
 def plain(text: str) -> str:
     """As a terminal would leave it: no colours, and only the last state of a progress bar."""
-    lines = _ANSI.sub("", shorten(text, TOOL_OUTPUT_CHARS)).split("\n")
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines).encode(errors="replace").decode()
+    lines = without_colours(shorten(text, TOOL_OUTPUT_CHARS)).split("\n")
+    return encodable("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
 
 
 def _part(output: dict[str, Any]) -> Output | None:
@@ -57,7 +53,7 @@ def _part(output: dict[str, Any]) -> Output | None:
     text, html = plain(joined(data.get("text/markdown") or data.get("text/plain"))), joined(data.get("text/html"))
     # An interactive chart is only a script, which is never run here.
     if html and len(html) <= TOOL_OUTPUT_CHARS and "<script" not in html:
-        return Html(html=html.encode(errors="replace").decode(), text=text)
+        return Html(html=encodable(html), text=text)
     if html and not text:
         text = "(An interactive output, which shows only in a cell.)"
     return Text(text=text) if text else None

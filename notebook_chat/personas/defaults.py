@@ -1,21 +1,21 @@
 """The user's settings file: what new chats start from."""
 
-import dataclasses
 import difflib
 import os
 import tempfile
 import tomllib
 from collections.abc import Callable, Iterable, MutableMapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from ..agents.catalog import CATALOG
 from ..errors import Refusal
 from ..folders import settings_file
-from .persona import Persona
+from .persona import CHOICE_KEYS, Persona
 
 _TOP_KEYS = ["default_persona", "personas"]
-_PERSONA_KEYS = [entry.name for entry in dataclasses.fields(Persona) if entry.name != "name"]
+_LAUNCH_KEYS = ("agent", "command", "env", "mcp_servers")
+_PERSONA_KEYS = [entry.name for entry in fields(Persona) if entry.name != "name"]
 
 
 @dataclass
@@ -92,15 +92,19 @@ def _read_persona(defaults: Defaults, name: str, settings: object) -> None:
         defaults.problems.append(f"{where} must be a table: put its settings under a line [{where}].")
         return
     defaults.problems += [_unknown(f"{where}.{key}", key, _PERSONA_KEYS) for key in settings.keys() - _PERSONA_KEYS]
-    given = {key: value for key, value in settings.items() if key in _PERSONA_KEYS}
-    built_in = defaults.personas.get(name.casefold())
-    try:
-        if built_in:
-            defaults.personas[name.casefold()] = dataclasses.replace(built_in, **given)
-        else:
-            defaults.personas[name.casefold()] = Persona(name, **given)
-    except Refusal as error:
-        defaults.problems.append(f"{where}: {error}")
+
+    def take(*keys: str) -> None:
+        given = {key: settings[key] for key in keys if key in settings}
+        so_far = defaults.personas.get(name.casefold())
+        try:
+            defaults.personas[name.casefold()] = replace(so_far, **given) if so_far else Persona(name, **given)
+        except Refusal as error:
+            defaults.problems.append(f"{where}: {error}")
+
+    take(*_LAUNCH_KEYS)  # all or none: half of them could start another program, or send to another provider
+    if name.casefold() in defaults.personas:
+        for key in ("allowed_models", "instructions", *CHOICE_KEYS):
+            take(key)
 
 
 def _unknown(where: str, key: str, known: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any
 
-from ..agents.catalog import CATALOG, UNKNOWN, Agent
+from ..agents.catalog import CATALOG, UNKNOWN, Agent, find
 from ..agents.contract import McpServer
 from ..errors import Refusal
 
@@ -94,9 +94,8 @@ class Persona:
 
 
 def _catalog_name(agent: str) -> str:
-    for entry in CATALOG.values():
-        if agent.casefold() in (entry.name, entry.title.casefold(), f"mistral {entry.name}"):
-            return entry.name
+    if entry := find(agent):
+        return entry.name
     raise Refusal(f"There is no agent {agent!r}. Choose from {', '.join(CATALOG)}, or give a command.")
 
 
@@ -113,13 +112,13 @@ def _variables(key: str, value: object) -> dict[str, str]:
 
 
 def _server(entry: object) -> McpServer:
-    if not isinstance(entry, Mapping) or not entry.get("name") or ("url" in entry) == ("command" in entry):
+    if not isinstance(entry, Mapping) or not entry.get("name") or bool(entry.get("url")) == bool(entry.get("command")):
         raise Refusal('Each of mcp_servers needs a "name", and either a "url" or a "command".')
-    command = entry.get("command", ())
+    command = entry.get("command") or ()
     words = _words("An MCP server's command", [command] if isinstance(command, str) else command, '["uvx", "tool"]')
     return McpServer(
         name=str(entry["name"]),
-        url=str(entry.get("url", "")),
+        url=str(entry.get("url") or ""),
         headers=_variables("headers", entry.get("headers", {})),
         command=words + _words("args", entry.get("args", ()), '["--flag"]'),
         env=_variables("env", entry.get("env", {})),

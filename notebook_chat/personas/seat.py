@@ -15,6 +15,7 @@ class Seat(Shape):
     agent: str | None = None  # set when the catalog alone can start it
     choices: dict[str, Value] = {}  # by option key
     from_code: dict[str, str] = {}  # the choices that the code last gave, to tell when it changes them
+    given_whole: bool = False  # Chat(…) was last passed a Persona(…) for it, and not only its name
     withheld: list[str] = []  # key variables that are not passed to the agent
     options: list[Option] = []  # last known
     commands: list[SlashCommand] = []

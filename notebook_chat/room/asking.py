@@ -8,7 +8,7 @@ from ..conversation import routing
 from ..conversation.controls import Value
 from ..conversation.messages import Message
 from ..conversation.parts import Attachment
-from ..errors import AgentError
+from ..errors import AgentError, Refusal
 from ..personas.persona import Persona
 from ..personas.requests import Approver
 from .queue import Outgoing
@@ -24,6 +24,10 @@ class Asking:
     timeout: float | None = None
     several: bool = False
     everyone: bool = False  # with no recipients named, the whole roster answers
+
+    def __post_init__(self) -> None:
+        if self.timeout is not None and not (isinstance(self.timeout, int | float) and self.timeout > 0):
+            raise Refusal(f"timeout must be a number of seconds above 0, or None, not {self.timeout!r}.")
 
 
 async def send(room: Room, asking: Asking, *, awaited: bool) -> Outgoing:

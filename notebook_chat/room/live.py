@@ -40,6 +40,11 @@ class Live:
         room.transcript.watchers.append(self._guard)
         activity().watchers.add(room.changed)
 
+    @property
+    def beyond_schema(self) -> bool:
+        """Whether values, code and cells are within reach, with approval or without."""
+        return self.access in ("ask", "auto")
+
     def servers_for(self, member: Member) -> list[McpServer]:
         if self.access == "off" or self._room.closed:
             return []
@@ -96,7 +101,7 @@ class Live:
     @property
     def last_error(self) -> CellError | None:
         """A traceback can hold values."""
-        return activity().last_error if self.access in ("ask", "auto") else None
+        return activity().last_error if self.beyond_schema else None
 
     def last_error_line(self) -> str | None:
         error = self.last_error

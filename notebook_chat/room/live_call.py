@@ -32,7 +32,7 @@ class Call:
         self.turn.reply.put(self.card)
 
     def check_access(self) -> None:
-        if self._live.access not in ("ask", "auto"):
+        if not self._live.beyond_schema:
             raise Refusal(
                 f'This chat has kernel="{self._live.access}", which allows only names, types, shapes and columns. '
                 "Offer code in your reply for the user to run."

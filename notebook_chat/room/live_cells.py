@@ -5,6 +5,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from ..conversation.parts import CellChange, Diff, Text
+from ..conversation.texts import fenced
 from ..errors import Refusal
 from ..hosts import main_thread
 from ..hosts.outputs import colab_notebook
@@ -133,7 +134,7 @@ async def _run(notebook: OpenNotebook, call: Call, cell_id: str, source: str, sa
 
 def _offer(call: Call, source: str, language: str) -> Result:
     call.show(title="Offered the code, as cells cannot be changed here", output=[])
-    call.turn.reply.put(Text(text=files.fenced(source, language)))
+    call.turn.reply.put(Text(text=fenced(source, language)))
     return Result(
         "Cells cannot be changed in this editor, so nothing was changed or run. The user has been shown the code to "
         "copy. Do not repeat it, and do not edit the .ipynb file."

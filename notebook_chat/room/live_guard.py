@@ -26,7 +26,7 @@ class NotebookGuard:
         if (path := self._path) is None or not self._edits(call, path):
             return None
         title = f"{message.author} wants to edit {path.name} on disk"
-        if self._room.live.access not in ("ask", "auto"):  # it has no other way, so the person decides
+        if not self._room.live.beyond_schema:  # it has no other way, so the person decides
             self._warn(message, call, title, _RISK)
             return None
         self._warn(message, call, title, f"That was refused. {_RISK} Ask it to use its cell tools.")

@@ -41,7 +41,7 @@ async def complete(room: "Room", query: str) -> list[Reference]:
             groups.append(await variables.looking(lambda: _variables(wanted)))
     if (error := live.last_error) and wanted in f"last error {error.line}".casefold():
         groups.append([Reference(kind="error", name="error", label="Last error", summary=error.line)])
-    if live.access in ("ask", "auto"):
+    if live.beyond_schema:
         with contextlib.suppress(Refusal):
             groups.append(_cells(await live.notebook.cells(outputs=False), wanted))
     paths = await asyncio.to_thread(files.matching, Path(room.cwd), query, limits.COMPLETIONS)
@@ -52,7 +52,7 @@ async def complete(room: "Room", query: str) -> list[Reference]:
 
 async def attach(room: "Room", reference: Reference) -> Attachment:
     live, name = room.live, reference.name
-    values = live.access in ("ask", "auto")
+    values = live.beyond_schema
     if reference.kind == "file":
         return await asyncio.to_thread(files.from_path, Path(room.cwd, name), room.cwd)
     if reference.kind == "variable" and live.access != "off":

@@ -12,7 +12,7 @@ from ..storage.identity import is_dependable, key_for_cell
 from ..storage.journal import Journal
 from ..storage.notebook import SavedNotebook
 from ..wire.state import KernelAccess, SaveMode
-from .history import OPEN_KEYS
+from .history_list import OPEN_KEYS
 from .restoring import restore
 from .room import Room
 from .saving import RENAMED, Place
@@ -72,12 +72,16 @@ async def open_room(running: Room | None, place: Place | None, arguments: Argume
     room = Room(arguments.cwd)
     for persona in arguments.personas:  # before anything is closed, since a name may be mistyped
         room.roster.spelled(persona)
+    unsaved = running if running and not running.closed and not running.remembers else None
     if running:
         await running.close()
     if place:
         await restore(room, place, arguments.save)
         OPEN_KEYS.add(place.key)
     _apply(room, arguments)
+    if unsaved and unsaved.transcript.messages:  # saving has just been turned on
+        await room.saving.restored()
+        await room.history.open_records([unsaved.record()])
     return room
 
 
@@ -101,9 +105,14 @@ def _apply(room: Room, arguments: Arguments) -> None:
             room.queue.hold(member.name)
             roster.unseat(member)
             background.spawn(member.leave())
-    for name in names:
+        roster.undefine(key)
+    for name, persona in zip(names, arguments.personas, strict=True):
         if name.casefold() not in before:
             roster.add(name)
+        if member := roster.members.get(name.casefold()):
+            if member.seat.given_whole and isinstance(persona, str):
+                roster.undefine(name.casefold())
+            member.seat.given_whole = isinstance(persona, Persona)
     if saving.arguments is None and not names and roster.defaults.default_persona:
         roster.add(roster.defaults.default_persona)
     if roster.active is None and names and names[0].casefold() in roster.members:

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from ..conversation.messages import Message
 from ..conversation.parts import Attachment, Part, Text
 from ..conversation.shape import new_id
+from ..conversation.texts import encodable
 from ..errors import AgentError, Refusal
 from ..limits import MESSAGE_CHARS
 from ..personas.requests import Approver
 from ..personas.turn import Turn
+from ..storage.journal import Unsent
 from ..wire.state import Person, Queued
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ class Outgoing:
     left_queue: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
-        self.text = self.text.encode(errors="replace").decode()  # half a surrogate pair cannot be sent or saved
+        self.text = encodable(self.text)
 
     async def replies(self) -> list[Message]:
         await self.left_queue.wait()
@@ -60,6 +62,19 @@ class Queue:
             )
             for item in self._waiting
         ]
+
+    @property
+    def unsent(self) -> list[Unsent]:
+        """For the journal. What Python is waiting for is sent again by running its cell."""
+        return [
+            Unsent(text=item.text, to=item.to, author=item.author, attachments=item.attachments)
+            for item in self._waiting
+            if not item.awaited
+        ]
+
+    def restore(self, unsent: list[Unsent]) -> None:
+        """They wait for a click, since restoring a chat starts nothing."""
+        self._waiting = [Outgoing(item.text, item.to, item.author, item.attachments, held=True) for item in unsent]
 
     @property
     def busy(self) -> bool:
@@ -133,12 +148,12 @@ class Queue:
                     self._waiting.remove(item)
                     self._start(item)
                 taken.update(item.to)
-        self._room.changed()
+        self._room.changed(config=True)
 
     def _start(self, item: Outgoing) -> None:
         room = self._room
         parts: list[Part] = [*([Text(text=item.text)] if item.text else []), *item.attachments]
-        prompt = item.again or room.transcript.add(
+        prompt = (item.again and room.transcript.get(item.again.id)) or room.transcript.add(
             Message(
                 id=item.id, role="person", author=item.author.name, author_id=item.author.id, to=item.to, parts=parts
             )

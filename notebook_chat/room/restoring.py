@@ -9,7 +9,7 @@ from ..hosts import background
 from ..limits import MB, PAGE_MESSAGES
 from ..storage.journal import ConversationEntry, Journal, JournalError
 from ..storage.notebook import SavedNotebook
-from ..storage.record import Conversation, Record, at_rest, merge
+from ..storage.record import Conversation, Record, merge, messages_of
 from ..wire.state import SaveMode
 from .room import Room
 from .saving import Place, on_disk
@@ -45,6 +45,7 @@ def _open_journal(room: Room, journal: Journal) -> bool:
     saving.arguments, saving.budget_from_code = entry.config.arguments, entry.budget_from_code
     room.roster.reseat(entry.seats, entry.config.active)
     room.budget.dollars, room.live.grants = entry.budget, entry.grants
+    room.queue.restore(entry.queue)
     if summary:
         saving.conversation, saving.threads = summary.entry.conversation, summary.entry.threads
         saving.unloaded = summary.count - len(newest)
@@ -107,11 +108,11 @@ async def _take_conversations(room: Room, records: list[Record]) -> None:
     gone = saving.deleted | {conversation for record in records for conversation in record.deleted}
     if saving.conversation.id in gone:
         await saving.show(ConversationEntry(conversation=Conversation()), [])
-    pages = [(r.conversation, r.messages) for r in records if r.conversation and r.conversation.id not in gone]
+    pages = [(r.conversation, r) for r in records if r.conversation and r.conversation.id not in gone]
     for identity in dict.fromkeys(conversation.id for conversation, _ in pages):
-        own = [(conversation, messages) for conversation, messages in pages if conversation.id == identity]
+        own = [(conversation, page) for conversation, page in pages if conversation.id == identity]
         head = max((conversation for conversation, _ in own), key=lambda conversation: conversation.changed)
-        await _take_conversation(room, head, [at_rest(message) for _, messages in own for message in messages])
+        await _take_conversation(room, head, messages_of(page for _, page in own))
 
 
 async def _take_conversation(room: Room, conversation: Conversation, messages: list[Message]) -> None:
@@ -125,4 +126,4 @@ async def _take_conversation(room: Room, conversation: Conversation, messages: l
         ours = max([saving.conversation.changed, *(message.created for message in shown[-1:])])
         known = await saving.shelve(conversation, messages)
         if not known and (not shown or latest > ours):
-            await saving.show(ConversationEntry(conversation=conversation), merge(messages))
+            await saving.show(ConversationEntry(conversation=conversation), messages)

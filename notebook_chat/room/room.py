@@ -9,6 +9,7 @@ from ..conversation.messages import Message
 from ..conversation.parts import Notice, ToolCall
 from ..conversation.transcript import Transcript
 from ..errors import AgentError
+from ..hosts import background
 from ..hosts.channel import Channel
 from ..personas.member import Member
 from ..personas.seat import Thread
@@ -103,6 +104,9 @@ class Room:
     async def close(self) -> None:
         self.closed = True
         self.queue.hold()
+        await asyncio.shield(background.spawn(self._wind_up()))  # an interrupt must not leave agents running
+
+    async def _wind_up(self) -> None:
         await self.setup.close()
         await self.roster.end_agents()
         await self.live.close()

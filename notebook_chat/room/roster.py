@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from ..agents import memory
 from ..errors import Refusal
 from ..folders import settings_file
+from ..hosts import background
 from ..personas.defaults import read_defaults
 from ..personas.member import Member
 from ..personas.persona import CHOICE_KEYS, Persona
@@ -64,6 +65,13 @@ class Roster:
         if member := self.members.get(key):
             self._redefine(member, self._from_code[key])
 
+    def undefine(self, key: str) -> None:
+        """The code no longer gives this persona whole, so what it said of it stops holding."""
+        self._from_code.pop(key, None)
+        self._code_choices[key] = {}
+        if member := self.members.get(key):
+            self._redefine(member, self.known.get(key))
+
     def get(self, persona: str | Persona) -> Member:
         name = persona.name if isinstance(persona, Persona) else self.spelled(persona)
         if member := self.members.get(name.casefold()):
@@ -117,7 +125,7 @@ class Roster:
         member = self.get(persona)
         self._room.queue.hold(member.name)
         self.unseat(member)
-        await member.leave()
+        await asyncio.shield(background.spawn(member.leave()))  # an interrupt must not leave it running
 
     async def end_agents(self) -> None:
         await asyncio.gather(*(member.leave() for member in self.members.values()))
@@ -126,7 +134,10 @@ class Roster:
         before, member.persona = member.persona, persona
         if persona is None:
             return
-        member.seat.agent = None if persona.command else persona.agent
+        seat, agent = member.seat, persona.agent
+        if agent and seat.agent and agent != seat.agent:  # one agent's modes and models mean nothing to another
+            seat.choices, seat.from_code, seat.options, seat.commands = dict(persona.choices), {}, [], []
+        seat.agent = None if persona.command else agent
         rechosen = self._take_code_choices(member)
         if rechosen or (before and before.launches_unlike(persona)):
             member.restart()
@@ -135,11 +146,15 @@ class Roster:
     def _take_code_choices(self, member: Member) -> bool:
         """A choice that changed in the code wins. An unchanged one yields to what the person has picked since."""
         seat, given = member.seat, self._code_choices.get(member.name.casefold())
-        if given is None or given == seat.from_code:
+        if given is None:
+            return False
+        member.insisted |= {key for key, value in given.items() if seat.choices.get(key) == value}
+        if given == seat.from_code:
             return False
         for key in CHOICE_KEYS:
             if key not in given and key in seat.from_code:
                 seat.choices.pop(key, None)
+                member.insisted.discard(key)
             elif given.get(key) != seat.from_code.get(key):
                 seat.choices[key] = given[key]
                 member.insisted.add(key)

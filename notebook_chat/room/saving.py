@@ -74,6 +74,7 @@ class Saving:
         self._timer: asyncio.TimerHandle | None = None
         self.restoring: asyncio.Task[None] | None = None
         self.wanted = asyncio.Event()
+        self.switching = asyncio.Lock()  # held while one conversation gives way to another
         self._root: str | None = None
 
     @property
@@ -86,17 +87,21 @@ class Saving:
         return self.journal is not None and self._written is not None
 
     async def restored(self, *, hurry: bool = True) -> None:
-        """Wait until the stores have been read in whole."""
+        """Wait until the conversation is there in whole: read from the stores, and not about to be left."""
         if self.restoring and not self.restoring.done():
             if hurry:
                 self.wanted.set()
             await asyncio.shield(self.restoring)
+        async with self.switching:
+            pass
 
     def absorb(self, messages: list[Message]) -> None:
         """Merge in another copy of this conversation."""
         transcript = self._room.transcript
         if news := [m for m in messages if (own := transcript.get(m.id)) is None or m.revision > own.revision]:
             self._unsaved |= {message.id: message for message in news}
+            for thread in self.threads.values():
+                thread.bookmark.unfinished += [message.id for message in news if not transcript.get(message.id)]
             transcript.replace(merge(transcript.messages, news))
 
     async def shelve(self, conversation: Conversation, messages: list[Message]) -> bool:
@@ -193,6 +198,7 @@ class Saving:
             conversation=self.conversation.id,
             seats=[member.seat for member in room.roster.members.values()],
             grants=room.live.grants,
+            queue=room.queue.unsent,
             budget=room.budget.dollars,
             budget_from_code=self.budget_from_code,
         )

@@ -15,10 +15,12 @@ from pydantic import ValidationError
 
 from ..conversation.cost import Spending
 from ..conversation.messages import Message
+from ..conversation.parts import Attachment
 from ..conversation.shape import Shape
 from ..errors import Refusal
 from ..folders import data_folder
 from ..personas.seat import Seat, Thread
+from ..wire.state import Person
 from .record import FORMAT, Conversation, Header, at_rest
 
 _TABLES = f"""
@@ -42,11 +44,21 @@ class JournalError(Refusal):
     pass
 
 
+class Unsent(Shape):
+    """A message that is waiting in the queue."""
+
+    text: str
+    to: list[str]
+    author: Person
+    attachments: list[Attachment] = []
+
+
 class ChatEntry(Header):
     notebook: str
     conversation: str
     seats: list[Seat] = []
     grants: list[str] = []
+    queue: list[Unsent] = []
     budget: float | None = None
     budget_from_code: float | None = None
 
@@ -135,7 +147,6 @@ class Journal:
 
     def delete(self, conversation: str) -> None:
         with self._open(create=True) as db:
-            db.execute("PRAGMA secure_delete = ON")
             db.execute("REPLACE INTO deleted VALUES (?)", [conversation])
             db.execute("DELETE FROM conversations WHERE id = ?", [conversation])
             db.execute("DELETE FROM messages WHERE conversation = ?", [conversation])
@@ -155,6 +166,7 @@ class Journal:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self.path.touch(mode=0o600)
             with contextlib.closing(sqlite3.connect(self.path if self.path.exists() else ":memory:")) as db, db:
+                db.execute("PRAGMA secure_delete = ON")  # or a message's earlier revisions would outlast Delete
                 version = db.execute("PRAGMA user_version").fetchone()[0]
                 if version > FORMAT:
                     raise JournalError(f"{self.path} was written by a newer notebook-chat. Upgrade to open it.")

@@ -11,12 +11,14 @@ from markdown_it.token import Token
 
 from ..conversation.messages import Message
 from ..conversation.shape import new_id
+from ..conversation.texts import fenced
 from . import words
 from .outline import Piece, pieces
 
 _PYTHON = ("python", "python3", "py", "ipython")
 _LIVE = re.compile(r"(?<![\\`])(`+)(?!`)[^\n]+?(?<!`)\1(?!`)|<(?=[A-Za-z/!?])|!\[")
 _PUNCTUATION = re.compile(r"[\\`*_\[\]#|~$!]")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[-+>=]))(.)")
 _END = "\n\nend\n"
 
 
@@ -67,10 +69,12 @@ def _message(message: Message) -> str:
 
 def _piece(piece: Piece) -> str:
     match piece.kind:
-        case "markdown" | "plain":
+        case "markdown":
             return _inert(piece.text)
+        case "plain":
+            return _verbatim(piece.text)
         case "code":
-            return _fenced(piece.text)
+            return fenced(piece.text)
         case "image":
             return f"![Image]({piece.text})"
         case "aside":
@@ -81,9 +85,13 @@ def _plain(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
 
 
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
+def _verbatim(text: str) -> str:
+    """What a person typed, line for line."""
+    lines = []
+    for line in _lines(text.strip("\n").expandtabs(4)):
+        indent = "&nbsp;" * (len(line) - len(line.lstrip(" ")))
+        lines.append(indent + _BLOCK_START.sub(r"\1\\\2", _plain(line)))
+    return "  \n".join(lines)
 
 
 def _inert(text: str) -> str:
@@ -101,7 +109,7 @@ def _inert(text: str) -> str:
         kinds = {token.type for block in tokens for token in [block, *(block.children or [])]}
         if tokens[-1].type == "paragraph_close" and not kinds & {"html_block", "html_inline", "image"}:
             return candidate
-    return _fenced(text)
+    return fenced(text)
 
 
 def _lines(text: str) -> list[str]:

@@ -7,10 +7,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..conversation.messages import Message
-from ..conversation.parts import Attachment, Diff, Html, Image, Notice, Output, Question, Text, Thinking, ToolCall
+from ..conversation.parts import (
+    IMAGE_TYPES,
+    Attachment,
+    Diff,
+    Html,
+    Image,
+    Notice,
+    Output,
+    Question,
+    Text,
+    Thinking,
+    ToolCall,
+)
 from . import words
 
-_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
 
 
@@ -61,6 +72,6 @@ def _output(output: str | Output) -> Piece:
             lines = difflib.unified_diff(output.old.splitlines(), output.new.splitlines(), lineterm="")
             return Piece("code", "\n".join([output.path, *list(lines)[2:]]))
         case Image():
-            if output.mime in _IMAGE_TYPES and _BASE64.fullmatch(output.data):
+            if output.mime in IMAGE_TYPES and _BASE64.fullmatch(output.data):
                 return Piece("image", f"data:{output.mime};base64,{output.data}")
             return Piece("aside", "An image that cannot be shown")

@@ -1,5 +1,6 @@
 """The cell outputs that hold a chat. It is split into pages, so that a turn rewrites only the last one."""
 
+import difflib
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ PAGE_SIZE = 50
 Bundle = dict[str, Any]
 
 _LONGEST_MARKDOWN = 50_000  # past this a reply shows as its source: rendering would stall the kernel, then the page
+_LINES_CUT = "… lines cut …\n"
 _IMAGE_CUT = "A large image was left out of the notebook."
 
 
@@ -70,23 +72,25 @@ def _output(output: Output) -> Output:
     match output:
         case Image():
             return Text(text=_IMAGE_CUT) if _too_large(output) else output
-        case Html() if len(output.html) <= SAVED_OUTPUT_CHARS:
-            return output
-        case Text() | Html():
+        case Text() | Html():  # the static transcript shows only its text, and the HTML may hold more
             return Text(text=_cut(output.text))
         case Diff():
             return _changed_lines(output)
 
 
 def _changed_lines(diff: Diff) -> Diff:
-    """Agents may send the whole file. Cutting its middle could cut the very change, so cut around that."""
-    if max(len(diff.old), len(diff.new)) <= SAVED_OUTPUT_CHARS:
-        return diff
+    """Agents may send the whole file, but the notebook must hold only the lines that its transcript shows."""
     old, new = diff.old.splitlines(keepends=True), diff.new.splitlines(keepends=True)
     most = min(len(old), len(new))
     head = next((i for i in range(most) if old[i] != new[i]), most)
     tail = next((i for i in range(most - head) if old[-1 - i] != new[-1 - i]), most - head)
     head, tail = max(0, head - 3), max(0, tail - 3)
+    # Cut before comparing, which is slow on long files, and around the change, which may be in their middle.
+    old, new = (_cut("".join(lines[head : len(lines) - tail])).splitlines(keepends=True) for lines in (old, new))
+    hunks = list(difflib.SequenceMatcher(None, old, new).get_grouped_opcodes())
     mark = f"… {head:,} lines before and {tail:,} after are cut …\n" if head or tail else ""
-    before, after = (mark + _cut("".join(lines[head : len(lines) - tail])) for lines in (old, new))
-    return Diff(path=diff.path, old=before, new=after)
+    return Diff(
+        path=diff.path,
+        old=mark + _LINES_CUT.join("".join(old[hunk[0][1] : hunk[-1][2]]) for hunk in hunks),
+        new=mark + _LINES_CUT.join("".join(new[hunk[0][3] : hunk[-1][4]]) for hunk in hunks),
+    )

@@ -113,6 +113,10 @@ def merge(*copies: Iterable[Message]) -> list[Message]:
     return sorted(merged.values(), key=lambda message: (message.created, message.id))
 
 
+def messages_of(records: Iterable[Record]) -> list[Message]:
+    return merge(at_rest(message) for record in records for message in record.messages)
+
+
 def at_rest(message: Message) -> Message:
     """A message as it is shown after loading: a turn that was cut off is over, and asks for nothing."""
     message.settle()

@@ -75,3 +75,8 @@ def test_agents_get_no_file_or_terminal_methods(make_chat, workspace):
     write = {"request": "fs/write_text_file", "params": {"path": str(workspace / "a.ipynb"), "content": "{}"}}
     assert "-32601" in make_chat(bot()).ask(script(write)).text
     assert not (workspace / "a.ipynb").exists()
+
+
+def test_a_typed_no_is_not_taken_for_a_yes(make_chat):
+    approval = make_chat(bot()).ask("edit", approve=lambda request: "no").tool_calls[0].approval
+    assert (approval.state, "True or False" in approval.reason) == ("rejected", True)

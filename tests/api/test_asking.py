@@ -177,3 +177,11 @@ def test_a_message_that_cannot_be_sent_is_refused_before_anything_starts(make_ch
     with pytest.raises(ValueError, match=mend):
         chat.ask(text)
     assert (chat.messages, agents.started()) == ([], [])
+
+
+@pytest.mark.parametrize("timeout", ["5", -1, float("nan")])
+def test_a_bad_timeout_is_refused_before_anything_is_sent(make_chat, timeout):
+    chat = make_chat(bot())
+    with pytest.raises(ValueError, match="number of seconds"):
+        chat.ask("hello", timeout=timeout)
+    assert chat.messages == []

@@ -96,6 +96,7 @@ def test_removing_in_the_middle_of_a_turn_ends_it(chat, agents):
         (lambda: Persona("<b>", agent="claude"), "letters"),
         (lambda: Persona("Claude", model="opus", allowed_models=["haiku"]), "allowed_models"),
         (lambda: Persona("Claude", mcp_servers=[{"name": "docs"}]), '"url" or a "command"'),
+        (lambda: Persona("Claude", mcp_servers=[{"name": "docs", "url": ""}]), '"url" or a "command"'),
     ],
 )
 def test_a_bad_definition_names_its_mend(make, mend):

@@ -1,8 +1,12 @@
+import _thread
 import os
 import signal
 import subprocess
 import sys
+import threading
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 from notebook_chat import Persona
@@ -80,3 +84,20 @@ def test_a_loop_policy_that_cannot_start_processes_is_left_alone(owner):
     )
     process = owner(list(bot().command), "print(type(asyncio.get_event_loop_policy()).__name__)", first)
     assert process.stdout.readline() == "Policy\n"
+
+
+def test_interrupting_close_leaves_no_agent_and_no_port(make_chat, agents):
+    def interrupt():
+        until(lambda: agents.received("session/cancel"))
+        _thread.interrupt_main()
+
+    chat = make_chat(bot(), bot("Idle"))
+    chat.ask("hello", to="Idle")
+    port = urlsplit(agents.received("session/new")[0]["params"]["mcpServers"][0]["url"]).port
+    chat.post("ignore")
+    until(lambda: chat.messages[-1].text)
+    with pytest.raises(KeyboardInterrupt):
+        threading.Thread(target=interrupt).start()
+        chat.close()
+    until(lambda: not agents.running())
+    until(lambda: port not in [socket.laddr.port for socket in psutil.Process().net_connections() if socket.laddr])

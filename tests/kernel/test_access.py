@@ -120,6 +120,9 @@ def test_each_persona_has_a_token_and_the_port_closes_with_the_chat(make_chat, a
     for headers in ({}, {"Authorization": "Bearer wrong"}):
         with pytest.raises(urllib.error.HTTPError, match="401"):
             opener.open(urllib.request.Request(one["url"], b"{}", headers))
+    own = {header["name"]: header["value"] for header in one["headers"]} | {"Content-Type": "application/json"}
+    with pytest.raises(urllib.error.HTTPError, match="403"):  # as MCP requires of a request from a web page
+        opener.open(urllib.request.Request(one["url"], b"{}", own | {"Origin": "http://page.invalid"}))
     chat.close()
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection((address.hostname, address.port))

@@ -24,7 +24,7 @@ async def rename(room: Room, view: View, command: wire.Rename) -> None:
 @handles(wire.ListHistory)
 async def list_history(room: Room, view: View, command: wire.ListHistory) -> wire.History:
     room.check_open()
-    return await (room.history.agents() if command.agents else room.history.own())
+    return await (room.history.listing.agents() if command.agents else room.history.listing.own())
 
 
 @handles(wire.OpenHistory)

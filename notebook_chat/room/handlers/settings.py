@@ -39,7 +39,7 @@ async def save_persona(room: Room, view: View, command: wire.SavePersona) -> wir
     name = command.defaults.name.strip()
     values = command.defaults.model_dump(exclude={"name"})
     try:
-        values["command"] = [word.strip('"') for word in shlex.split(values["command"], posix=os.name != "nt")]
+        values["command"] = _words(values["command"])
     except ValueError as error:
         raise Refusal(f"The command cannot be read: {error}.") from None
     built_in = _BUILT_IN.get(name.casefold())
@@ -75,6 +75,13 @@ async def forget_persona(room: Room, view: View, command: wire.ForgetPersona) ->
 
     edit_defaults(edit)
     return _settings(room)
+
+
+def _words(command: str) -> list[str]:
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.escape = "" if os.name == "nt" else lexer.escape  # there a backslash separates folders
+    return list(lexer)
 
 
 def _key(personas: Table, name: str) -> str:

@@ -42,8 +42,11 @@ async def retry(room: Room, view: View, command: wire.Retry) -> None:
 @handles(wire.Resend)
 async def resend(room: Room, view: View, command: wire.Resend) -> None:
     original = _message(room, command.message)
-    to = routing.mentions(command.text, room.roster.names) or original.to
-    room.queue.submit(Outgoing(command.text, to, room.views.author(view.person), original.attachments))
+    roster, several = room.roster, room.views.mention_only
+    to = routing.mentions(command.text, roster.names) or list(dict.fromkeys(map(roster.spelled, original.to)))
+    to = to or routing.recipients("", (), roster.active, picked=False, mention_only=several)
+    attachments = await room.live.with_typed_references(command.text, original.attachments)
+    room.queue.submit(Outgoing(command.text, to, room.views.author(view.person), attachments))
 
 
 @handles(wire.EditQueued)

@@ -88,7 +88,7 @@ class CellChange(Shape):
     """What Undo needs to take back an edit to the notebook."""
 
     cell_id: str
-    before: str | None  # None for an inserted cell
+    before: str | None = None  # None for an inserted cell
     after: str
     undone: bool = False
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from notebook_chat import AgentError
 from notebook_chat.errors import Refusal
+from notebook_chat.storage.record import Record
 from tests.properties.strategies import damaged
 from tests.support.lab import ROOT
 from tests.support.saved import MIME, bundles
@@ -82,3 +83,10 @@ def test_any_saved_record_opens_and_exports_or_is_refused(make_chat, workspace, 
             chat.export(workspace / f"out.{ending}").stat().st_size for ending in ("md", "html", "json", "ipynb")
         )
     chat.close()
+
+
+def test_no_saved_field_needs_the_none_that_saving_leaves_out():
+    shapes = Record.model_json_schema()["$defs"]
+    required = [(name, field) for name, shape in shapes.items() for field in shape.get("required", [])]
+    assert ("CellChange", "after") in required
+    assert [(n, f) for n, f in required if {"type": "null"} in shapes[n]["properties"][f].get("anyOf", [])] == []

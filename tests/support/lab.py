@@ -83,6 +83,7 @@ class Server:
                 stderr=log,
             )
         self.url = until(lambda: re.search(r"http://127\.0\.0\.1:\d+", self.log.read_text()), 120)[0]
+        until(lambda: any(socket.status == psutil.CONN_LISTEN for socket in self.process.net_connections()))
 
     def add_kernel(self, name, python):
         folder = self.home / ".local/share/jupyter/kernels" / name

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import locate, presets, shelf
 from .catalog import Agent
+from .contract import McpServer
 from .failures import AgentFailure
 
 # Variables from the sign-in card, by agent. They are in this process's memory and nowhere else.
@@ -61,12 +62,27 @@ def prepare(
             raise AgentFailure(
                 f"{path} needs Node.js, which was not found. {mend or 'Install'} Node.js.", kind="not_installed"
             )
+    _bypass_proxies(environment)
     presets.apply(agent, environment, cwd)
     try:
         scratch = presets.private_home(environment) if agent.writes_choices and not for_login else None
     except OSError as error:
         raise AgentFailure(f"Could not copy {agent.title}'s settings: {error}. Check their permissions.") from None
     return Launch(program, (command or agent.command)[1:], environment, cwd, scratch)
+
+
+def with_full_path(server: McpServer, how: Launch) -> McpServer:
+    """ACP asks for the absolute path of a server's program. If there is none, the agent will say so."""
+    path = locate.program(server.command[0], {**how.env, **server.env}, how.cwd) if server.command else None
+    return replace(server, command=[str(path), *server.command[1:]]) if path else server
+
+
+def _bypass_proxies(env: dict[str, str]) -> None:
+    """A proxy could not reach the kernel's tools, and would be sent their token."""
+    if any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in env):
+        for name in ("NO_PROXY",) if locate.WINDOWS else ("NO_PROXY", "no_proxy"):
+            hosts = (env.get(name) or env.get(name.swapcase(), "")).split(",")
+            env[name] = "*" if hosts == ["*"] else ",".join(dict.fromkeys(filter(None, [*hosts, "127.0.0.1"])))
 
 
 def _node_for(agent: Agent, script: Path, env: Mapping[str, str]) -> Path | None:

@@ -4,11 +4,11 @@ import re
 from collections import deque
 from collections.abc import Iterable, Mapping
 
+from ..conversation.texts import without_colours
 from ..limits import shorten
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.I)
 _SECRET_FORM = re.compile(r"(?<=Bearer )[\w.~+/=-]{8,}|\b(?:sk-|gh[pousr]_|github_pat_|AIza)[\w-]{12,}")
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _MASK = "••••"
 
 
@@ -30,7 +30,7 @@ class AgentLog:
 
     def write(self, line: str) -> str:
         """Returns the line as it was kept."""
-        line = shorten(self.mask(_COLOUR.sub("", line.rstrip())), 2000)
+        line = shorten(self.mask(without_colours(line.rstrip())), 2000)
         self._lines.append(line)
         return line
 

@@ -56,7 +56,7 @@ class Meter:
             return
         if not totals.reports_cost:  # an agent that cannot price its model reports zero
             return
-        if total < before or (first and total == before and not self.agent.cost_rewinds):  # the total began again
+        if total < before:  # the total began again
             rewound = self.agent.cost_rewinds and first and totals.cost_at_clean_exit < total
             before = totals.cost_at_clean_exit if rewound else 0.0
         elif first and self._may_have_rewound and before > totals.cost_at_clean_exit:

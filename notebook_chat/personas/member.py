@@ -190,6 +190,7 @@ class Member:
         persona = self.defined()
         how = self.launch()
         servers = [*self.chat.servers_for(self), *persona.servers()]  # now, so that ours loads as the agent starts
+        servers = [launch.with_full_path(server, how) for server in servers]
         for server in servers:
             self.log.hide([*server.headers.values(), *server.env.values()])
         loading = [server.loading for server in servers if server.loading]

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..agents.failures import AgentFailure
+from ..agents.log import AgentLog
 from ..conversation.catchup import catch_up
-from ..conversation.messages import Message
+from ..conversation.messages import Failure, Message
 from ..conversation.parts import Image, Notice
 from ..conversation.reply import Reply
 from ..conversation.routing import is_command, without_address
@@ -69,7 +70,7 @@ class Turn:
                 raise AgentFailure(f"{member.unmet[key]} Change it with chat.configure() or in the input bar.")
             await self._converse(session)
         except AgentFailure as error:
-            self.message.failure, self.message.stop_reason = error.failure, "error"
+            self.message.failure, self.message.stop_reason = self._fit_to_save(error.failure), "error"
             member.failed(member.doubted_key(error) or error)
             if member.failure and member.failure.failure.kind in ("sign_in", "not_installed"):
                 member.unanswered = self.prompt
@@ -88,7 +89,12 @@ class Turn:
         thread = chat.thread(member.name)
         bookmark, briefed = thread.bookmark, thread.briefing
         blocks: list[str | Image] = []
-        if not is_command(self._text, [command.name for command in session.facts.commands]):
+        if is_command(self._text, [command.name for command in session.facts.commands]):
+            bookmark = bookmark.model_copy(update={"heard": [*bookmark.heard, self.prompt.id, self.message.id]})
+            if self.prompt.attachments:
+                detail = "A slash command goes alone. Send them with a message of their own."
+                self.reply.put(Notice(level="warning", title="The attachments were not sent", detail=detail))
+        else:
             briefing = "\n\n".join(filter(None, [chat.briefing_for(member), member.defined().instructions]))
             briefed = hashlib.sha256(briefing.encode()).hexdigest()[:16]
             if briefing and briefed != thread.briefing:
@@ -121,9 +127,16 @@ class Turn:
             blocks += [attachment.image] if attachment.image else []
         return blocks
 
+    def _fit_to_save(self, failure: Failure) -> Failure:
+        """Any `env` value may be a secret, whatever its name. The live log keeps those that do not look like one."""
+        log = AgentLog()
+        log.hide(self.member.persona.env.values() if self.member.persona else ())
+        return Failure(kind=failure.kind, message=log.mask(failure.message), detail=log.mask(failure.detail))
+
     def _has_answered_before(self) -> bool:
-        messages = self.member.chat.transcript.messages
-        return any(m.role == "persona" and m.author == self.member.name and m.text for m in reversed(messages))
+        name, chat = self.member.name, self.member.chat
+        replies = (m for m in reversed(chat.transcript.messages) if m.role == "persona" and m.author == name)
+        return any(reply.text and reply.id not in chat.thread(name).bookmark.heard for reply in replies)
 
     def _finish(self, task: asyncio.Task[None]) -> None:
         message = self.message

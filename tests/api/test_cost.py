@@ -18,6 +18,14 @@ def test_each_reply_costs_the_step_in_the_running_total_across_restarts(make_cha
     assert (chat.ask(script({"cost": 0.5})).cost, chat.cost) == (0.5, 0.53)
 
 
+def test_a_free_turn_after_a_restart_is_not_charged_the_whole_session_again(make_chat):
+    chat = make_chat(bot())
+    chat.ask("one")
+    with pytest.raises(AgentError):
+        chat.ask("crash")
+    assert (chat.ask(script({"say": "Nothing to do"}, {"cost": 0})).cost, chat.cost) == (0, 0.03)
+
+
 def test_a_running_total_that_begins_again_is_never_negative(make_chat):
     chat = make_chat(bot("Bot", "--no-cost"))
     assert [chat.ask(script(running_total(total))).cost for total in (1.0, 1.5, 0.25)] == [1.0, 0.5, 0.25]

@@ -1,4 +1,4 @@
-"""Any JSON from an agent or a saved record gives a clean result or a clear error."""
+"""Any JSON from an agent, a browser or a saved record gives a clean result or a clear error."""
 
 import json
 
@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from notebook_chat import AgentError
 from notebook_chat.errors import Refusal
 from notebook_chat.storage.record import Record
+from tests.api.viewer import begin, do, said
 from tests.properties.strategies import damaged
 from tests.support.lab import ROOT
 from tests.support.saved import MIME, bundles
@@ -38,6 +39,24 @@ REQUESTS = {
     "elicitation/create": {"mode": "form", "requestedSchema": {"properties": {"n": FIELD}, "required": ["n"]}},
 }
 RESULT = {"usage": {"totalTokens": 3, "inputTokens": 2, "outputTokens": 1}, "_meta": {"quota": {"model_usage": [{}]}}}
+CHIP = {"kind": "image", "label": "a", "text": "t", "image": {"mime": "image/png", "data": "AAAA"}}
+COMMANDS = [
+    {"type": "send", "text": "@Bot #x", "active": "Bot", "attachments": [CHIP]},
+    {"type": "rename", "title": "T"},
+    {"type": "set_budget", "dollars": 2.5},
+    {"type": "set_option", "persona": "Bot", "option": "model", "value": "deep"},
+    {"type": "pass_key", "persona": "Bot", "variable": "KEY", "passed": False},
+    {"type": "upload", "name": "a.csv", "data": "YSxi"},
+    {"type": "attach", "reference": {"kind": "file", "name": "a.csv", "label": "a"}},
+    {"type": "complete_reference", "query": "a"},
+    {"type": "search", "query": "a"},
+    {"type": "import", "text": "{}", "first": True, "last": True},
+    {
+        "type": "save_persona",
+        "defaults": {"name": "Mine", "agent": "demo", "command": "a 'b'", "allowed_models": ["m"]},
+    },
+    {"type": "answer_question", "question": "q", "answers": {"n": 1}},
+]
 
 
 def objects(sample):
@@ -66,6 +85,18 @@ def test_a_turn_survives_whatever_an_agent_sends(chat, steps):
     reply = chat.ask(script(*steps, {"say": "the end"}), timeout=60)
     assert reply.text.endswith("the end")
     assert type(reply).model_validate_json(reply.model_dump_json()) == reply
+
+
+@settings(max_examples=400)
+@given(damaged(COMMANDS).filter(lambda command: isinstance(command, dict) and "kind" not in command))
+def test_any_command_from_a_browser_is_carried_out_or_refused(chat, workspace, monkeypatch, command):
+    for name in ("PATH", "HOME"):  # whatever persona is named, no real agent is found
+        monkeypatch.setenv(name, str(workspace))
+    assert "failed inside" not in (begin(chat, "", **command)().error or "")
+    said(chat)
+    do(chat, "hello").model_dump_json()
+    assert all(do(chat, "export", format=kind).text for kind in ("md", "json"))
+    do(chat, "new_chat")
 
 
 @settings(max_examples=300)

@@ -1,5 +1,7 @@
 /** Figures as people read them. */
 
+import type { Charge } from "./wire";
+
 export function dollars(amount: number): string {
   if (amount > 0 && amount < 0.00005) return "<$0.0001";
   const digits = amount > 0 && amount < 0.01 ? 4 : 2;
@@ -26,4 +28,14 @@ export function percent(fraction: number): string {
 
 export function plural(amount: number, one: string, many = `${one}s`): string {
   return `${count(amount)} ${amount === 1 ? one : many}`;
+}
+
+/** An amount in another currency, or of credits. */
+export function charged({ amount, unit }: Charge): string {
+  return `${amount.toLocaleString("en-US", { maximumFractionDigits: 4 })} ${unit}`;
+}
+
+/** Those that are known, on one line. */
+export function dotted(...facts: unknown[]): string {
+  return facts.filter(Boolean).join(" · ");
 }

@@ -7,7 +7,7 @@ import { MarkdownStream, type Section } from "../src/markdown/stream";
 import { type Chat, ChatContext } from "../src/state/chat";
 
 // The kernel never answers, so a formula shows its source.
-const chat = { state: {}, request: () => new Promise(() => {}) } as unknown as Chat;
+const chat = { state: {}, usable: {}, request: () => new Promise(() => {}) } as unknown as Chat;
 
 function draw(sections: Section[]): HTMLElement {
   const page = document.createElement("div");

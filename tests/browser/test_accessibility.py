@@ -71,7 +71,7 @@ def test_axe_finds_nothing_serious_in_any_state(themed):
     assert problems + serious_problems(empty) == []
 
 
-def test_menus_dialogs_and_the_height_work_by_keyboard(notebook):
+def test_menus_dialogs_and_the_height_work_by_keyboard(notebook, request):
     nb, chat = start(notebook)
     press = nb.page.keyboard.press
     chat.button("Search").focus()
@@ -105,6 +105,9 @@ def test_menus_dialogs_and_the_height_work_by_keyboard(notebook):
     ask(chat, "in the whole window")
     press("Escape")
     until(lambda: whole.bounding_box()["height"] == 420)
+    request.addfinalizer(lambda: nb.set_theme("Light"))
+    nb.set_theme("Dark")
+    expect(whole).to_have_attribute("data-theme", "dark")
 
 
 def test_a_screen_reader_hears_approvals_and_finished_replies_but_no_chunks(notebook):

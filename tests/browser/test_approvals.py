@@ -2,10 +2,11 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.replies import button, permission, play, question, replies, start, tool
+from tests.support.replies import permission, question, tool
+from tests.support.shell import button, play, replies, start
 
 
-def test_an_edit_shows_its_diff_and_then_who_answered(notebook):
+def test_an_edit_shows_its_diff_and_then_the_answer(notebook):
     nb, chat = start(notebook)
     chat.send("edit")
     asking = chat.log.get_by_role("group", name="Make this edit?")
@@ -19,13 +20,23 @@ def test_an_edit_shows_its_diff_and_then_who_answered(notebook):
     chat = nb.chat()
     chat.button("Allow").press("Enter")
     expect(replies(chat).first).to_contain_text("Permission answer: allow_once.")
-    expect(replies(chat).first).to_contain_text(f"Allowed by {nb.value('chat.messages[0].author')}")
+    expect(replies(chat).first).to_contain_text("Edit clean.py · Allowed")
+    expect(replies(chat).first).not_to_contain_text("Allowed by")
     expect(chat.log).to_be_focused()
 
-    chat.send("edit")
+    nb.page.keyboard.type("edit")
+    expect(chat.input).to_have_value("edit")
+    nb.page.keyboard.press("Enter")
     chat.button("Reject").click()
     expect(replies(chat).nth(1)).to_contain_text("Permission answer: reject_once.")
     expect(replies(chat).nth(1).get_by_role("img", name="Not run")).to_be_visible()
+
+    chat.send("edit")
+    expect(chat.button("Allow")).to_be_enabled()
+    nb.restart()
+    expect(chat.button("Allow")).to_be_disabled()
+    expect(replies(chat).nth(2)).to_contain_text("Cut off before it finished")
+    expect(chat.button("Stop Bot")).to_have_count(0)
 
 
 def test_a_command_is_shown_whole_with_nothing_hidden(notebook):

@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.replies import button, diff, permission, play, printed, question, replies, start, tool
+from tests.support.replies import diff, permission, printed, question, tool
 from tests.support.scripted import until, update
+from tests.support.shell import button, play, replies, start
 
 TALL = "chat = Chat(bot(), height=1800); chat"  # what is far from the screen is not drawn, so proves nothing
 ACTIVE = "script, iframe, object, embed, link, style, video, form[action], [onerror], [onload], [href^='javascript' i]"

@@ -3,8 +3,9 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.lab import ROOT
-from tests.support.replies import PIXEL, button, clipboard, diff, play, printed, replies, start, tool
+from tests.support.replies import PIXEL, diff, printed, tool
 from tests.support.scripted import script, until, update
+from tests.support.shell import button, clipboard, play, replies, start
 
 MARKDOWN = """## Findings
 

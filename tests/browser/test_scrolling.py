@@ -1,8 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.replies import button, play, printed, start, tool
+from tests.support.replies import printed, tool
 from tests.support.scripted import script, until
+from tests.support.shell import button, play, start
 
 GAP = "log => log.scrollHeight - log.scrollTop - log.clientHeight"
 SELECTED = "node => node.getRootNode().getSelection().toString()"

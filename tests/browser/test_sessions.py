@@ -2,6 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.support.saved import wait_until_saved
 from tests.support.scripted import script, until, update
 from tests.support.shell import alert, ask, dialog, run_chat, start
 
@@ -99,3 +100,13 @@ def test_the_transcript_can_be_kept_out_of_the_notebook(notebook):
     expect(switch).to_be_checked()
     switch.click()
     until(lambda: "private words" in str(nb.json()))
+
+
+def test_a_notebook_reopened_in_the_same_page_without_its_kernel_shows_the_transcript(notebook, server):
+    nb, chat = start(notebook)
+    ask(chat, "still here")
+    wait_until_saved(nb, "still here")
+    nb.close()
+    server.end_kernels()
+    nb.open()
+    expect(nb.cell(0).get_by_text("still here", exact=True)).to_be_visible()

@@ -1,6 +1,6 @@
-"""Steps for the scripted agent, and ways to find what they put on the page."""
+"""Steps for the scripted agent: what a reply can hold."""
 
-from tests.support.scripted import script, update
+from tests.support.scripted import update
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
@@ -27,28 +27,3 @@ def permission(call_id, **names):
 def question(message, required=(), **properties):
     schema = {"type": "object", "properties": properties, "required": required}
     return {"request": "elicitation/create", "params": {"mode": "form", "message": message, "requestedSchema": schema}}
-
-
-def start(notebook, source="chat = Chat(bot()); chat"):
-    nb = notebook(source)
-    nb.run(0)
-    return nb, nb.chat()
-
-
-def replies(chat):
-    return chat.log.locator("article[aria-label^='Reply from']")
-
-
-def play(chat, *steps):
-    """Has the agent run these steps, and returns its reply."""
-    before = replies(chat).count()
-    chat.send(script(*steps))
-    return replies(chat).nth(before)
-
-
-def button(scope, name):
-    return scope.get_by_role("button", name=name, exact=True)
-
-
-def clipboard(nb):
-    return nb.page.evaluate("navigator.clipboard.readText()")

@@ -1,11 +1,11 @@
-"""Working the widget's header, dialogs and input bar from a test."""
+"""Working the widget from a test."""
 
 import json
 import re
 
 from playwright.sync_api import expect
 
-from tests.support.scripted import bot
+from tests.support.scripted import bot, script
 
 TWO_BOTS = "chat = Chat(bot('Ada'), bot('Bob')); chat"
 
@@ -27,6 +27,25 @@ def ask(chat, words, to=""):
     chat.send(f"{to} say {words}".strip())
     expect(chat.log.get_by_text(words, exact=True).last).to_be_visible()
     expect(chat.button("Stop")).to_be_hidden()
+
+
+def replies(chat):
+    return chat.log.locator("article[aria-label^='Reply from']")
+
+
+def play(chat, *steps):
+    """Has the agent run these steps, and returns its reply."""
+    before = replies(chat).count()
+    chat.send(script(*steps))
+    return replies(chat).nth(before)
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def clipboard(nb):
+    return nb.page.evaluate("navigator.clipboard.readText()")
 
 
 def member(chat, name):

@@ -5,11 +5,12 @@ interface Props {
   label: string;
   onClick(): void;
   pressed?: boolean;
+  disabled?: boolean;
 }
 
-export function IconButton({ icon: Icon, label, onClick, pressed }: Props) {
+export function IconButton({ icon: Icon, label, pressed, ...rest }: Props) {
   return (
-    <button type="button" class="icon-button" title={label} aria-label={label} aria-pressed={pressed} onClick={onClick}>
+    <button type="button" class="icon-button" title={label} aria-label={label} aria-pressed={pressed} {...rest}>
       <Icon />
     </button>
   );

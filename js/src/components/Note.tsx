@@ -13,11 +13,11 @@ interface Props {
   onDismiss?(): void;
 }
 
-const ICONS = { info: Info, warning: TriangleAlert, error: CircleAlert };
+export const LEVEL_ICONS = { info: Info, warning: TriangleAlert, error: CircleAlert };
 
 /** A line about the chat itself, with what can be done about it. */
 export function Note({ level, children, actions = [], onDismiss }: Props) {
-  const Icon = ICONS[level];
+  const Icon = LEVEL_ICONS[level];
   return (
     <div class="chat-note" data-level={level} role={level === "error" ? "alert" : "status"}>
       <Icon />

@@ -1,5 +1,6 @@
 import type { ComponentChildren, HTMLAttributes } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { composing } from "../hosts/keys";
 import "./popup.css";
 
 const GAP = 4;
@@ -49,7 +50,7 @@ export function Popup({ anchor, onClose, class: className = "", onKeyDown, ...re
       class={`popup ${className}`}
       onKeyDown={(event) => {
         onKeyDown?.(event);
-        if (event.key !== "Escape" || event.isComposing) return;
+        if (event.key !== "Escape" || composing(event)) return;
         event.stopPropagation();
         anchor.focus();
         onClose();

@@ -44,3 +44,8 @@ export function keepFocus(root: HTMLElement, refocus: () => void): () => void {
 export function composing(event: KeyboardEvent): boolean {
   return event.isComposing || event.keyCode === 229;
 }
+
+/** A character that the focused element has no use for, as after a click on an approval. Space presses and scrolls. */
+export function typesNowhere({ key, ctrlKey, metaKey, target }: KeyboardEvent): boolean {
+  return /^\S$/u.test(key) && !ctrlKey && !metaKey && !(target as Element).closest("input, textarea, select, .popup");
+}

@@ -25,15 +25,22 @@ export function Action({ run, done, label, children }: Props) {
     setPhase("running");
     setPhase((await run()) ? "done" : "ready");
   };
+  const confirming = phase === "done" && done;
   return (
-    <button type="button" class="action" aria-label={label} aria-disabled={phase !== "ready"} onClick={click}>
-      {(phase === "done" && done) || children}
+    <button
+      type="button"
+      class="action"
+      aria-label={label}
+      aria-disabled={phase !== "ready" && !confirming}
+      onClick={click}
+    >
+      {confirming || children}
     </button>
   );
 }
 
 /** Unlike `navigator.clipboard`, this also works on a server without HTTPS and in a host's frame. */
-function copy(text: string): boolean {
+export function copy(text: string): boolean {
   const fill = (event: ClipboardEvent) => {
     event.clipboardData?.setData("text/plain", text);
     event.preventDefault();

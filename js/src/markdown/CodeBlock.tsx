@@ -7,7 +7,7 @@ const PYTHON = /^(i?python3?|py)$/i;
 
 function Actions({ language, code }: { language: string; code(): string }) {
   const chat = useChat();
-  const usable = PYTHON.test(language) && !chat.state.closed.value;
+  const usable = PYTHON.test(language) && chat.usable.value;
   const use = (run: boolean) => () => chat.act("use_code", { code: code(), run });
   return (
     <div class="code-bar dim">

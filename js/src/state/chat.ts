@@ -1,11 +1,11 @@
 /** One chat in one browser: a mirror of the kernel's state. Every view of the widget shares it. */
 
-import { batch, effect, type Signal, signal } from "@preact/signals";
+import { batch, computed, type Signal, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { cellActions } from "../hosts/cells";
 import type { Model } from "../hosts/model";
-import { hideSaved, type SavedPage, save } from "../hosts/saving";
+import { type SavedPage, save } from "../hosts/saving";
 import { recallSpare } from "../hosts/spare";
 import { Connection, type Params } from "../transport";
 import type { Commands, Results, State } from "../wire";
@@ -50,8 +50,13 @@ export class Chat {
   readonly ready = signal(false);
   /** Why the last command sent with `act` was refused. */
   readonly problem = signal<string | null>(null);
+  /** The kernel is there, and the chat is not closed. */
+  readonly usable = computed(() => !this.connection.lost.value && !this.state.closed.value);
+  /** The name of a persona that waits for an answer. */
+  readonly waiting = computed(
+    () => this.usable.value && this.state.personas.value.find(({ status }) => status === "needs_you")?.name,
+  );
   readonly connection: Connection;
-  private readonly stopHiding: () => void;
 
   constructor(readonly model: Model) {
     this.connection = new Connection(
@@ -77,10 +82,6 @@ export class Chat {
       },
       { save: (page: SavedPage) => save(model, page), recall: recallSpare, ...cellActions(model) },
     );
-    this.stopHiding = effect(() => {
-      const anchor = this.state.anchor.value;
-      return anchor ? hideSaved(anchor) : undefined;
-    });
   }
 
   /** For callers that show a refusal themselves. */
@@ -101,7 +102,6 @@ export class Chat {
 
   close(): void {
     this.connection.close();
-    this.stopHiding();
   }
 
   private setState(fields: object): void {

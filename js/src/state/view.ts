@@ -1,6 +1,6 @@
 /** What belongs to one showing of a chat, and to nobody else. */
 
-import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import { signal } from "@preact/signals";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Chat } from "./chat";
@@ -8,8 +8,6 @@ import { Draft } from "./draft";
 
 export class View {
   readonly draft: Draft;
-  /** The kernel is there, and the chat is not closed. */
-  readonly usable: ReadonlySignal<boolean>;
   readonly dialog = signal<ComponentChildren>(null);
   readonly searching = signal(false);
   readonly renaming = signal(false);
@@ -17,7 +15,6 @@ export class View {
 
   constructor(chat: Chat) {
     this.draft = new Draft(chat);
-    this.usable = computed(() => !chat.connection.lost.value && !chat.state.closed.value);
   }
 
   readonly open = (dialog: ComponentChildren): void => {

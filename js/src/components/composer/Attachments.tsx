@@ -1,6 +1,8 @@
 import { X } from "lucide-preact";
+import { dotted } from "../../format";
+import { Picture } from "../../markdown/Picture";
 import { useView } from "../../state/view";
-import type { Attachment, Image } from "../../wire";
+import type { Attachment } from "../../wire";
 import { Dialog } from "../dialogs/Dialog";
 import { IconButton } from "../IconButton";
 
@@ -18,8 +20,8 @@ export function Attachments() {
             title="See what will be sent"
             onClick={() => view.open(<Preview attachment={attachment} />)}
           >
-            {attachment.image && <img src={source(attachment.image)} alt="" />}
-            <bdi class="clip">{[attachment.label, attachment.summary].filter(Boolean).join(" · ")}</bdi>
+            {attachment.image && <Picture image={attachment.image} label="" />}
+            <bdi class="clip">{dotted(attachment.label, attachment.summary)}</bdi>
           </button>
           <IconButton icon={X} label={`Remove ${attachment.label}`} onClick={() => view.draft.detach(attachment)} />
         </li>
@@ -38,11 +40,7 @@ function Preview({ attachment: { label, text, image } }: { attachment: Attachmen
     <Dialog title={label} wide>
       <p class="dim">Exactly this goes with your message.</p>
       {text && <pre>{text}</pre>}
-      {image && <img src={source(image)} alt={label} />}
+      {image && <Picture image={image} label={label} />}
     </Dialog>
   );
-}
-
-function source({ mime, data }: Image): string {
-  return `data:${mime};base64,${data}`;
 }

@@ -15,7 +15,7 @@ import "./composer.css";
 
 export function Composer() {
   const chat = useChat();
-  const { draft, usable } = useView();
+  const { draft } = useView();
   const { address } = draft;
   const focused = useSignal(false);
 
@@ -48,7 +48,7 @@ export function Composer() {
             class="button primary composer-send"
             title="Send (Enter)"
             aria-label="Send"
-            aria-disabled={useComputed(() => draft.empty.value || !usable.value)}
+            aria-disabled={useComputed(() => draft.empty.value || !chat.usable.value)}
             onClick={() => {
               void draft.send();
               draft.focus();
@@ -63,9 +63,8 @@ export function Composer() {
 }
 
 function Pinned() {
-  const { draft, usable } = useView();
-  const active = draft.address.active.value;
-  if (!usable.value) return null;
+  const active = useView().draft.address.active.value;
+  if (!useChat().usable.value) return null;
   return (
     <>
       {active && <SetupCard key={active} persona={active} />}
@@ -79,8 +78,7 @@ function Pinned() {
 
 function Stop() {
   const chat = useChat();
-  const { usable } = useView();
-  if (!chat.state.busy.value || !usable.value) return null;
+  if (!chat.state.busy.value || !chat.usable.value) return null;
   return (
     <button type="button" class="button" title="Stop (Esc)" onClick={() => chat.act("stop", { persona: null })}>
       <Square size={9} fill="currentColor" />

@@ -1,8 +1,8 @@
 import { useRef, useState } from "preact/hooks";
-import { count, dollars, plural } from "../../format";
+import { charged, count, dollars, dotted, plural } from "../../format";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
-import type { Charge, Spending, SpendingRow } from "../../wire";
+import type { Spending, SpendingRow } from "../../wire";
 import { BudgetDialog } from "../dialogs/BudgetDialog";
 import { Popup } from "../Popup";
 
@@ -49,9 +49,7 @@ export function Cost() {
                 <tr key={`${row.persona} ${row.model}`}>
                   <td>
                     <bdi>{row.persona}</bdi>
-                    <div class="dim">
-                      {[row.model, plural(row.replies, "reply", "replies")].filter(Boolean).join(" · ")}
-                    </div>
+                    <div class="dim">{dotted(row.model, plural(row.replies, "reply", "replies"))}</div>
                   </td>
                   <td>{row.tokens === null ? "unknown" : count(row.tokens)}</td>
                   <td>{rowCost(row)}</td>
@@ -88,22 +86,18 @@ function total(spending: Spending): string {
   for (const { unit, amount } of spending.rows.flatMap((row) => row.charges)) {
     units.set(unit, (units.get(unit) ?? 0) + amount);
   }
-  const known = [...priced(spending), ...[...units].map(([unit, amount]) => charge({ unit, amount }))];
+  const known = [...priced(spending), ...[...units].map(([unit, amount]) => charged({ unit, amount }))];
   if (known.length) return `${known.join(" + ")} total${spending.partial ? " (partial)" : ""}`;
   const simulated = spending.rows.reduce((sum, row) => sum + (row.simulated ?? 0), 0);
   return spending.partial || !simulated ? "Cost unknown" : `${dollars(simulated)} simulated`;
 }
 
 function rowCost(row: SpendingRow): string {
-  const known = [...priced(row), ...row.charges.map(charge)];
+  const known = [...priced(row), ...row.charges.map(charged)];
   if (row.simulated) known.push(`${dollars(row.simulated)} simulated`);
   return known.length ? known.join(" + ") + (row.partial ? " (partial)" : "") : "unknown";
 }
 
 function priced(sum: Spending | SpendingRow): string[] {
   return sum.dollars === null ? [] : [(sum.estimated ? "~" : "") + dollars(sum.dollars)];
-}
-
-function charge({ amount, unit }: Charge): string {
-  return `${amount.toLocaleString("en-US", { maximumFractionDigits: 4 })} ${unit}`;
 }

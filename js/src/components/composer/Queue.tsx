@@ -1,9 +1,10 @@
 import { Clock, Pause, Pencil, X } from "lucide-preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { composing } from "../../hosts/keys";
+import { useState } from "preact/hooks";
+import { dotted } from "../../format";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import type { Queued } from "../../wire";
+import { Editor } from "../Editor";
 import { IconButton } from "../IconButton";
 
 const SHOWN_CHARS = 300;
@@ -37,7 +38,19 @@ function Waiting({ item }: { item: Queued }) {
   const [editing, setEditing] = useState<{ held: boolean } | null>(null);
   const put = (text: string, held: boolean) => chat.act("edit_queued", { queued: item.id, text, held });
   if (editing) {
-    return <Editor text={item.text} onDone={async (text) => (await put(text, editing.held)) && setEditing(null)} />;
+    const finish = async (text: string) => (await put(text, editing.held)) && setEditing(null);
+    return (
+      <li>
+        <Editor
+          label="Queued text"
+          text={item.text}
+          action="Save"
+          optional={item.attachments.length > 0}
+          onSave={finish}
+          onCancel={() => finish(item.text)}
+        />
+      </li>
+    );
   }
   const from = chat.state.mention_only.value ? ` by ${item.author}` : "";
   const to = chat.state.personas.value.length > 1 ? ` for ${item.to.join(", ")}` : "";
@@ -45,7 +58,7 @@ function Waiting({ item }: { item: Queued }) {
     <li>
       {item.held ? <Pause /> : <Clock />}
       <span class="dim clip">{`${item.held ? "Held" : "Queued"}${from}${to}`}</span>
-      <bdi class="grow clip">{[item.text.slice(0, SHOWN_CHARS), ...item.attachments].filter(Boolean).join(" · ")}</bdi>
+      <bdi class="grow clip">{dotted(item.text.slice(0, SHOWN_CHARS), ...item.attachments)}</bdi>
       {item.held && (
         <button type="button" class="button" onClick={() => put(item.text, false)}>
           Send now
@@ -57,34 +70,6 @@ function Waiting({ item }: { item: Queued }) {
         onClick={async () => (await put(item.text, true)) && setEditing({ held: item.held })}
       />
       <IconButton icon={X} label="Drop queued message" onClick={() => chat.act("drop_queued", { queued: item.id })} />
-    </li>
-  );
-}
-
-function Editor({ text, onDone }: { text: string; onDone(text: string): void }) {
-  const field = useRef<HTMLTextAreaElement>(null);
-  const save = () => onDone(field.current?.value ?? text);
-  useLayoutEffect(() => {
-    field.current?.focus();
-    field.current?.setSelectionRange(text.length, text.length);
-  }, []);
-  return (
-    <li
-      onKeyDown={(event) => {
-        if (composing(event)) return;
-        if (event.key === "Escape") onDone(text);
-        else if (event.key === "Enter" && !event.shiftKey && event.target === field.current) save();
-        else return;
-        event.preventDefault();
-      }}
-    >
-      <textarea ref={field} class="field grow" dir="auto" aria-label="Queued text" defaultValue={text} />
-      <button type="button" class="button" onClick={() => onDone(text)}>
-        Cancel
-      </button>
-      <button type="button" class="button primary" onClick={save}>
-        Save
-      </button>
     </li>
   );
 }

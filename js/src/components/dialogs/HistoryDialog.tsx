@@ -1,6 +1,6 @@
 import { Trash2 } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { plural } from "../../format";
+import { dotted, plural } from "../../format";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import type { History, HistoryEntry } from "../../wire";
@@ -83,13 +83,11 @@ export function HistoryDialog() {
 function Row({ entry, onOpen, onDelete }: { entry: HistoryEntry; onOpen(): void; onDelete(): void }) {
   const [confirming, setConfirming] = useState(false);
   const title = entry.title || "Untitled";
-  const facts = [
+  const facts = dotted(
     entry.persona,
     entry.updated && new Date(entry.updated * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
     entry.messages && plural(entry.messages, "message"),
-  ]
-    .filter(Boolean)
-    .join(" · ");
+  );
   return (
     <div class="row">
       <button type="button" class="entry grow" aria-label={title} aria-description={facts} onClick={onOpen}>

@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { copy } from "../../markdown/Action";
 import { useChat } from "../../state/chat";
 import { Dialog, useAttempt } from "./Dialog";
 
@@ -17,7 +18,7 @@ export function LogDialog({ persona }: { persona: string }) {
         <button type="button" class="button" onClick={read}>
           Refresh
         </button>
-        <button type="button" class="button" onClick={() => attempt(navigator.clipboard.writeText(text ?? ""))}>
+        <button type="button" class="button" onClick={() => copy(text ?? "")}>
           Copy
         </button>
       </div>

@@ -1,5 +1,6 @@
 import { ChevronRight, Plus } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
+import { dotted } from "../../format";
 import { useChat } from "../../state/chat";
 import type { PersonaSettings, Settings } from "../../wire";
 import { Avatar } from "../Avatar";
@@ -80,12 +81,12 @@ export function SettingsDialog({ adding }: { adding?: boolean }) {
 
 function Row({ persona: { defaults }, onClick }: { persona: PersonaSettings; onClick(): void }) {
   const { name, model, effort, mode, allowed_models } = defaults;
-  const summary = [model, effort, mode, allowed_models.length && `${allowed_models.length} allowed`].filter(Boolean);
+  const summary = dotted(model, effort, mode, allowed_models.length && `${allowed_models.length} allowed`);
   return (
     <button type="button" class="entry" aria-label={`Edit ${name}`} onClick={onClick}>
       <Avatar name={name} />
       <bdi class="entry-text">{name}</bdi>
-      <span class="dim clip">{summary.join(" · ")}</span>
+      <span class="dim clip">{summary}</span>
       <ChevronRight />
     </button>
   );

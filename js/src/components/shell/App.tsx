@@ -1,7 +1,8 @@
-import { useSignal } from "@preact/signals";
-import type { ComponentChildren } from "preact";
+import { effect, useSignal } from "@preact/signals";
+import type { ComponentChildren, RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { composing, keepFocus } from "../../hosts/keys";
+import { composing, keepFocus, typesNowhere } from "../../hosts/keys";
+import { hideSaved } from "../../hosts/saving";
 import { hostTheme, watchTheme } from "../../hosts/theme";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
@@ -16,11 +17,19 @@ import { Frame } from "./Frame";
 import { Header } from "./Header";
 import "./shell.css";
 
-/** Reads no signal, so it renders once: each part redraws for itself. */
 export function App({ attention }: { attention: Attention }) {
+  const root = useRef<HTMLElement>(null);
+  return (
+    <Frame shell={root}>
+      <Shell root={root} attention={attention} />
+    </Frame>
+  );
+}
+
+/** Renders once, and each part redraws for itself. As Frame's own child, the section would lose its signals. */
+function Shell({ root, attention }: { root: RefObject<HTMLElement | null>; attention: Attention }) {
   const chat = useChat();
   const view = useView();
-  const root = useRef<HTMLElement>(null);
   const announcer = useRef<HTMLDivElement>(null);
   const theme = useSignal(hostTheme());
   const dropping = useSignal(false);
@@ -29,6 +38,8 @@ export function App({ attention }: { attention: Attention }) {
     const element = root.current as HTMLElement;
     const stops = [
       view.draft.start(),
+      // For as long as the view, not the model: JupyterLab keeps that after the notebook is closed.
+      effect(() => (chat.state.anchor.value ? hideSaved(chat.state.anchor.value) : undefined)),
       watchTheme((now) => (theme.value = now)),
       keepFocus(element, () => (element.querySelector<HTMLElement>(".sheet") ?? view.draft).focus()),
       attention.add(element, announcer.current as HTMLElement),
@@ -39,7 +50,9 @@ export function App({ attention }: { attention: Attention }) {
   }, []);
 
   function onKeyDown(event: KeyboardEvent) {
-    if (event.key !== "Escape" || event.defaultPrevented || composing(event)) return;
+    if (event.defaultPrevented || composing(event)) return;
+    if (typesNowhere(event) && !view.dialog.peek()) view.draft.focus();
+    if (event.key !== "Escape") return;
     if (view.dialog.peek()) view.closeDialog();
     else if (chat.state.busy.peek()) void chat.act("stop", { persona: null });
     else view.expanded.value = false;
@@ -54,28 +67,26 @@ export function App({ attention }: { attention: Attention }) {
   }
 
   return (
-    <Frame shell={root}>
-      <section
-        ref={root}
-        class="chat shell"
-        aria-label="Chat"
-        tabIndex={-1}
-        data-theme={theme}
-        data-dropping={dropping}
-        onKeyDown={onKeyDown}
-        onDragOver={onDrag}
-        onDragLeave={onDrag}
-        onDrop={onDrag}
-      >
-        <UnderDialog>
-          <Header />
-          <Banners />
-          <Messages />
-          <Composer />
-        </UnderDialog>
-        <div ref={announcer} class="unseen" aria-live="polite" />
-      </section>
-    </Frame>
+    <section
+      ref={root}
+      class="chat shell"
+      aria-label="Chat"
+      tabIndex={-1}
+      data-theme={theme}
+      data-dropping={dropping}
+      onKeyDown={onKeyDown}
+      onDragOver={onDrag}
+      onDragLeave={onDrag}
+      onDrop={onDrag}
+    >
+      <UnderDialog>
+        <Header />
+        <Banners />
+        <Messages />
+        <Composer />
+      </UnderDialog>
+      <div ref={announcer} class="unseen" aria-live="polite" />
+    </section>
   );
 }
 

@@ -5,8 +5,8 @@ import { newcomers } from "../offers";
 
 export function Empty() {
   const chat = useChat();
-  const { draft, usable } = useView();
-  if (!usable.value) return null;
+  const { draft } = useView();
+  if (!chat.usable.value) return null;
   if (!chat.ready.value) return <div class="welcome dim">Connecting to the kernel…</div>;
   const roster = chat.state.personas.value.map(({ name }) => name);
   if (roster.length) {

@@ -20,7 +20,11 @@ export function Frame({ shell, children }: { shell: RefObject<HTMLElement | null
     height.value = Math.round(Math.min(HIGHEST, Math.max(LOWEST, pixels)));
   };
 
-  useLayoutEffect(() => model.on("change:height", () => resize(model.get("height"))), []);
+  useLayoutEffect(() => {
+    const follow = () => resize(model.get("height"));
+    model.on("change:height", follow);
+    return () => model.off("change:height", follow); // JupyterLab keeps closed models, and would keep this view
+  }, []);
 
   useLayoutEffect(() => {
     const element = shell.current;

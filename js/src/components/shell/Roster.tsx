@@ -42,9 +42,9 @@ export function Roster() {
 
 function Member({ persona, alone }: { persona: PersonaState; alone: boolean }) {
   const chat = useChat();
-  const { draft, open, usable } = useView();
+  const { draft, open } = useView();
   const { name, account, quota, keys } = persona;
-  const status = usable.value ? persona.status : "idle";
+  const status = chat.usable.value ? persona.status : "idle";
   const setUp = status === "failed" ? SET_UP[persona.failure?.kind ?? ""] : undefined;
   const state = setUp ?? STATES[status];
   const addressed = draft.address.to.value.includes(name);

@@ -3,6 +3,7 @@
 import { effect } from "@preact/signals";
 import { X } from "lucide-preact";
 import { render } from "preact";
+import { dotted } from "../../format";
 import { hostTheme } from "../../hosts/theme";
 import type { Chat } from "../../state/chat";
 import { type News, watchNews } from "../../state/news";
@@ -27,8 +28,7 @@ export class Attention {
     this.stops = [
       watchNews(chat.transcript, (news) => this.tell(news)),
       effect(() => {
-        const waiting = chat.state.personas.value.some(({ status }) => status === "needs_you");
-        if ((!waiting || chat.connection.lost.value) && this.toast?.waiting) this.dismiss();
+        if (!chat.waiting.value && this.toast?.waiting) this.dismiss();
       }),
     ];
   }
@@ -80,7 +80,7 @@ export class Attention {
       <div class="chat toast" data-theme={hostTheme()} data-waiting={waiting} role="status">
         <div class="grow">
           <b>{headline}</b>
-          <div class="dim clip">{[title.peek(), notebook.peek()].filter(Boolean).join(" · ")}</div>
+          <div class="dim clip">{dotted(title.peek(), notebook.peek())}</div>
         </div>
         {view.checkVisibility() && (
           <button type="button" class="button" onClick={() => view.scrollIntoView({ block: "center" })}>

@@ -52,13 +52,16 @@ export function DiffView({ path, before, after }: { path: string; before: string
       </Slab>
     ));
   }, [runs, unfolded, sought]);
-  const total = (kind: Line["kind"]) => count(lines.filter((line) => line.kind === kind).length);
+  const total = (kind: Line["kind"], sign: string) => {
+    const changed = lines.filter((line) => line.kind === kind).length;
+    return changed > 0 && <span class={kind}>{sign + count(changed)}</span>;
+  };
   return (
     <div class="diff">
       <div class="diff-head dim">
         <span class="grow plain">{revealHidden(path)}</span>
-        <span class="plus">+{total("added")}</span>
-        <span class="minus">−{total("removed")}</span>
+        {total("added", "+")}
+        {total("removed", "−")}
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <div class="code wrapped bounded" tabIndex={0}>

@@ -1,12 +1,12 @@
 import { useComputed } from "@preact/signals";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { duration } from "../../format";
+import { charged, duration } from "../../format";
 import { Action, Copy } from "../../markdown/Action";
 import { useChat } from "../../state/chat";
 import { type Entry, textOf } from "../../state/transcript";
 import { Avatar } from "../Avatar";
 import { Menu } from "../Menu";
-import { chargeWords, costWords, splitWords, stopWords, tokenWords } from "./facts";
+import { costWords, splitWords, stopWords, tokenWords } from "./facts";
 
 function Fact({ words, detail }: { words: string; detail?: string | null }) {
   if (!detail) return <span>{words}</span>;
@@ -21,17 +21,17 @@ function Fact({ words, detail }: { words: string; detail?: string | null }) {
 export function Footer({ entry }: { entry: Entry }) {
   const chat = useChat();
   const heading = entry.heading.value;
-  const { model, model_name, effort, token_split, seconds, failure, reply_to } = heading;
+  const { model, model_name, effort, token_split, charge, seconds, failure, reply_to } = heading;
   const facts: [string | null, (string | null)?][] = [
     [model_name ?? model, model_name && model?.toLowerCase() !== model_name.toLowerCase() ? model : null],
     [effort],
     [tokenWords(heading), token_split && splitWords(token_split)],
     costWords(heading),
-    [chargeWords(heading)],
+    [charge && charged(charge)],
     [seconds === null ? null : duration(seconds)],
   ];
   const stop = stopWords(heading);
-  const canAsk = reply_to !== null && !chat.state.closed.value;
+  const canAsk = reply_to !== null && chat.usable.value;
   return (
     <footer class="reply-footer dim">
       <span class="facts">
@@ -76,7 +76,7 @@ export function LiveFooter({ entry }: { entry: Entry }) {
     <footer class="reply-footer dim">
       <span class="facts">
         {words}
-        {!chat.connection.lost.value && <Elapsed since={since} />}
+        <Elapsed since={since} />
       </span>
       <span class="actions offered">
         <Action run={() => chat.act("stop", { persona: author })} label={`Stop ${author}`}>

@@ -1,10 +1,11 @@
 import type { Signal } from "@preact/signals";
-import { CircleAlert, FoldVertical, Info, TriangleAlert } from "lucide-preact";
+import { FoldVertical } from "lucide-preact";
 import { duration } from "../../format";
 import { Markdown } from "../../markdown/Markdown";
 import { Picture } from "../../markdown/Picture";
 import type { Entry, Part } from "../../state/transcript";
 import type { Notice, Thinking } from "../../wire";
+import { LEVEL_ICONS } from "../Note";
 import { Fold } from "./Fold";
 import { QuestionForm } from "./QuestionForm";
 import { ToolCard } from "./ToolCard";
@@ -45,7 +46,7 @@ function Thought({ thought: { text, seconds }, live }: { thought: Thinking; live
 }
 
 function NoticeView({ notice: { level, title, detail, compaction } }: { notice: Notice }) {
-  const Icon = compaction ? FoldVertical : { info: Info, warning: TriangleAlert, error: CircleAlert }[level];
+  const Icon = compaction ? FoldVertical : LEVEL_ICONS[level];
   return (
     <div class={`remark dim ${level}`}>
       <Icon size={13} />

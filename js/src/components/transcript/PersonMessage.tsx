@@ -1,19 +1,20 @@
 import type { ComponentChildren } from "preact";
-import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { count } from "../../format";
+import { useContext, useRef, useState } from "preact/hooks";
+import { count, dotted } from "../../format";
 import { Copy } from "../../markdown/Action";
 import { Code } from "../../markdown/Code";
 import { Picture } from "../../markdown/Picture";
 import { useChat } from "../../state/chat";
 import { type Entry, textOf } from "../../state/transcript";
 import type { Attachment } from "../../wire";
+import { Editor } from "../Editor";
 import { Sought } from "./found";
 import { Time } from "./Time";
 
 const PREVIEW_CHARS = 1500;
 
 export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }) {
-  const { state } = useChat();
+  const chat = useChat();
   const { author, created } = entry.heading.value;
   const attachments = entry.parts.value.flatMap(({ value }) => (value.type === "attachment" ? [value] : []));
   const text = textOf(entry);
@@ -26,13 +27,19 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
   };
   return (
     <>
-      {(named || state.people.value.length > 1) && (
+      {(named || chat.state.people.value.length > 1) && (
         <header class="dim clip">
           <bdi>{author}</bdi>
         </header>
       )}
       {editing ? (
-        <Editor message={entry.id} text={text} onDone={finish} />
+        <Editor
+          label="Edited text"
+          text={text}
+          action="Send again"
+          onSave={async (text) => (await chat.act("resend", { message: entry.id, text })) && finish()}
+          onCancel={finish}
+        />
       ) : (
         <div class="bubble" dir="auto">
           <Words text={text} />
@@ -46,7 +53,7 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
               onClick={() => setOpened(opened === attachment ? null : attachment)}
             >
               {attachment.image && <Picture image={attachment.image} label="" />}
-              {[attachment.label, attachment.summary].filter(Boolean).join(" · ")}
+              {dotted(attachment.label, attachment.summary)}
             </button>
           ))}
         </div>
@@ -61,7 +68,7 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
       <footer class="actions">
         <Time seconds={created} />
         <Copy text={() => text} label="Copy message" />
-        {!state.closed.value && (
+        {chat.usable.value && (
           <button ref={edit} type="button" class="action" onClick={() => setEditing(!editing)}>
             Edit
           </button>
@@ -95,53 +102,5 @@ function Words({ text }: { text: string }) {
         </button>
       )}
     </span>
-  );
-}
-
-function Editor({ message, text, onDone }: { message: string; text: string; onDone(): void }) {
-  const chat = useChat();
-  const field = useRef<HTMLTextAreaElement>(null);
-  const [draft, setDraft] = useState(text);
-  const [sending, setSending] = useState(false);
-  useLayoutEffect(() => {
-    field.current?.focus({ preventScroll: true });
-    field.current?.setSelectionRange(text.length, text.length);
-  }, []);
-
-  async function send() {
-    if (sending || !draft.trim()) return;
-    setSending(true);
-    if (await chat.act("resend", { message, text: draft })) onDone();
-    else setSending(false);
-  }
-
-  function onKeyDown(event: KeyboardEvent) {
-    if (event.isComposing || event.keyCode === 229) return;
-    if (event.key === "Escape") onDone();
-    else if (event.key === "Enter" && !event.shiftKey && event.target === field.current) void send();
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
-  }
-
-  return (
-    <form class="editor" onKeyDown={onKeyDown}>
-      <textarea
-        ref={field}
-        class="field"
-        dir="auto"
-        aria-label="Edited text"
-        value={draft}
-        onInput={({ currentTarget }) => setDraft(currentTarget.value)}
-      />
-      <div class="row">
-        <button type="button" class="button" onClick={onDone}>
-          Cancel
-        </button>
-        <button type="button" class="button primary" disabled={sending || !draft.trim()} onClick={send}>
-          Send again
-        </button>
-      </div>
-    </form>
   );
 }

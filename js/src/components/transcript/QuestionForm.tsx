@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { useChat } from "../../state/chat";
 import type { FormField, Question } from "../../wire";
+import { byWords } from "./facts";
 
 type Answers = Question["answers"];
 type Answer = Answers[string];
@@ -22,6 +23,7 @@ function Open({ question: { id, message, fields } }: { question: Question }) {
   const [answers, setAnswers] = useState(() => defaultsOf(fields));
   const [sent, setSent] = useState(false);
   const [problem, setProblem] = useState("");
+  const disabled = sent || !chat.usable.value;
 
   async function answer(answers: Answers | null, control: HTMLElement) {
     control.closest<HTMLElement>(".log")?.focus({ preventScroll: true });
@@ -60,10 +62,10 @@ function Open({ question: { id, message, fields } }: { question: Question }) {
         </p>
       )}
       <div class="choices">
-        <button type="submit" class="button primary" disabled={sent}>
+        <button type="submit" class="button primary" disabled={disabled}>
           Answer
         </button>
-        <button type="button" class="button" disabled={sent} onClick={(event) => answer(null, event.currentTarget)}>
+        <button type="button" class="button" disabled={disabled} onClick={(event) => answer(null, event.currentTarget)}>
           Decline
         </button>
       </div>
@@ -133,6 +135,7 @@ function Field({ field, value, set }: { field: FormField; value: Answer; set(val
 }
 
 function Settled({ question: { message, fields, answers, state, by } }: { question: Question }) {
+  const chat = useChat();
   const words = ({ options }: FormField, answer: Answer): string => {
     if (typeof answer === "boolean") return answer ? "Yes" : "No";
     const label = (value: string | number) => options.find((option) => option.value === value)?.label ?? value;
@@ -151,7 +154,7 @@ function Settled({ question: { message, fields, answers, state, by } }: { questi
             <span class="dim">{field.label}:</span> {words(field, answers[field.name] as Answer)}
           </p>
         ))}
-      <p class="dim">{by ? `${verdict} by ${by}` : verdict}</p>
+      <p class="dim">{verdict + byWords(chat, by)}</p>
     </div>
   );
 }

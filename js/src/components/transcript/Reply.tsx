@@ -1,6 +1,8 @@
 import { useRef, useState } from "preact/hooks";
+import { plural } from "../../format";
 import { Code } from "../../markdown/Code";
 import { groupsOf, Slab, useNextSlice } from "../../markdown/Slab";
+import { useChat } from "../../state/chat";
 import type { Entry } from "../../state/transcript";
 import type { Failure } from "../../wire";
 import { Avatar } from "../Avatar";
@@ -12,6 +14,7 @@ import { Time } from "./Time";
 const GROUP = 25;
 
 export function Reply({ entry }: { entry: Entry }) {
+  const chat = useChat();
   const { author, created, shared, streaming, failure } = entry.heading.value;
   const [showShared, setShowShared] = useState(false);
   const parts = entry.parts.value;
@@ -34,7 +37,7 @@ export function Reply({ entry }: { entry: Entry }) {
           {shared && " · "}
           {shared && (
             <button type="button" data-unfolds aria-expanded={showShared} onClick={() => setShowShared(!showShared)}>
-              read {shared.count} earlier message{shared.count === 1 ? "" : "s"}
+              read {plural(shared.count, "earlier message")}
             </button>
           )}
         </span>
@@ -49,7 +52,7 @@ export function Reply({ entry }: { entry: Entry }) {
         ))}
         {failure && <FailureView failure={failure} author={author} />}
       </div>
-      {streaming ? <LiveFooter entry={entry} /> : <Footer entry={entry} />}
+      {streaming && chat.usable.value ? <LiveFooter entry={entry} /> : <Footer entry={entry} />}
     </>
   );
 }

@@ -2,8 +2,10 @@ import type { Signal } from "@preact/signals";
 import { ChevronDown, ChevronUp, Search as SearchIcon, X } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count } from "../../format";
+import { composing } from "../../hosts/keys";
 import { useChat } from "../../state/chat";
 import type { Hits } from "../../wire";
+import { IconButton } from "../IconButton";
 import { type Found, rangesOf } from "./found";
 import type { Scroller } from "./scroller";
 
@@ -72,7 +74,7 @@ export function Search({ found, scroller, onClose }: Props) {
     result && hit && setResult({ ...result, index: (result.index + by + result.hits.length) % result.hits.length });
 
   function onKeyDown(event: KeyboardEvent) {
-    if (event.isComposing) return;
+    if (composing(event)) return;
     const by = { Enter: event.shiftKey ? -1 : 1, ArrowUp: 1, ArrowDown: -1 }[event.key];
     if (event.key === "Escape") onClose();
     else if (by && event.target === input.current) step(by);
@@ -94,15 +96,9 @@ export function Search({ found, scroller, onClose }: Props) {
         onInput={({ currentTarget }) => setTyped(currentTarget.value)}
       />
       <output class="dim">{problem || (result && tally(result))}</output>
-      <button type="button" class="icon-button" aria-label="Older match" disabled={!hit} onClick={() => step(1)}>
-        <ChevronUp size={15} />
-      </button>
-      <button type="button" class="icon-button" aria-label="Newer match" disabled={!hit} onClick={() => step(-1)}>
-        <ChevronDown size={15} />
-      </button>
-      <button type="button" class="icon-button" aria-label="Close search" onClick={onClose}>
-        <X size={15} />
-      </button>
+      <IconButton icon={ChevronUp} label="Older match" disabled={!hit} onClick={() => step(1)} />
+      <IconButton icon={ChevronDown} label="Newer match" disabled={!hit} onClick={() => step(-1)} />
+      <IconButton icon={X} label="Close search" onClick={onClose} />
     </search>
   );
 }

@@ -7,6 +7,7 @@ import { useChat } from "../../state/chat";
 import type { Approval, ToolCall } from "../../wire";
 import { DiffView } from "./DiffView";
 import { Fold } from "./Fold";
+import { byWords } from "./facts";
 import { KernelHtml } from "./KernelHtml";
 import { plainOutput, revealHidden } from "./terminal";
 import "./tools.css";
@@ -29,7 +30,11 @@ export function ToolCard({ call, message, alone }: { call: ToolCall; message: st
   if (approval?.state === "pending") return <Asking key={approval.id} call={call} approval={approval} />;
   const status = approval?.state === "rejected" ? "rejected" : call.status;
   const [Icon, word] = STATUSES[status];
-  const notes = [call.note, approval && outcome(approval), cell_change?.undone && "Undone"].filter(Boolean);
+  const notes = [
+    call.note,
+    approval && outcome(approval, byWords(chat, approval.by)),
+    cell_change?.undone && "Undone",
+  ].filter(Boolean);
   const summary = (
     <>
       <Icon size={13} class={`status ${status}`} role="img" aria-label={word} />
@@ -51,7 +56,7 @@ export function ToolCard({ call, message, alone }: { call: ToolCall; message: st
       ) : (
         <div class="fold dim">{summary}</div>
       )}
-      {cell_change && !cell_change.undone && chat.state.edits_cells.value && (
+      {cell_change && !cell_change.undone && chat.state.edits_cells.value && chat.usable.value && (
         <Action run={() => chat.act("undo_cell_change", { message, tool_call: call.id })}>Undo</Action>
       )}
     </div>
@@ -68,12 +73,12 @@ function Title({ text }: { text: string }) {
   return <bdi>{pieces.map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece))}</bdi>;
 }
 
-function outcome({ state, choices, chosen, by, reason }: Approval): string {
+function outcome({ state, choices, chosen, reason }: Approval, by: string): string {
   if (state === "cancelled") return reason || "Not answered";
   const lasting = choices.find(({ id }) => id === chosen)?.kind.endsWith("always");
   const word = state === "allowed" ? "allowed" : "rejected";
   const verdict = lasting ? `Always ${word}` : word.replace(/./, (letter) => letter.toUpperCase());
-  return `${verdict}${by ? ` by ${by}` : ""}${reason ? `. ${reason}` : ""}`;
+  return `${verdict}${by}${reason ? `. ${reason}` : ""}`;
 }
 
 function Details({ call, inputClass }: { call: ToolCall; inputClass: string }) {
@@ -152,7 +157,7 @@ function Asking({ call, approval }: { call: ToolCall; approval: Approval }) {
             key={id}
             type="button"
             class={index === 0 && kind === "allow_once" ? "button primary" : "button"}
-            disabled={sent}
+            disabled={sent || !chat.usable.value}
             onClick={({ currentTarget }) => choose(id, currentTarget)}
           >
             {label}

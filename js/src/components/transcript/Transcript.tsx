@@ -106,12 +106,12 @@ export function Transcript({ empty, searching, onCloseSearch }: Props) {
 }
 
 function JumpButton({ scroller, shown, onClick }: { scroller: Scroller; shown: boolean; onClick(): void }) {
-  const waiting = useChat().state.personas.value.find(({ status }) => status === "needs_you");
+  const waiting = useChat().waiting.value;
   if (!shown || scroller.following.value) return null;
   return (
     <button type="button" class={`jump${waiting ? " waiting" : ""}`} onClick={onClick}>
       <ArrowDown size={14} />
-      {waiting ? `${waiting.name} needs you` : "Jump to latest"}
+      {waiting ? `${waiting} needs you` : "Jump to latest"}
     </button>
   );
 }

@@ -1,6 +1,7 @@
 /** The words of a reply's footer. A figure is exact, or marked as an estimate or a lower bound, or absent. */
 
-import { count, dollars } from "../../format";
+import { count, dollars, plural } from "../../format";
+import type { Chat } from "../../state/chat";
 import type { Heading, TokenSplit } from "../../wire";
 
 const STOPS = new Map([
@@ -14,13 +15,14 @@ const STOPS = new Map([
   ["refusal", "Declined to go on"],
 ]);
 
-export function stopWords({ stop_reason: reason, failure }: Heading): string {
+export function stopWords({ stop_reason, streaming, failure }: Heading): string {
+  const reason = streaming ? "interrupted" : stop_reason; // the kernel went before the reply could end
   if (!reason || failure) return "";
   return STOPS.get(reason) ?? `Stopped: ${reason.replaceAll("_", " ")}`;
 }
 
 export function tokenWords({ tokens, tokens_at_least }: Heading): string {
-  return tokens ? `${tokens_at_least ? "≥ " : ""}${count(tokens)} token${tokens === 1 ? "" : "s"}` : "";
+  return tokens ? `${tokens_at_least ? "≥ " : ""}${plural(tokens, "token")}` : "";
 }
 
 export function splitWords({ input, cache_read, cache_write, output, thinking }: TokenSplit): string {
@@ -42,6 +44,12 @@ export function costWords({ cost, cost_basis }: Heading): [words: string, meanin
   return cost_basis === "simulated" ? [`${amount} simulated`, "Nothing was charged"] : [amount];
 }
 
-export function chargeWords({ charge }: Heading): string {
-  return charge ? `${charge.amount.toLocaleString("en-US", { maximumFractionDigits: 4 })} ${charge.unit}` : "";
+/** Who answered a request, unless it is the only person that the chat has known. */
+export function byWords({ state, transcript }: Chat, by: string | null): string {
+  const people = transcript.entries
+    .peek()
+    .map(({ heading }) => heading.peek())
+    .filter(({ role }) => role === "person");
+  const alone = state.people.peek().length < 2 && people.every(({ author }) => author === by);
+  return by && !alone ? ` by ${by}` : "";
 }

@@ -19,7 +19,7 @@ export function useSoughtIn(message: string): string {
   return useComputed(() => (found.value?.message === message ? found.value.query.toLowerCase() : "")).value;
 }
 
-export function patternOf(query: string): RegExp {
+function patternOf(query: string): RegExp {
   return new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
 }
 

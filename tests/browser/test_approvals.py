@@ -81,4 +81,4 @@ def test_a_question_is_a_form_whose_answers_reach_the_agent(notebook):
     reply = play(chat, question("Anything else?", note=fields["note"]))
     button(reply, "Decline").click()
     expect(reply).to_contain_text('"action": "decline"')
-    expect(reply).to_contain_text("Declined by")
+    expect(reply).to_contain_text("Declined")

@@ -58,6 +58,7 @@ def test_signing_in_by_key_device_code_and_pasted_code(notebook):
     key.fill("a-wrong-key")
     key.press("Enter")
     expect(card.get_by_role("alert")).to_contain_text("still not signed in")
+    expect(key).to_be_focused()  # or a second try would paste the key into the message
 
     chat.button("Device code").click()
     expect(card).to_contain_text("WXYZ-12345")

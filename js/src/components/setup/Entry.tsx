@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { composing } from "../../hosts/keys";
 
 interface Props {
   label: string;
@@ -35,7 +36,7 @@ export function Entry({ label, action, masked, required, onEnter, onArrow, child
         autocomplete="off"
         spellcheck={false}
         onKeyDown={(event) => {
-          if (event.isComposing) return;
+          if (composing(event)) return;
           if (event.key === "Enter") enter();
           else if (onArrow && /^Arrow(Up|Down)$/.test(event.key)) onArrow(event.key === "ArrowUp" ? "up" : "down");
           else return;

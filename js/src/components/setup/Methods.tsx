@@ -1,3 +1,4 @@
+import type { Signal } from "@preact/signals";
 import { KeyRound } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useChat } from "../../state/chat";
@@ -7,12 +8,13 @@ import { Entry } from "./Entry";
 interface Props {
   persona: string;
   needs: SetupNeeds;
+  asking: Signal<SignInMethod | null>;
   attempt(work: Promise<unknown>): void;
 }
 
-export function Methods({ persona, needs: { methods, hosted_model, other_models }, attempt }: Props) {
+export function Methods({ persona, needs: { methods, hosted_model, other_models }, asking, attempt }: Props) {
   const chat = useChat();
-  const [keyed, setKeyed] = useState<SignInMethod | null>(null);
+  const keyed = asking.value;
   const [model, setModel] = useState("");
   const signIn = ({ id }: SignInMethod, key = "") => attempt(chat.act("sign_in", { persona, method: id, key }));
   const choose = (model: string) => chat.act("choose_model", { persona, model });
@@ -54,7 +56,10 @@ export function Methods({ persona, needs: { methods, hosted_model, other_models 
             class={index || keyed || other_models.length ? "button" : "button primary"}
             title={method.takes_key ? undefined : method.description}
             aria-expanded={method.takes_key ? keyed?.id === method.id : undefined}
-            onClick={() => (method.takes_key ? setKeyed(keyed?.id === method.id ? null : method) : signIn(method))}
+            onClick={() => {
+              asking.value = method.takes_key && keyed?.id !== method.id ? method : null;
+              if (!method.takes_key) signIn(method);
+            }}
           >
             {method.takes_key && <KeyRound />}
             {method.label}

@@ -1,7 +1,8 @@
+import { type Signal, useSignal } from "@preact/signals";
 import { Download, ExternalLink } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { useChat } from "../../state/chat";
-import type { SetupNeeds } from "../../wire";
+import type { SetupNeeds, SignInMethod } from "../../wire";
 import { Frame, Problem } from "./Frame";
 import { Methods } from "./Methods";
 import { Progress } from "./Progress";
@@ -10,18 +11,27 @@ import "./setup.css";
 /** Installs the persona's agent or signs in to it. Renders nothing when there is nothing to set up. */
 export function SetupCard({ persona }: { persona: string }) {
   const { state } = useChat();
+  // It outlasts an attempt. Were the field to close after a wrong key, the next would be pasted into the message.
+  const keyed = useSignal<SignInMethod | null>(null);
   const progress = state.setup.value.find((job) => job.persona === persona);
-  if (progress) return <Progress progress={progress} />;
   const member = state.personas.value.find(({ name }) => name === persona);
+  if (progress) return <Progress progress={progress} />;
   const standing = state.offers.value.find(({ name }) => name === persona)?.state;
   const failure = member?.failure;
   // A sign-in that was last seen to be missing may have been made since, so only the agent's own word counts.
-  if (failure?.kind === "sign_in") return <Needs key={failure.message} persona={persona} signIn />;
+  if (failure?.kind === "sign_in") return <Needs key={failure.message} persona={persona} keyed={keyed} />;
   if (member && standing === "not_installed") return <Needs key="install" persona={persona} why={failure?.message} />;
   return null;
 }
 
-function Needs({ persona, signIn, why }: { persona: string; signIn?: boolean; why?: string }) {
+interface NeedsProps {
+  persona: string;
+  /** Given for a sign-in: the method whose key is being asked for. */
+  keyed?: Signal<SignInMethod | null>;
+  why?: string;
+}
+
+function Needs({ persona, keyed, why }: NeedsProps) {
   const chat = useChat();
   const [needs, setNeeds] = useState<SetupNeeds | null>(null);
   const describe = () =>
@@ -38,7 +48,7 @@ function Needs({ persona, signIn, why }: { persona: string; signIn?: boolean; wh
       Check again
     </button>
   );
-  if (signIn) {
+  if (keyed) {
     return (
       <Frame
         persona={persona}
@@ -46,7 +56,7 @@ function Needs({ persona, signIn, why }: { persona: string; signIn?: boolean; wh
         aside={check}
       >
         <Problem text={needs.problem} />
-        <Methods persona={persona} needs={needs} attempt={attempt} />
+        <Methods persona={persona} needs={needs} asking={keyed} attempt={attempt} />
       </Frame>
     );
   }

@@ -28,7 +28,7 @@ export function Footer({ entry }: { entry: Entry }) {
     [tokenWords(heading), token_split && splitWords(token_split)],
     costWords(heading),
     [charge && charged(charge)],
-    [seconds === null ? null : duration(seconds)],
+    [seconds === null || (failure && !entry.parts.value.length) ? null : duration(seconds)],
   ];
   const stop = stopWords(heading);
   const canAsk = reply_to !== null && chat.usable.value;

@@ -135,7 +135,7 @@ function Field({ field, value, set }: { field: FormField; value: Answer; set(val
 }
 
 function Settled({ question: { message, fields, answers, state, by } }: { question: Question }) {
-  const chat = useChat();
+  const who = byWords(useChat(), by);
   const words = ({ options }: FormField, answer: Answer): string => {
     if (typeof answer === "boolean") return answer ? "Yes" : "No";
     const label = (value: string | number) => options.find((option) => option.value === value)?.label ?? value;
@@ -154,7 +154,7 @@ function Settled({ question: { message, fields, answers, state, by } }: { questi
             <span class="dim">{field.label}:</span> {words(field, answers[field.name] as Answer)}
           </p>
         ))}
-      <p class="dim">{verdict + byWords(chat, by)}</p>
+      {(who || state !== "answered" || !fields.length) && <p class="dim">{verdict + who}</p>}
     </div>
   );
 }

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _SOFT = "background:rgba(128,128,128,.12);border-radius:8px;padding:7px 12px"
 _DIM = "opacity:.75;font-size:.9em;margin:4px 0"
 _PRE = f'<pre style="{_SOFT};margin:6px 0;white-space:pre-wrap;overflow-wrap:anywhere">'
+_BUBBLE = f"{_SOFT};width:fit-content;max-width:80%;margin-inline-start:auto"
+_TABLE = '<table border="1" cellpadding="5" style="border-collapse:collapse;border-color:#8886;margin:8px 0">'
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -46,7 +48,7 @@ def _message(message: Message, longest_markdown: float) -> str:
         _piece(Piece("plain", piece.text) if piece.kind == "markdown" and len(piece.text) > longest_markdown else piece)
         for piece in pieces(message)
     )
-    style = f"margin:14px 0;{_SOFT if message.role == 'person' else ''}"
+    style = f"margin:14px 0;{_BUBBLE if message.role == 'person' else ''}"
     return f'<div dir="auto" style="{style}">{byline if message.author else ""}{body}</div>\n'
 
 
@@ -59,7 +61,7 @@ def _piece(piece: Piece) -> str:
         case "code":
             return f"{_PRE}{escape(piece.text)}</pre>"
         case "image":
-            return f'<img alt="Image" style="max-width:100%" src="{piece.text}">'
+            return f'<img alt="Image" style="display:block;max-width:100%;background:#fff" src="{piece.text}">'
         case "aside" if piece.inside:
             inside = "".join(_piece(item) for item in piece.inside)
             return f'<details><summary style="{_DIM};cursor:pointer">{escape(piece.text)}</summary>{inside}</details>'
@@ -69,7 +71,7 @@ def _piece(piece: Piece) -> str:
 
 @lru_cache(maxsize=64)  # the newest page is rendered again after every turn
 def _markdown(text: str) -> str:
-    return str(_parser().render(text)).replace("<pre>", _PRE)
+    return str(_parser().render(text)).replace("<pre>", _PRE).replace("<table>", _TABLE)
 
 
 @cache

@@ -34,7 +34,8 @@ class Piece:
 
 def pieces(message: Message) -> Iterator[Piece]:
     if message.shared:
-        yield _aside(f"Read {message.shared.count} earlier messages", message.shared.text)
+        count = message.shared.count
+        yield _aside(f"Read {count} earlier message{'s' * (count != 1)}", message.shared.text)
     for part in message.parts:
         match part:
             case Text():
@@ -49,7 +50,9 @@ def pieces(message: Message) -> Iterator[Piece]:
                 yield _aside(f"Attached {part.label} {part.summary}", part.text, part.image)
             case ToolCall():
                 undo = part.cell_change.before if part.cell_change else None
-                yield _aside(words.tool_line(part), part.input, *part.output, undo and f"Replaced:\n{undo}")
+                folded = [output for output in part.output if not isinstance(output, Image)]
+                yield _aside(words.tool_line(part), part.input, *folded, undo and f"Replaced:\n{undo}")
+                yield from (_output(output) for output in part.output if isinstance(output, Image))
             case Question():
                 yield _aside(part.message, words.answers(part))
     if message.failure:

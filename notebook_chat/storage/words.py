@@ -38,17 +38,17 @@ def footer(message: Message) -> str:
         m.tokens and f"{'≥ ' if m.tokens_at_least else ''}{m.tokens:,} tokens",
         m.cost is not None and _COST_MARKS[m.cost_basis].format(dollars(m.cost)),
         m.charge and f"{m.charge.amount:g} {m.charge.unit}",
-        m.seconds is not None and f"{m.seconds:.{0 if m.seconds >= 1 else 1}f} s",
+        m.seconds is not None and f"{max(0.1, m.seconds):.{0 if m.seconds >= 1 else 1}f} s",
         m.stop_reason != "end_turn" and _STOPS.get(m.stop_reason or "", m.stop_reason),
     ]
     return " · ".join(str(fact) for fact in facts if fact)
 
 
 def tool_line(call: ToolCall) -> str:
-    facts = [call.status.replace("_", " ")]
+    facts = [call.title.replace("`", ""), "" if call.status == "completed" else call.status.replace("_", " ")]
     if approval := call.approval:
-        facts.append(f"{approval.state} by {approval.by}" if approval.by else f"{approval.state}. {approval.reason}")
-    return f"{call.title} ({'; '.join(facts).strip(' .')})"
+        facts += [f"{approval.state} by {approval.by}"] if approval.by else [approval.state, approval.reason]
+    return " · ".join(dict.fromkeys(filter(None, facts)))
 
 
 def answers(question: Question) -> str:

@@ -13,6 +13,7 @@ REQUESTS = {
     "session/delete": schema.DeleteSessionRequest,
     "session/prompt": schema.PromptRequest,
     "session/cancel": schema.CancelNotification,
+    "$/cancel_request": schema.CancelRequestNotification,
     "session/set_mode": schema.SetSessionModeRequest,
 }
 OUTSIDE_THE_SCHEMA = ("start", "session/set_model")  # the agent's own log line, and a call that ACP has since dropped

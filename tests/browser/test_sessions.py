@@ -106,6 +106,7 @@ def test_a_notebook_reopened_in_the_same_page_without_its_kernel_shows_the_trans
     nb, chat = start(notebook)
     ask(chat, "still here")
     wait_until_saved(nb, "still here")
+    nb.save()
     nb.close()
     server.end_kernels()
     nb.open()

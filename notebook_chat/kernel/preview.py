@@ -132,7 +132,7 @@ class _Brief(reprlib.Repr):
     def __init__(self) -> None:
         super().__init__()
         self.maxlevel, self.maxstring, self.maxother, self.maxlong = 3, 2000, 4000, 100
-        self.maxlist = self.maxtuple = self.maxdeque = self.maxdict = 20
+        self.maxlist = self.maxdict = 20
 
     def repr1(self, x: Any, level: int) -> str:
         family = schema.family(x)

@@ -18,7 +18,7 @@ from .methods import DELEGATED
 from .process import AgentProcess
 from .raw import Json
 
-AUTH_REQUIRED, NO_SUCH_METHOD = -32000, -32601
+AUTH_REQUIRED = -32000
 
 Notified = Callable[[str, Json], None]
 Asked = Callable[[Json], Awaitable[Json]]

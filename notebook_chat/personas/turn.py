@@ -138,13 +138,18 @@ class Turn:
         replies = (m for m in reversed(chat.transcript.messages) if m.role == "persona" and m.author == name)
         return any(reply.text and reply.id not in chat.thread(name).bookmark.heard for reply in replies)
 
+    def _ended_in_a_tool(self) -> bool:
+        return any(call.status in ("cancelled", *OPEN_STATUSES) for call in self.message.tool_calls[-1:])
+
     def _finish(self, task: asyncio.Task[None]) -> None:
         message = self.message
         if self._deadline:
             self._deadline.cancel()
         self.stopping.set()
         self.requests.cancel()
-        if task.cancelled() or message.stop_reason == "cancelled":
+        # An agent whose tool was stopped may end its turn as usual before it reads the cancel.
+        cut_short = self._deadline and message.stop_reason == "end_turn" and self._ended_in_a_tool()
+        if task.cancelled() or cut_short or message.stop_reason == "cancelled":
             message.stop_reason = self._stop_reason
         elif error := task.exception():
             message.failure = AgentFailure(f"The turn failed inside notebook-chat: {error!r}. Try again.").failure

@@ -178,10 +178,15 @@ class Session:
     async def list_sessions(self) -> list[ListedSession]:
         if not self.link.can("sessionCapabilities", "list"):
             return []
-        result = await self.link.request("session/list", schema.ListSessionsRequest(cwd=self.cwd))
+        entries, cursor = [], None
+        for _ in range(_LISTED_PAGES):
+            page = await self.link.request("session/list", schema.ListSessionsRequest(cwd=self.cwd, cursor=cursor))
+            entries += raw.objects(page, "sessions")
+            if not (cursor := raw.text(page, "nextCursor")):
+                break
         return [
             ListedSession(raw.text(entry, "sessionId"), raw.text(entry, "title"), _time(raw.text(entry, "updatedAt")))
-            for entry in raw.objects(result, "sessions")
+            for entry in entries
             if raw.text(entry, "cwd") in ("", self.cwd)
         ]
 

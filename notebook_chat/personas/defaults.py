@@ -82,7 +82,7 @@ def _read() -> str:
 
 
 def _unreadable(error: Exception) -> str:
-    hint = ' Text goes in straight quotes, as in model = "opus".' if not isinstance(error, Refusal) else ""
+    hint = ' Use straight quotes and plain spaces, as in model = "opus".' if not isinstance(error, Refusal) else ""
     return f"The file cannot be read ({error}), so none of it is used.{hint}"
 
 

@@ -42,6 +42,10 @@ class Requests:
         self, call: ToolCall, question: str, choices: list[Choice], refusal: str | None = None
     ) -> Choice | None:
         """Show `call` with an approval, and wait for it. None means cancelled."""
+        # A card shows one approval at a time.
+        while earlier := next((answered for part, answered in self.waiting.values() if part is call), None):
+            await earlier.wait()
+            await asyncio.sleep(0)
         approval = call.approval = Approval(question=question, choices=choices)
 
         def decide(allowed: bool, reason: str) -> None:

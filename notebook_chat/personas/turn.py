@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..agents.failures import AgentFailure
 from ..agents.log import AgentLog
 from ..conversation.catchup import catch_up
-from ..conversation.messages import Failure, Message
+from ..conversation.messages import OPEN_STATUSES, Failure, Message
 from ..conversation.parts import Image, Notice
 from ..conversation.reply import Reply
 from ..conversation.routing import is_command, without_address

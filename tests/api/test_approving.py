@@ -65,6 +65,18 @@ def test_stop_cancels_every_open_approval_and_the_next_message_works(make_chat, 
     assert len(agents.started()) == 1
 
 
+def test_two_requests_about_one_call_are_shown_one_after_the_other(make_chat, agents):
+    chat, shown = make_chat(bot()), []
+
+    def approve(request):
+        shown.append(chat.messages[-1].tool_calls[0].approval.id)
+        return True
+
+    chat.ask(script({"requests": [permission("allow_once")["params"]] * 2}), approve=approve)
+    assert len(set(shown)) == 2
+    assert [entry["result"]["outcome"]["optionId"] for entry in agents.log() if "result" in entry] == ["allow_once"] * 2
+
+
 def test_a_question_that_nobody_can_answer_is_declined(make_chat):
     form = {"mode": "form", "message": "Which?", "requestedSchema": {"properties": {"name": {"type": "string"}}}}
     reply = make_chat(bot()).ask(script({"request": "elicitation/create", "params": form}))

@@ -44,7 +44,12 @@ class Chaos:
         return MARK.findall(str(self.chat.root.get_by_role("list", name="Queue").all_text_contents()))
 
     def wait_until_heard(self):
-        until(lambda: set(self.sent) - self.given_up <= {*self.marks_in_queue(), *self.marks_in_kernel()}, 120)
+        def unheard():
+            return set(self.sent) - self.given_up - {*self.marks_in_queue(), *self.marks_in_kernel()}
+
+        with suppress(AssertionError):
+            until(lambda: not unheard(), 60)
+        assert not unheard(), self.chat.root.aria_snapshot()[-1500:]
         expect(self.chat.root).not_to_contain_text("The kernel is busy")
 
     # The steps

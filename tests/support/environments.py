@@ -28,8 +28,9 @@ PACKAGES = {
 def python_with(name):
     folder, uv = ROOT / ".work/environments" / name, [sys.executable, "-m", "uv", "-q"]
     folder.parent.mkdir(parents=True, exist_ok=True)
+    python = "<3.14" if name == "colab" and sys.version_info >= (3, 14) else sys.executable  # its pins stop there
     with FileLock(f"{folder}.lock"):
-        subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, folder], check=True)
+        subprocess.run([*uv, "venv", "--allow-existing", "--python", python, folder], check=True)
         install = ["pip", "install", "--python", folder / "bin/python", "-e", ROOT, *PACKAGES[name]]
         subprocess.run([*uv, *install], check=True)
     return folder / "bin/python"

@@ -243,7 +243,8 @@ def handle(method, params):
             return open_session(method, params)
         case "session/list":
             titles = {file.stem: json.loads(file.read_text())["prompts"][0] for file in HOME.glob("*.session")}
-            return {"sessions": [{"sessionId": id_, "cwd": params["cwd"], "title": t} for id_, t in titles.items()]}
+            listed = [{"sessionId": id_, "cwd": params["cwd"], "title": t} for id_, t in titles.items()]
+            return {"sessions": listed} if "cursor" in params else {"sessions": [], "nextCursor": "more"}
         case "session/delete":
             (HOME / f"{params['sessionId']}.session").unlink(missing_ok=True)
             return {}

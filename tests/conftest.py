@@ -1,6 +1,7 @@
 import os
 import signal
 
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -13,6 +14,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
+if psutil.version_info < (6,):
+    psutil.Process.net_connections = psutil.Process.connections
 
 
 @pytest.fixture

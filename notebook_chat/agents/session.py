@@ -25,6 +25,7 @@ from .process import AgentProcess
 from .raw import Json
 from .updates import ReplyReader
 
+_LISTED_PAGES = 20
 _CHUNKS = ("agent_message_chunk", "agent_thought_chunk")
 
 

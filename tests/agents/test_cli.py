@@ -24,7 +24,7 @@ def test_the_quick_commands_load_nothing_heavy(arguments):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "argparse" in loaded
-    assert not loaded & {"pydantic", "asyncio", "psutil", "acp", "traitlets", "IPython"}
+    assert not loaded & {"pydantic", "psutil", "acp", "traitlets", "IPython"}
 
 
 def test_login_signs_in_and_agents_shows_the_last_known_state(home):

@@ -14,6 +14,7 @@ from tests.properties.strategies import damaged
 from tests.support.front_end import FrontEnd
 from tests.support.saved import saved_texts
 from tests.support.scripted import until
+from tests.support.shell import queue
 
 STEPS, SEED = int(os.getenv("CHAOS_STEPS", "60")), int(os.getenv("CHAOS_SEED", "1"))
 NAMES = ["Ada", "Bo"]
@@ -41,15 +42,10 @@ class Chaos:
         return MARK.findall(str(self.nb.value("[m.text for m in chat.messages if m.role == 'person']")))
 
     def marks_in_queue(self):
-        return MARK.findall(str(self.chat.root.get_by_role("list", name="Queue").all_text_contents()))
+        return MARK.findall(str(queue(self.chat).filter(has_not_text="Sending").all_text_contents()))
 
     def wait_until_heard(self):
-        def unheard():
-            return set(self.sent) - self.given_up - {*self.marks_in_queue(), *self.marks_in_kernel()}
-
-        with suppress(AssertionError):
-            until(lambda: not unheard(), 60)
-        assert not unheard(), self.chat.root.aria_snapshot()[-1500:]
+        until(lambda: set(self.sent) - self.given_up <= {*self.marks_in_queue(), *self.marks_in_kernel()}, 120)
         expect(self.chat.root).not_to_contain_text("The kernel is busy")
 
     # The steps

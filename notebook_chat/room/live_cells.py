@@ -24,6 +24,7 @@ class OpenNotebook:
     def __init__(self, room: "Room") -> None:
         self._room = room
         self._last_inserted: str | None = None
+        self._inserting = asyncio.Lock()  # a cell's place depends on the one before
 
     @property
     def is_editable(self) -> bool:
@@ -45,9 +46,10 @@ class OpenNotebook:
 
     async def insert(self, source: str, kind: str = "code", after: str = "", *, run: bool = False) -> str:
         """By default under the chat, below those put there before. `run` has the browser run it as the user would."""
-        under = [after] if after else [self._last_inserted, self._room.saving.place.cell_id]
-        cell_id = str(await self.ask_browser("insert_cell", source=source, kind=kind, under=under, run=run))
-        self._last_inserted = self._last_inserted if after else cell_id
+        async with self._inserting:
+            under = [after] if after else [self._last_inserted, self._room.saving.place.cell_id]
+            cell_id = str(await self.ask_browser("insert_cell", source=source, kind=kind, under=under, run=run))
+            self._last_inserted = self._last_inserted if after else cell_id
         return cell_id
 
     async def undo(self, change: CellChange) -> None:

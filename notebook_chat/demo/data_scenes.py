@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import dataclass
 
+from ..conversation.texts import fenced
 from .session import Session
 
 _NUMBER = re.compile(r"commonest '-?(?:[1-9][\d,]*|0)(?:\.\d+)?'")
@@ -84,7 +85,7 @@ def plot(session: Session) -> None:
     else:
         code = f"{columns[0].code}.value_counts().head(12).plot.barh(figsize=(6, 2.6));"
     if _act(session, "run_python", code, code=code):
-        session.say(f"That was drawn from your `{table.name}`. To keep it in the notebook:\n\n{_block(code)}")
+        session.say(f"That was drawn from your `{table.name}`. To keep it in the notebook:\n\n{fenced(code, 'python')}")
 
 
 def clean(session: Session) -> None:
@@ -154,13 +155,13 @@ def fix(session: Session) -> None:
 def _act(session: Session, tool: str, shown: str, /, **arguments: object) -> str | None:
     """What the tool said, if it worked. Otherwise the code is offered."""
     if session.config["mode"] == "plan":
-        session.say(f"In Plan mode I change and run nothing. This is the code:\n\n{_block(shown)}")
+        session.say(f"In Plan mode I change and run nothing. This is the code:\n\n{fenced(shown, 'python')}")
         return None
     text, worked = session.use(tool, **arguments)
     if "Traceback" in text and not worked:
         session.say(f"That failed with {_code(text.splitlines()[-1])}.")
     elif not worked:
-        session.say(f"That was not done. Here is the code, should you want it:\n\n{_block(shown)}")
+        session.say(f"That was not done. Here is the code, should you want it:\n\n{fenced(shown, 'python')}")
     return text if worked else None
 
 
@@ -168,7 +169,7 @@ def _look(session: Session, *, values: bool = False) -> Table | None:
     """The table that the message names, or else the last one talked about, or else the newest."""
     listing, worked = session.use("list_variables")
     if not (names := _tables(listing)):
-        reason = f"I found no DataFrame. Run this, then ask again:\n\n{_block(_SAMPLE)}"
+        reason = f"I found no DataFrame. Run this, then ask again:\n\n{fenced(_SAMPLE, 'python')}"
         session.say(reason if worked else f"I cannot see your variables. {listing}")
         return None
     wanted = [name for name in names if _mentions(session.message, name) or f"<variable>\n{name}:" in session.context]
@@ -207,7 +208,3 @@ def _mentions(text: str, name: str) -> bool:
 def _code(text: str) -> str:
     """The user's own text, kept from being read as Markdown."""
     return "`" + text.replace("`", "'").replace("|", "¦") + "`" if text else ""
-
-
-def _block(code: str) -> str:
-    return f"````python\n{code}\n````" if "```" in code else f"```python\n{code}\n```"

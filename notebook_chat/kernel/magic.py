@@ -6,6 +6,9 @@ from collections.abc import Callable
 from html import escape
 from typing import Any, NoReturn
 
+from ..errors import AgentError, Refusal
+from ..storage.html import NO_MATHS
+
 _USAGE = "%%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...]"
 
 
@@ -24,8 +27,6 @@ def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
         """
         from IPython.display import display
         from markdown_it import MarkdownIt
-
-        from ..errors import AgentError, Refusal
 
         parser = Parser(add_help=False)
         parser.add_argument("to", nargs="*")
@@ -50,7 +51,7 @@ def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
         render = MarkdownIt("js-default").disable("image").render
         for reply in replies:
             body = f"<p><b>{escape(reply.author)}</b></p>{render(reply.text)}"
-            html = f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'  # prices are not formulas
+            html = f'<div class="{NO_MATHS}">{body}</div>'
             display({"text/html": html, "text/plain": f"{reply.author}: {reply.text}"}, raw=True)
 
     shell.register_magic_function(chat, "cell")

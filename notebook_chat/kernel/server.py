@@ -11,6 +11,8 @@ from ..agents.own_tools import SERVER_NAME
 from ..hosts import background
 from .tools import Result, Tool
 
+MCP_MODULE = f"{__package__}.mcp_app"
+
 Call = Callable[[str, Tool], Awaitable[Result]]  # by whom, and what
 
 
@@ -40,7 +42,7 @@ class ToolServer:
 
     def load(self) -> "asyncio.Task[object]":
         """The SDK takes half a second to import, so that happens off the loop."""
-        self._loading = self._loading or background.spawn(asyncio.to_thread(import_module, f"{__package__}.mcp_app"))
+        self._loading = self._loading or background.spawn(asyncio.to_thread(import_module, MCP_MODULE))
         return self._loading
 
     async def close(self) -> None:

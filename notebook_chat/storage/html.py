@@ -13,6 +13,8 @@ from .outline import Piece, pieces
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+NO_MATHS = "tex2jax_ignore mathjax_ignore"  # classes that stop a notebook's MathJax from reading prices as formulas
+
 # Inline styles in translucent greys: style sheets get stripped, and the page may be light or dark.
 _SOFT = "background:rgba(128,128,128,.12);border-radius:8px;padding:7px 12px"
 _DIM = "opacity:.75;font-size:.9em;margin:4px 0"
@@ -27,8 +29,7 @@ def fragment(
 ) -> str:
     heading = f'<h4 style="margin:8px 0">{escape(title)}</h4>' if title else ""
     body = "".join(_message(message, longest_markdown) for message in messages)
-    # The "ignore" classes stop a notebook's MathJax from reading prices as formulas.
-    classes = f"{css_class} tex2jax_ignore mathjax_ignore".strip()
+    classes = f"{css_class} {NO_MATHS}".strip()
     return f'<div class="{classes}" style="max-width:56em;line-height:1.5;text-align:start">{heading}{body}</div>'
 
 

@@ -10,6 +10,7 @@ from ...conversation.messages import Message
 from ...conversation.parts import Diff, Html, Notice, Text, Thinking, ToolCall
 from ...errors import Refusal
 from ...hosts.widget import asset
+from ...kernel.server import MCP_MODULE
 from ...limits import PAGE_MESSAGES
 from ...wire import viewing as wire
 from ..commands import handles
@@ -18,7 +19,6 @@ from ..views import View
 
 _MOST_HITS = 50
 _PRELOAD_SECONDS = 0.2
-_MCP_MODULE = "notebook_chat.kernel.mcp_app"
 
 
 @handles(wire.Hello)
@@ -26,7 +26,7 @@ async def hello(room: Room, view: View, command: wire.Hello) -> wire.Snapshot:
     view.notebook, view.shared, view.greeted = command.notebook, command.shared, True
     room.saving.view_arrived(view)
     room.changed()
-    _preload_soon(SESSION_MODULE, *([] if room.live.access == "off" else [_MCP_MODULE]))
+    _preload_soon(SESSION_MODULE, *([] if room.live.access == "off" else [MCP_MODULE]))
     return room.publisher.snapshot()
 
 

@@ -1,6 +1,7 @@
 // Bundles the view into notebook_chat/static. With --watch, it does so on every change.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
+import { gzipSync } from "node:zlib";
 import { context } from "esbuild";
 
 const OUT = "../notebook_chat/static";
@@ -16,6 +17,10 @@ const inlineStyles = {
         const styles = outputFiles.find(({ path }) => path === file.path.replace(/js$/, "css"));
         const text = file.text.replace("__STYLES__", () => JSON.stringify(styles?.text ?? ""));
         writeFileSync(`${OUT}/${basename(file.path)}`, text);
+        // Each chat sends the view with its state. As text, since every host carries that.
+        if (basename(file.path) === "widget.js") {
+          writeFileSync(`${OUT}/widget.js.gz.txt`, gzipSync(text, { level: 9 }).toString("base64"));
+        }
       }
     });
   },

@@ -9,7 +9,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 class FrontEnd(BuildHookInterface):
     def is_stale(self) -> bool:
         root = Path(self.root)
-        bundle = root / "notebook_chat/static/widget.js"
+        bundle = root / "notebook_chat/static/widget.js.gz.txt"
         if not bundle.exists():
             return True
         if (root / "PKG-INFO").exists():  # an sdist ships its own bundle

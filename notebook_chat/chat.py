@@ -20,13 +20,11 @@ from .display import Display
 from .errors import AgentError, Refusal
 from .hosts import background, callbacks, channel, host, main_thread
 from .hosts.widget import ChatWidget
-from .kernel.attachments import from_objects
 from .personas.persona import Persona
 from .personas.requests import Approver
-from .room import asking, handlers, opening  # noqa: F401 (importing the handlers registers them)
+from .room import asking, opening
 from .room.budget import checked_budget
 from .room.room import Room
-from .storage import export as exports
 from .wire.state import KernelAccess, SaveMode
 
 T = TypeVar("T")
@@ -176,6 +174,8 @@ class Chat(ChatWidget):
 
     def export(self, path: str | os.PathLike[str]) -> Path:
         """Write the conversation as Markdown, HTML, JSON or a notebook, as the file's name ends."""
+        from .storage import export as exports
+
         target = Path(path).expanduser()
         kind = exports.format_for(target.suffix)
         if (notebook := self._room.saving.place.notebook.path) and target.resolve() == notebook.resolve():
@@ -185,6 +185,8 @@ class Chat(ChatWidget):
 
     def load(self, path: str | os.PathLike[str]) -> None:
         """Open a conversation that was exported as JSON. The current one goes to History."""
+        from .storage import export as exports
+
         source = Path(path).expanduser()
         exports.check_size(source.stat().st_size)
         record = exports.read_export(source.read_bytes())
@@ -211,6 +213,8 @@ class Chat(ChatWidget):
     def _asking(
         self, text: str, to: Any, attach: object, approver: Approver | None, timeout: float | None, **how: bool
     ) -> asking.Asking:
+        from .kernel.attachments import from_objects
+
         if not isinstance(text, str):
             raise Refusal(f"The message must be text, not {type(text).__name__}. Pass objects as attach=.")
         if isinstance(to, list | tuple) and len(to) > 1 and not how:

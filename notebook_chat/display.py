@@ -1,8 +1,12 @@
 """Ties a room to the widget that shows it, and to the cell output that saves it."""
 
+import asyncio
+
 from .hosts import background, channel, host, main_thread, outputs
 from .hosts.widget import ChatWidget
 from .room.room import Room
+
+_CELL_ENDING_SECONDS = 0.005  # for the kernel to send the cell's reply first
 
 
 class Display:
@@ -32,6 +36,8 @@ class Display:
             if saved.output and not self._room.attended:
                 saved.output.follow_running_cell()
             background.submit(saved.write_now()).result()
+        if self._shown and self._room.attended and not self._room.views.ever_seen.is_set():
+            background.submit(self._expect_view())
         channel.release_held()
 
     def retire(self) -> None:
@@ -52,8 +58,12 @@ class Display:
         room.changed(config=True)
         room.settle()
 
+    async def _expect_view(self) -> None:
+        await asyncio.sleep(_CELL_ENDING_SECONDS)
+        self._room.commands.prepare()
+
     def _receive(self, content: object) -> None:
-        background.soon(self._room.commands.receive, content)
+        background.soon(lambda: self._room.commands.receive(content))
 
     def _add_saved_output(self) -> None:
         if self._room.saving.mode != "off" and outputs.can_update():

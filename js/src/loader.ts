@@ -7,12 +7,19 @@ type Bundle = Promise<{ default: typeof createWidget }>;
 
 const page = globalThis as { notebookChatBundles?: Map<string, Bundle> };
 
-function load(source: string): Bundle {
+async function evaluate(packed: string): Bundle {
+  const binary = atob(packed);
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  const source = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const module = await new Response(source, { headers: { "Content-Type": "text/javascript" } }).blob();
+  return import(URL.createObjectURL(module));
+}
+
+function load(packed: string): Bundle {
   page.notebookChatBundles ??= new Map();
-  const bundle: Bundle =
-    page.notebookChatBundles.get(source) ??
-    import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
-  page.notebookChatBundles.set(source, bundle);
+  const bundle = page.notebookChatBundles.get(packed) ?? evaluate(packed);
+  page.notebookChatBundles.set(packed, bundle);
   return bundle;
 }
 

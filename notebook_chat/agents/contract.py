@@ -7,8 +7,6 @@ from typing import Any, Protocol
 
 from ..conversation.parts import Choice, Notice, Question, ToolCall
 
-SESSION_MODULE = f"{__package__}.session"
-
 
 class Owner(Protocol):
     def facts_changed(self) -> None: ...

@@ -1,14 +1,10 @@
-"""A JSON-RPC connection to one agent, past its handshake. Importing the SDK is slow, so this module is loaded late."""
+"""A JSON-RPC connection to one agent, past its handshake."""
 
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping
 from importlib.metadata import version
 from typing import Any
-
-from acp import PROTOCOL_VERSION, RequestError, schema
-from acp.connection import Connection
-from pydantic import BaseModel
 
 from ..limits import REQUEST_SECONDS, START_SECONDS, shorten
 from . import raw
@@ -17,7 +13,9 @@ from .failures import AgentFailure, sign_in_failure
 from .methods import DELEGATED
 from .process import AgentProcess
 from .raw import Json
+from .sdk import Connection, RequestError
 
+PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000
 
 Notified = Callable[[str, Json], None]
@@ -25,6 +23,8 @@ Asked = Callable[[Json], Awaitable[Json]]
 
 # No `fs` or `terminal`: no agent needs them, and they would let one write the open notebook through us.
 _CAPABILITIES = {
+    "fs": {"readTextFile": False, "writeTextFile": False},
+    "terminal": False,
     "auth": {"terminal": True},
     "elicitation": {"form": {}, "url": {}},
     "session": {"notices": {}, "compaction": {}, "configOptions": {"boolean": {}}},
@@ -66,11 +66,8 @@ class Link:
         self._connection = Connection(self._handle, _Shortcut(process, notified))
 
     async def initialize(self) -> None:
-        request = schema.InitializeRequest(
-            protocol_version=PROTOCOL_VERSION,
-            client_capabilities=schema.ClientCapabilities.model_validate(_CAPABILITIES),
-            client_info=schema.Implementation(name="notebook-chat", version=_VERSION),
-        )
+        client = {"name": "notebook-chat", "version": _VERSION}
+        request = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": _CAPABILITIES, "clientInfo": client}
         self.handshake = await self.request("initialize", request, START_SECONDS)
         if (spoken := self.handshake.get("protocolVersion")) != PROTOCOL_VERSION:
             raise AgentFailure(
@@ -81,11 +78,11 @@ class Link:
         """Capabilities are `true` or an object, which may be empty."""
         return raw.dig(self.handshake, "agentCapabilities", *path) not in (None, False)
 
-    async def request(self, method: str, params: BaseModel | Json, timeout: float | None = REQUEST_SECONDS) -> Json:
+    async def request(self, method: str, params: Json, timeout: float | None = REQUEST_SECONDS) -> Json:
         """The raw result: the SDK's models drop `usage` and `models`, which real agents rely on."""
         try:
             async with asyncio.timeout(timeout):
-                result = await self._connection.send_request(method, _dump(params))
+                result = await self._connection.send_request(method, params)
         except RequestError as error:
             raise self._refusal(method, error) from None
         except ConnectionError:
@@ -95,9 +92,9 @@ class Link:
             raise AgentFailure(message, detail="\n".join(self.process.last_errors)) from None
         return result if isinstance(result, dict) else {}
 
-    async def notify(self, method: str, params: BaseModel) -> None:
+    async def notify(self, method: str, params: Json) -> None:
         try:
-            await self._connection.send_notification(method, _dump(params))
+            await self._connection.send_notification(method, params)
         except ConnectionError:
             self.process.log.write(f"Could not send {method}: the agent has gone")
 
@@ -131,7 +128,3 @@ class Link:
         what = self.process.fault or f"exited with code {self.process.exit_code}"
         message = f"{self.name} {what}. The next message starts it again."
         return AgentFailure(message, kind="crash", detail="\n".join(self.process.last_errors))
-
-
-def _dump(params: BaseModel | Json) -> Json:
-    return params.model_dump(mode="json", by_alias=True, exclude_none=True) if isinstance(params, BaseModel) else params

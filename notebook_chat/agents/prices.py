@@ -1,10 +1,7 @@
 """Estimates a reply's cost from its tokens, for agents that report none."""
 
-import asyncio
-from importlib import import_module
-from sys import modules
-
 from ..conversation.messages import Message
+from ..hosts import background
 
 _unpriced: set[str] = set()  # a failed look-up searches every provider, so is not repeated
 
@@ -13,8 +10,7 @@ async def estimate(message: Message) -> None:
     split, model = message.token_split, message.model
     if not model or model in _unpriced or split is None or split.input is None or split.output is None:
         return
-    if "genai_prices" not in modules:
-        await asyncio.to_thread(import_module, "genai_prices")
+    await background.load("genai_prices")
     from genai_prices import Usage, calc_price
 
     read, written = split.cache_read or 0, split.cache_write or 0

@@ -1,4 +1,4 @@
-"""Starts an agent only to learn its version and whether it is signed in. Slow to import."""
+"""Starts an agent only to learn its version and whether it is signed in."""
 
 from dataclasses import dataclass, field
 

@@ -4,9 +4,6 @@ import asyncio
 import contextlib
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
-
-from acp import schema
 
 from ..conversation.controls import ContextUse, Option, Value
 from ..conversation.messages import Charge, Message
@@ -86,8 +83,7 @@ class Session:
 
     async def begin(self, servers: Sequence[McpServer]) -> None:
         self.meter = Meter(self.agent, Totals())
-        request = schema.NewSessionRequest(cwd=self.cwd, mcp_servers=self._servers(servers))
-        result = await self.link.request("session/new", request, START_SECONDS)
+        result = await self.link.request("session/new", self._setting(servers), START_SECONDS)
         self.id = raw.text(result, "sessionId")
         if not self.id:
             raise AgentFailure(f"{self.link.name} opened a session without an id. Check that it speaks ACP.")
@@ -96,16 +92,14 @@ class Session:
     async def resume(self, session_id: str, totals: Totals, servers: Sequence[McpServer]) -> bool:
         """False if the agent no longer has the session. Its replay is dropped, as no reply is being read."""
         self.meter = Meter(self.agent, totals.model_copy(deep=True))
-        fields: Json = {"session_id": session_id, "cwd": self.cwd, "mcp_servers": self._servers(servers)}
-        request: schema.ResumeSessionRequest | schema.LoadSessionRequest
         if self.link.can("sessionCapabilities", "resume"):
-            method, request = "session/resume", schema.ResumeSessionRequest(**fields)
+            method = "session/resume"
         elif self.link.can("loadSession"):
-            method, request = "session/load", schema.LoadSessionRequest(**fields)
+            method = "session/load"
         else:
             return False
         try:
-            result = await self.link.request(method, request, START_SECONDS)
+            result = await self.link.request(method, {"sessionId": session_id, **self._setting(servers)}, START_SECONDS)
         except AgentFailure as error:
             if error.code is None or error.failure.kind == "sign_in":
                 raise
@@ -115,23 +109,18 @@ class Session:
         return True
 
     async def set_option(self, option: Option, value: Value) -> None:
-        link, options = self.link, self.facts.options
-        request: Any
+        options = self.facts.options
+        request: Json
         match options.form_of(option):
             case "model":
-                method, request = "session/set_model", {"sessionId": self.id, "modelId": value}
+                method, request = "session/set_model", {"modelId": value}
             case "mode":
-                method = "session/set_mode"
-                request = schema.SetSessionModeRequest(session_id=self.id, mode_id=str(value))
+                method, request = "session/set_mode", {"modeId": str(value)}
             case "config":
-                method = "session/set_config_option"
-                fields: Json = {"session_id": self.id, "config_id": option.id, "value": value}
-                request = (
-                    schema.SetSessionConfigOptionBooleanRequest(**fields)
-                    if isinstance(value, bool)
-                    else schema.SetSessionConfigOptionSelectRequest(**fields)
-                )
-        result = await link.request(method, request)
+                method, request = "session/set_config_option", {"configId": option.id, "value": value}
+                if isinstance(value, bool):
+                    request["type"] = "boolean"
+        result = await self.link.request(method, {"sessionId": self.id, **request})
         if option.key == "model":
             self._unlisted_model = str(value)
         options.show(option.key, value)
@@ -150,16 +139,15 @@ class Session:
         if (effort := self.facts.options.get("effort")) and effort.value != "default":
             message.effort = str(effort.value)
         # Context goes as text, since some agents drop an image that is sent with an embedded resource.
-        content: list[Any] = [
-            schema.TextContentBlock(text=block)
+        content = [
+            {"type": "text", "text": block}
             if isinstance(block, str)
-            else schema.ImageContentBlock(data=block.data, mime_type=block.mime)
+            else {"type": "image", "data": block.data, "mimeType": block.mime}
             for block in blocks
         ]
-        request = schema.PromptRequest(session_id=self.id, prompt=content)
         result: Json = {}
         try:
-            result = await self.link.request("session/prompt", request, None)
+            result = await self.link.request("session/prompt", {"sessionId": self.id, "prompt": content}, None)
         finally:
             reader.flush()
             self.meter.count(message, result.get("usage"), used_tools=bool(reader.calls))
@@ -174,17 +162,18 @@ class Session:
             raise AgentFailure(f"{self.link.name} could not finish its reply. Try again.", detail=message.text[-500:])
 
     async def cancel(self) -> None:
-        await self.link.notify("session/cancel", schema.CancelNotification(session_id=self.id))
+        await self.link.notify("session/cancel", {"sessionId": self.id})
 
     async def list_sessions(self) -> list[ListedSession]:
         if not self.link.can("sessionCapabilities", "list"):
             return []
-        entries, cursor = [], None
+        entries, request = [], {"cwd": self.cwd}
         for _ in range(_LISTED_PAGES):
-            page = await self.link.request("session/list", schema.ListSessionsRequest(cwd=self.cwd, cursor=cursor))
+            page = await self.link.request("session/list", request)
             entries += raw.objects(page, "sessions")
             if not (cursor := raw.text(page, "nextCursor")):
                 break
+            request = request | {"cursor": cursor}
         return [
             ListedSession(raw.text(entry, "sessionId"), raw.text(entry, "title"), _time(raw.text(entry, "updatedAt")))
             for entry in entries
@@ -192,33 +181,19 @@ class Session:
         ]
 
     async def delete(self, session_id: str) -> None:
-        await self.link.request("session/delete", schema.DeleteSessionRequest(session_id=session_id))
+        await self.link.request("session/delete", {"sessionId": session_id})
 
     async def close(self, *, patient: bool = True) -> None:
         if patient and self.id and self.link.can("sessionCapabilities", "close") and not self.process.exited.is_set():
             with contextlib.suppress(AgentFailure):
-                await self.link.request("session/close", schema.CloseSessionRequest(session_id=self.id), 1)
+                await self.link.request("session/close", {"sessionId": self.id}, 1)
         await self.process.end(EXIT_SECONDS if patient else 0)
         await self.link.close()
         self.meter.process_ended(cleanly=self.process.exit_code in (0, -15, 143))
 
-    def _servers(self, servers: Sequence[McpServer]) -> list[Any]:
-        return [
-            schema.HttpMcpServer(
-                name=server.name,
-                url=server.url,
-                headers=[schema.HttpHeader(name=name, value=value) for name, value in server.headers.items()],
-            )
-            if server.url
-            else schema.McpServerStdio(
-                name=server.name,
-                command=server.command[0],
-                args=list(server.command[1:]),
-                env=[schema.EnvVariable(name=name, value=value) for name, value in server.env.items()],
-            )
-            for server in servers
-            if not server.url or self.agent.takes_http_servers or self.link.can("mcpCapabilities", "http")
-        ]
+    def _setting(self, servers: Sequence[McpServer]) -> Json:
+        takes_http = self.agent.takes_http_servers or self.link.can("mcpCapabilities", "http")
+        return {"cwd": self.cwd, "mcpServers": [_entry(server) for server in servers if takes_http or not server.url]}
 
     def _notified(self, method: str, params: Json) -> None:
         if self.id and params.get("sessionId", self.id) != self.id:
@@ -292,6 +267,13 @@ class Session:
         if question.state == "answered":
             return {"action": "accept", "content": question.answers}
         return {"action": "decline" if question.state == "declined" else "cancel"}
+
+
+def _entry(server: McpServer) -> Json:
+    pairs = [{"name": name, "value": value} for name, value in (server.headers if server.url else server.env).items()]
+    if server.url:
+        return {"type": "http", "name": server.name, "url": server.url, "headers": pairs}
+    return {"name": server.name, "command": server.command[0], "args": list(server.command[1:]), "env": pairs}
 
 
 def _time(stamp: str) -> float | None:

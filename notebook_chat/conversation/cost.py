@@ -48,7 +48,7 @@ class Ledger:
     def __init__(self, messages: Iterable[Message] = ()) -> None:
         self._rows: defaultdict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
         self._entered: dict[str, tuple[tuple[str, str | None], Counter[str]]] = {}
-        self._spending: Spending | None = None
+        self._spending: Spending | None = Spending.blank()
         for message in messages:
             self.enter(message)
 

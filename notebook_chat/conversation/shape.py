@@ -1,5 +1,6 @@
 """The base of everything that is sent to the view or saved."""
 
+from typing import Self
 from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict
@@ -12,6 +13,11 @@ class Shape(BaseModel):
         protected_namespaces=(),
         json_schema_serialization_defaults_required=True,
     )
+
+    @classmethod
+    def blank(cls) -> Self:
+        """With its defaults. A process's first validation has pydantic search every package for plug-ins."""
+        return cls.model_construct()
 
 
 def new_id() -> str:

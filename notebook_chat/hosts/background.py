@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from importlib import import_module
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -18,6 +19,7 @@ _loop: asyncio.AbstractEventLoop | None = None
 _thread: threading.Thread | None = None
 _starting = threading.Lock()
 _tasks: set[asyncio.Task[Any]] = set()
+_loaded: set[str] = set()
 
 
 def loop() -> asyncio.AbstractEventLoop:
@@ -53,6 +55,13 @@ def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     _tasks.add(task)
     task.add_done_callback(_tasks.discard)
     return task
+
+
+async def load(module: str) -> None:
+    """From the loop: import a module without holding up the chats."""
+    if module not in _loaded:
+        await asyncio.to_thread(import_module, module)
+        _loaded.add(module)
 
 
 def _forget_in_fork() -> None:

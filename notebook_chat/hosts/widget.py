@@ -23,7 +23,7 @@ def asset(name: str) -> str:
 class ChatWidget(anywidget.AnyWidget):
     # Given a path, anywidget reloads the file as it changes, but also keeps every widget alive for good.
     _esm = _STATIC / "widget.js" if os.getenv("ANYWIDGET_HMR") else traitlets.Unicode(asset("loader.js")).tag(sync=True)
-    _bundle = traitlets.Unicode(asset("widget.js")).tag(sync=True)
+    _bundle = traitlets.Unicode(asset("widget.js.gz.txt")).tag(sync=True)
 
     roster = traitlets.List(traitlets.Unicode(), read_only=True).tag(sync=True)
     active = traitlets.Unicode(None, allow_none=True).tag(sync=True)

@@ -7,7 +7,6 @@ from html import escape
 from typing import Any, NoReturn
 
 from ..errors import AgentError, Refusal
-from ..storage.html import NO_MATHS
 
 _USAGE = "%%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...]"
 
@@ -27,6 +26,8 @@ def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
         """
         from IPython.display import display
         from markdown_it import MarkdownIt
+
+        from ..storage.html import NO_MATHS
 
         parser = Parser(add_help=False)
         parser.add_argument("to", nargs="*")

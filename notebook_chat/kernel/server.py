@@ -4,7 +4,6 @@ import asyncio
 import secrets
 import socket
 from collections.abc import Awaitable, Callable
-from importlib import import_module
 
 from ..agents.contract import McpServer
 from ..agents.own_tools import SERVER_NAME
@@ -23,7 +22,7 @@ class ToolServer:
         self._tokens: dict[str, str] = {}  # by caller
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.setblocking(False)
-        self._loading: asyncio.Task[object] | None = None
+        self._loading: asyncio.Task[None] | None = None
         self._serving = background.spawn(self._serve())
 
     def entry_for(self, caller: str) -> McpServer:
@@ -40,9 +39,9 @@ class ToolServer:
                 return caller
         return None
 
-    def load(self) -> "asyncio.Task[object]":
+    def load(self) -> "asyncio.Task[None]":
         """The SDK takes half a second to import, so that happens off the loop."""
-        self._loading = self._loading or background.spawn(asyncio.to_thread(import_module, MCP_MODULE))
+        self._loading = self._loading or background.spawn(background.load(MCP_MODULE))
         return self._loading
 
     async def close(self) -> None:

@@ -1,6 +1,5 @@
 """The user's settings file: what new chats start from."""
 
-import difflib
 import os
 import tempfile
 import tomllib
@@ -110,6 +109,8 @@ def _read_persona(defaults: Defaults, name: str, settings: object) -> None:
 def _unknown(where: str, key: str, known: Iterable[str]) -> str:
     if key == "default_persona":
         return f"{where} is in the wrong place. Move it to the top of the file, above every [table]."
-    close = difflib.get_close_matches(key.casefold(), known, n=2)
+    from difflib import get_close_matches
+
+    close = get_close_matches(key.casefold(), known, n=2)
     mend = f"Did you mean {' or '.join(close)}?" if close else f"Use {', '.join(known)}."
     return f"{where} is not a setting. {mend}"

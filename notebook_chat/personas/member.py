@@ -2,15 +2,11 @@
 
 import asyncio
 import os
-import sys
-from importlib import import_module
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from ..agents import launch, memory, methods, presets, standing
-from ..agents.contract import SESSION_MODULE, McpServer
+from ..agents.contract import McpServer
 from ..agents.failures import AgentFailure, sign_in_failure
 from ..agents.log import AgentLog
-from ..agents.process import AgentProcess
 from ..conversation.controls import Option, Value
 from ..conversation.messages import Message
 from ..conversation.parts import Choice, Notice, Question, ToolCall
@@ -20,6 +16,7 @@ from .persona import Persona
 from .seat import Seat, Thread
 
 if TYPE_CHECKING:
+    from ..agents.methods import Method
     from ..agents.session import Session
     from .turn import Turn
 
@@ -34,12 +31,13 @@ class Surroundings(Protocol):
 
     @property
     def remembers(self) -> bool: ...
+    @property
+    def briefing(self) -> str: ...
     def changed(self, *, config: bool = False) -> None: ...
     def tell(self, notice: Notice) -> None: ...
     def titled(self, title: str) -> None: ...
     def thread(self, persona: str) -> Thread: ...
     def servers_for(self, member: "Member") -> list[McpServer]: ...
-    def briefing_for(self, member: "Member") -> str: ...
 
     async def screen(self, member: "Member", call: ToolCall) -> str | None:
         """Why a permission request must be refused without asking, if it must."""
@@ -64,7 +62,7 @@ class Member:
         self._watch: asyncio.Task[None] | None = None
         self.signed_in = False  # a turn has succeeded
         self.key_untried = False  # one was typed in, and no turn has succeeded since
-        self.sign_in_methods: list[methods.Method] = []
+        self.sign_in_methods: list[Method] = []
         self.unanswered: Message | None = None  # it waits for an install or a sign-in
         self.restart_due = False
         self._title = ""
@@ -98,10 +96,6 @@ class Member:
                 "add it in Settings, or ask another persona."
             )
         return self.persona
-
-    def launch(self, *, for_login: bool = False) -> launch.Launch:
-        own = self.defined()
-        return launch.prepare(own.traits, own.command, own.env, self.chat.cwd, self.seat.withheld, for_login=for_login)
 
     def hosted_fallback(self) -> AgentFailure | None:
         """No message may be sent to a model that nobody chose and that needs no account."""
@@ -185,61 +179,13 @@ class Member:
             self.chat.changed(config=True)  # how it ended decides where its cost goes on from
 
     async def _start(self, closing: asyncio.Task[None] | None) -> "Session":
+        from .starting import start
+
         if closing:
             await asyncio.wait([closing])
-        persona = self.defined()
-        how = self.launch()
-        servers = [*self.chat.servers_for(self), *persona.servers()]  # now, so that ours loads as the agent starts
-        servers = [launch.with_full_path(server, how) for server in servers]
-        for server in servers:
-            self.log.hide([*server.headers.values(), *server.env.values()])
-        loading = [server.loading for server in servers if server.loading]
-        servers = [server for server in servers if not presets.adopts(persona.traits, how.env, server)]
-        process = await AgentProcess.start(how, self.log)
-        session = None
-        try:
-            if not hasattr(sys.modules.get(SESSION_MODULE), "Session"):
-                await asyncio.to_thread(import_module, SESSION_MODULE)  # while the agent starts
-            from ..agents.session import Session
-
-            session = Session(self.name, persona.traits, process, self.chat.cwd, self)
-            await self._greet(session, persona)
-            if loading:  # Goose and Codex go on without a server that keeps them waiting
-                await asyncio.wait(loading)
-            await self._open(session, persona, servers)
-        except BaseException:
-            await (session.close(patient=False) if session else process.end(0))
-            raise
-        self.session = session
+        session = self.session = await start(self)
         self._watch = asyncio.create_task(self._notice_exit(session))
         return session
-
-    async def _greet(self, session: "Session", persona: Persona) -> None:
-        try:
-            await session.initialize()
-        finally:
-            self.sign_in_methods = methods.offered(persona.traits, session.link.handshake)
-        keys = [name for name in launch.typed(persona.traits, persona.command) if name in persona.traits.key_variables]
-        if keys and not session.facts.account:
-            session.facts.account = f"The key that was typed in ({keys[0]})"
-
-    async def _open(self, session: "Session", persona: Persona, servers: list[McpServer]) -> None:
-        thread = self.chat.thread(self.name)
-        if not (thread.session_id and await session.resume(thread.session_id, thread.totals, servers)):
-            await session.begin(servers)
-            fresh = Thread()
-            thread.session_id, thread.bookmark, thread.briefing, thread.context = None, fresh.bookmark, "", None
-            if self.chat.remembers:
-                memory.remember(persona.traits, options=session.facts.options.all)
-        thread.totals = session.meter.totals
-        reported, self.unmet = self.unmet, await choices.apply_all(session, persona, self.seat.choices)
-        for key, why in self.unmet.items():
-            if key not in self.insisted and key not in reported:
-                now = session.facts.options.get(key)
-                detail = f"{why} It is using {now.value_name} instead." if now else why
-                self.chat.tell(
-                    Notice(level="warning", title=f"{self.name}'s saved {key} was not applied", detail=detail)
-                )
 
     def _started(self, task: "asyncio.Task[Session]") -> None:
         if self._starting is task:
@@ -255,6 +201,8 @@ class Member:
             self.remember_sign_in(signed_in=False)
 
     def remember_sign_in(self, *, signed_in: bool) -> None:
+        from ..agents import standing
+
         self.signed_in = signed_in
         if self.persona and self.chat.remembers:
             standing.remember(self.persona.traits, is_signed_in=signed_in)

@@ -95,7 +95,7 @@ class Turn:
                 detail = "A slash command goes alone. Send them with a message of their own."
                 self.reply.put(Notice(level="warning", title="The attachments were not sent", detail=detail))
         else:
-            briefing = "\n\n".join(filter(None, [chat.briefing_for(member), member.defined().instructions]))
+            briefing = "\n\n".join(filter(None, [chat.briefing, member.defined().instructions]))
             briefed = hashlib.sha256(briefing.encode()).hexdigest()[:16]
             if briefing and briefed != thread.briefing:
                 blocks.append(f"<instructions>\n{briefing}\n</instructions>\n")

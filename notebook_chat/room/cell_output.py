@@ -10,10 +10,8 @@ from ..conversation.messages import Message
 from ..errors import Refusal
 from ..hosts import background
 from ..hosts.outputs import Output
-from ..storage import pages
 from ..storage.notebook import Found
-from ..storage.pages import PAGE_SIZE, Bundle
-from ..storage.record import METADATA_PREFIX, MIME, Record, parse
+from ..storage.record import METADATA_PREFIX, MIME, PAGE_SIZE, Bundle, Record, parse
 from .views import View
 
 if TYPE_CHECKING:
@@ -100,6 +98,8 @@ class CellOutput:
             await asyncio.gather(*(self._give(view, bundles) for view in views if not view.shared or view is writer))
 
     async def _render(self) -> list[Bundle]:
+        from ..storage import pages
+
         saving, messages = self._room.saving, self._room.transcript.messages
         anchor = self.anchor or ""
         if self.untouched is not None:
@@ -123,6 +123,8 @@ class CellOutput:
         return bundles
 
     def _write_from_kernel(self, bundles: list[Bundle]) -> None:
+        from ..storage import pages
+
         if self.output and bundles != self._kernel_has:
             self._kernel_has = bundles
             self.output.update(bundles[0] if len(bundles) == 1 or self.untouched is not None else pages.joined(bundles))

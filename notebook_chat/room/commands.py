@@ -9,7 +9,9 @@ from pydantic import ValidationError
 from ..conversation.shape import Shape
 from ..errors import AgentError, Refusal
 from ..hosts import background
-from ..wire.envelope import Command, Envelope, Outcome, Working
+from ..wire.envelope import Command, Envelope, Outcome, Snapshot, Working
+from ..wire.viewing import Hello
+from .state import state_of
 
 if TYPE_CHECKING:
     from .room import Room
@@ -38,6 +40,12 @@ class Commands:
         self._seen: dict[tuple[str, int], None] = {}
         self._outcomes: dict[tuple[str, int], Outcome] = {}
         self._running: set[tuple[str, int]] = set()
+
+    def prepare(self) -> None:
+        """Pydantic builds each shape on first use. Those of a first snapshot are built while the view loads."""
+        for shape in (Envelope, Hello, Outcome):
+            shape.model_rebuild()
+        Snapshot(seq=0, state=state_of(self._room), messages=[], older=0)
 
     def receive(self, content: Any) -> None:
         try:

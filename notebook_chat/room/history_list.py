@@ -13,12 +13,10 @@ from ..storage.journal import ConversationEntry, Journal, JournalError, Summary
 from ..storage.notebook import SavedNotebook
 from ..storage.record import messages_of
 from ..wire.sessions import History, HistoryEntry
-from .saving import on_disk
+from .saving import OPEN_KEYS, on_disk
 
 if TYPE_CHECKING:
     from .room import Room
-
-OPEN_KEYS: set[str] = set()  # of the chats in this kernel
 
 
 @dataclass

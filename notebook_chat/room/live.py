@@ -2,29 +2,28 @@
 
 import asyncio
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..agents.contract import McpServer
 from ..agents.own_tools import SERVER_NAME
-from ..conversation.parts import Attachment, Text, ToolCall
-from ..errors import Refusal
-from ..hosts import background, host
+from ..conversation.parts import Attachment, ToolCall
+from ..hosts import host
 from ..kernel.activity import CellError, activity
-from ..kernel.server import ToolServer
-from ..kernel.tools import Result, Tool
 from ..personas.member import Member
-from ..personas.turn import Turn
 from ..wire.state import Grant, KernelAccess
-from . import live_references
-from .live_call import RIGHTS, Call, Rejected
-from .live_cells import OpenNotebook
 from .live_guard import NotebookGuard
-from .live_tools import carry_out
 
 if TYPE_CHECKING:
+    from ..kernel.server import ToolServer
+    from ..kernel.tools import Result, Tool
+    from ..personas.turn import Turn
+    from .live_cells import OpenNotebook
     from .room import Room
 
+_RIGHTS = {"values": "see values", "run": "run code", "cells": "change cells"}
 _TRUST_FOLDER = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+_QUICK_START_SECONDS = 0.1
 
 
 class Live:
@@ -32,13 +31,18 @@ class Live:
         self._room = room
         self.access: KernelAccess = "ask"
         self.grants: list[str] = []  # "Always in this chat", as "right:persona"; journalled
-        self.notebook = OpenNotebook(room)
         self.dismissed: CellError | None = None
         self.own_runs: set[asyncio.Task[None]] = set()  # code that a person is running from the chat
         self._server: ToolServer | None = None
         self._guard = NotebookGuard(room)
         room.transcript.watchers.append(self._guard)
         activity().watchers.add(room.changed)
+
+    @cached_property
+    def notebook(self) -> "OpenNotebook":
+        from .live_cells import OpenNotebook
+
+        return OpenNotebook(self._room)
 
     @property
     def beyond_schema(self) -> bool:
@@ -48,15 +52,18 @@ class Live:
     def servers_for(self, member: Member) -> list[McpServer]:
         if self.access == "off" or self._room.closed:
             return []
-        self._server = self._server or ToolServer(self._call)
-        if member.persona and member.persona.agent and not member.persona.traits.simulated:
-            self._server.load()  # these connect as they start, and some will not wait for us
-        return [self._server.entry_for(member.name.casefold())]
+        from ..kernel.server import ToolServer
 
-    def briefing_for(self, member: Member) -> str:
-        """Asked for as each message is sent."""
-        if turn := member.turn:
-            turn.task.add_done_callback(lambda _: self._check_tools_seen(turn))
+        server = self._server = self._server or ToolServer(self._call)
+        persona = member.defined()
+        if not persona.agent:  # loading would slow an agent that is ready at once, and that may never want the tools
+            asyncio.get_running_loop().call_later(_QUICK_START_SECONDS, lambda: member.session or server.load())
+        elif not persona.traits.simulated:
+            server.load()  # these connect as they start, and some will not wait for us
+        return [server.entry_for(member.name.casefold())]
+
+    @property
+    def briefing(self) -> str:
         name = self._room.saving.notebook_name
         place = f"the Jupyter notebook {name}" if name else "a Jupyter notebook" if host.kernel() else "a Python script"
         lines = [f"You are in a chat inside {place}. Replies are shown as Markdown."]
@@ -82,7 +89,11 @@ class Live:
 
     async def with_typed_references(self, text: str, attachments: list[Attachment]) -> list[Attachment]:
         """`attachments`, plus the schema of each variable that `text` names with #."""
-        return attachments if self.access == "off" else await live_references.with_typed(text, attachments)
+        if self.access == "off" or "#" not in text:
+            return attachments
+        from .live_references import with_typed
+
+        return await with_typed(text, attachments)
 
     def grant(self, grants: list[str]) -> None:
         self.grants = list(dict.fromkeys([*self.grants, *grants]))
@@ -95,7 +106,7 @@ class Live:
     def shown_grants(self) -> list[Grant]:
         split = [(grant, *grant.partition(":")) for grant in self.grants]
         return [
-            Grant(id=grant, label=f"{name} may {RIGHTS[right]}") for grant, right, _, name in split if right in RIGHTS
+            Grant(id=grant, label=f"{name} may {_RIGHTS[right]}") for grant, right, _, name in split if right in _RIGHTS
         ]
 
     @property
@@ -117,37 +128,12 @@ class Live:
         if self._server:
             await self._server.close()
 
-    async def _call(self, caller: str, tool: Tool) -> Result:
-        member = self._room.roster.members.get(caller)
-        turn = member.turn if member else None
-        if turn is None or turn.stopping.is_set() or self.access == "off":
-            return Result("The kernel can be reached only while you are answering a message.", failed=True)
-        call = Call(self, turn)
-        work, stopped = background.spawn(self._answer(call, tool)), background.spawn(turn.stopping.wait())
-        try:
-            await asyncio.wait([work, stopped], return_when=asyncio.FIRST_COMPLETED)
-            return work.result() if work.done() else Result("The user stopped this.", failed=True)
-        finally:
-            stopped.cancel()
-            work.cancel()
+    async def _call(self, caller: str, tool: "Tool") -> "Result":
+        from .live_tools import answer
 
-    async def _answer(self, call: Call, tool: Tool) -> Result:
-        try:
-            result = await carry_out(self._room, call, tool)
-        except asyncio.CancelledError:
-            gave_up = not call.turn.stopping.is_set()
-            call.show(status="cancelled", note=f"{call.turn.member.name} stopped waiting" if gave_up else "")
-            raise
-        except Rejected as error:
-            result = Result(str(error), failed=True)
-        except Exception as error:
-            # Only our own words go out: any other error's text may hold a value.
-            said = str(error) if isinstance(error, Refusal) else f"The tool failed with {type(error).__name__}."
-            result, call.card.output = Result(said, failed=True), [*call.card.output, Text(text=said)]
-        call.show(status="failed" if result.failed else "completed", note="")
-        return result
+        return await answer(self._room, caller, tool)
 
-    def _check_tools_seen(self, turn: Turn) -> None:
+    def check_tools_seen(self, turn: "Turn") -> None:
         """Gemini says nothing when it ignores MCP servers, as it does in a folder that it does not trust."""
         room, member, key = self._room, turn.member, turn.member.name.casefold()
         persona = member.persona

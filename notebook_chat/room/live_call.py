@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 Right = Literal["values", "run", "cells"]
 
-RIGHTS: dict[str, str] = {"values": "see values", "run": "run code", "cells": "change cells"}
-
 
 class Rejected(Refusal):
     """The approval on the card already says why."""

@@ -21,7 +21,7 @@ _TYPED = re.compile(rf"{CODE}|(?m:^(?: {{4}}|\t).*)|{WORD_START}#([^\W\d]\w*)")
 
 
 async def with_typed(text: str, given: list[Attachment]) -> list[Attachment]:
-    typed = dict.fromkeys(match[1] for match in _TYPED.finditer(text) if match[1]) if "#" in text else {}
+    typed = dict.fromkeys(match[1] for match in _TYPED.finditer(text) if match[1])
     known = variables.variables() if typed else {}
     names = [name for name in typed if name in known and not any(chip.label == name for chip in given)]
 

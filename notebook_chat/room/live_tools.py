@@ -1,19 +1,54 @@
 """What each kernel tool does."""
 
+import asyncio
 from typing import TYPE_CHECKING
 
 from ..conversation.parts import Text
+from ..errors import Refusal
+from ..hosts import background
 from ..kernel import cells, outputs, preview, schema, tools, variables
 from ..kernel.activity import activity
 from ..kernel.tools import Result
 from . import live_cells
-from .live_call import Call, result_of, run_in_card
+from .live_call import Call, Rejected, result_of, run_in_card
 
 if TYPE_CHECKING:
     from .room import Room
 
 
-async def carry_out(room: "Room", call: Call, tool: tools.Tool) -> Result:
+async def answer(room: "Room", caller: str, tool: tools.Tool) -> Result:
+    member = room.roster.members.get(caller)
+    turn = member.turn if member else None
+    if turn is None or turn.stopping.is_set() or room.live.access == "off":
+        return Result("The kernel can be reached only while you are answering a message.", failed=True)
+    call = Call(room.live, turn)
+    work, stopped = background.spawn(_answer(room, call, tool)), background.spawn(turn.stopping.wait())
+    try:
+        await asyncio.wait([work, stopped], return_when=asyncio.FIRST_COMPLETED)
+        return work.result() if work.done() else Result("The user stopped this.", failed=True)
+    finally:
+        stopped.cancel()
+        work.cancel()
+
+
+async def _answer(room: "Room", call: Call, tool: tools.Tool) -> Result:
+    try:
+        result = await _carry_out(room, call, tool)
+    except asyncio.CancelledError:
+        gave_up = not call.turn.stopping.is_set()
+        call.show(status="cancelled", note=f"{call.turn.member.name} stopped waiting" if gave_up else "")
+        raise
+    except Rejected as error:
+        result = Result(str(error), failed=True)
+    except Exception as error:
+        # Only our own words go out: any other error's text may hold a value.
+        said = str(error) if isinstance(error, Refusal) else f"The tool failed with {type(error).__name__}."
+        result, call.card.output = Result(said, failed=True), [*call.card.output, Text(text=said)]
+    call.show(status="failed" if result.failed else "completed", note="")
+    return result
+
+
+async def _carry_out(room: "Room", call: Call, tool: tools.Tool) -> Result:
     notebook = room.live.notebook
     match tool:
         case tools.ListVariables():

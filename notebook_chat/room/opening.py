@@ -12,10 +12,9 @@ from ..storage.identity import is_dependable, key_for_cell
 from ..storage.journal import Journal
 from ..storage.notebook import SavedNotebook
 from ..wire.state import KernelAccess, SaveMode
-from .history_list import OPEN_KEYS
 from .restoring import restore
 from .room import Room
-from .saving import RENAMED, Place
+from .saving import OPEN_KEYS, RENAMED, Place
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 from ..conversation.messages import Message
 from ..conversation.shape import Shape
 from ..limits import FLUSH_SECONDS, PAGE_MESSAGES
-from ..wire.envelope import Add, Append, Batch, Change, PutPart, Reset, Revise, SetState
+from ..wire.envelope import Add, Append, Batch, Change, PutPart, Reset, Revise, SetState, Snapshot
 from ..wire.state import State
-from ..wire.viewing import Snapshot
 from .state import state_of
 
 if TYPE_CHECKING:

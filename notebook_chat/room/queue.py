@@ -10,12 +10,12 @@ from ..conversation.shape import new_id
 from ..conversation.texts import encodable
 from ..errors import AgentError, Refusal
 from ..limits import MESSAGE_CHARS
-from ..personas.requests import Approver
-from ..personas.turn import Turn
 from ..storage.journal import Unsent
 from ..wire.state import Person, Queued
 
 if TYPE_CHECKING:
+    from ..personas.requests import Approver
+    from ..personas.turn import Turn
     from .room import Room
 
 
@@ -25,12 +25,12 @@ class Outgoing:
     to: list[str]
     author: Person
     attachments: list[Attachment] = field(default_factory=list)
-    approver: Approver | None = None
+    approver: "Approver | None" = None
     again: Message | None = None  # a question that is already in the transcript
     awaited: bool = False  # Python is waiting for the replies, so it cannot be held back
     held: bool = False
     id: str = field(default_factory=new_id)
-    turns: list[Turn] = field(default_factory=list)
+    turns: "list[Turn]" = field(default_factory=list)
     left_queue: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
@@ -151,6 +151,8 @@ class Queue:
         self._room.changed(config=True)
 
     def _start(self, item: Outgoing) -> None:
+        from ..personas.turn import Turn
+
         room = self._room
         parts: list[Part] = [*([Text(text=item.text)] if item.text else []), *item.attachments]
         prompt = (item.again and room.transcript.get(item.again.id)) or room.transcript.add(
@@ -165,8 +167,9 @@ class Queue:
             turn.task.add_done_callback(lambda _, turn=turn: self._ended(turn))  # type: ignore[misc]
         item.left_queue.set()
 
-    def _ended(self, turn: Turn) -> None:
+    def _ended(self, turn: "Turn") -> None:
         self._room.turns.remove(turn)
+        self._room.live.check_tools_seen(turn)
         # What waits would meet the same failure, and would bury the card that mends it.
         failure = turn.message.failure
         if failure and failure.kind in ("sign_in", "not_installed"):

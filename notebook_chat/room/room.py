@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from ..agents.contract import McpServer
 from ..conversation.messages import Message
@@ -13,19 +14,21 @@ from ..hosts import background
 from ..hosts.channel import Channel
 from ..personas.member import Member
 from ..personas.seat import Thread
-from ..personas.turn import Turn
 from ..storage.record import Record
 from .banners import Banners
 from .budget import Budget
-from .commands import Commands
-from .history import History
 from .live import Live
 from .publisher import Publisher
 from .queue import Queue
 from .roster import Roster
 from .saving import Saving
-from .setup import Setup
 from .views import Views
+
+if TYPE_CHECKING:
+    from ..personas.turn import Turn
+    from .commands import Commands
+    from .history import History
+    from .setup import Setup
 
 _VIEW_PATIENCE_SECONDS = 60
 
@@ -44,15 +47,33 @@ class Room:
         self.publisher = Publisher(self)
         self.banners = Banners(self.changed)
         self.views = Views(self)
-        self.commands = Commands(self)
         self.queue = Queue(self)
         self.budget = Budget(self)
         self.roster = Roster(self)
         self.saving = Saving(self)
-        self.history = History(self)
         self.live = Live(self)
-        self.setup = Setup(self)
         self.transcript.watchers += [self.publisher, self.budget, self.saving]
+
+    # Showing a chat needs none of these three, so they are not imported with it.
+
+    @cached_property
+    def commands(self) -> "Commands":
+        from . import handlers  # noqa: F401 (importing them registers them)
+        from .commands import Commands
+
+        return Commands(self)
+
+    @cached_property
+    def history(self) -> "History":
+        from .history import History
+
+        return History(self)
+
+    @cached_property
+    def setup(self) -> "Setup":
+        from .setup import Setup
+
+        return Setup(self)
 
     @property
     def title(self) -> str:
@@ -134,8 +155,9 @@ class Room:
     def servers_for(self, member: Member) -> list[McpServer]:
         return self.live.servers_for(member)
 
-    def briefing_for(self, member: Member) -> str:
-        return self.live.briefing_for(member)
+    @property
+    def briefing(self) -> str:
+        return self.live.briefing
 
     async def screen(self, member: Member, call: ToolCall) -> str | None:
         return self.live.screen(member, call)

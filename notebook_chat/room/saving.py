@@ -29,6 +29,7 @@ _LONG_TURN_SECONDS = 2.0
 _DELAY_SECONDS = 0.1  # long enough for a reply's first words to go out first
 
 RENAMED: dict[Path, Path] = {}  # where notebooks have moved since this kernel started
+OPEN_KEYS: set[str] = set()  # of the chats in this kernel
 
 _disk = ThreadPoolExecutor(1, "notebook-chat-disk")  # one, so that writes keep their order
 
@@ -61,14 +62,14 @@ class Saving:
         self.place = Place("", "", SavedNotebook(None), journalled=False)
         self.id = new_id()
         self.journal: Journal | None = None
-        self.conversation = Conversation()
+        self.conversation = Conversation.blank()
         self.threads: dict[str, Thread] = {}
         self.deleted: set[str] = set()
         self.arguments: list[str] | None = None
         self.budget_from_code: float | None = None
         self.unloaded = 0
         self.output = CellOutput(room)
-        self.last_config = Config()
+        self.last_config = Config.blank()
         self._unsaved: dict[str, Message] = {}
         self._written: tuple[str, str] | None = None
         self._timer: asyncio.TimerHandle | None = None

@@ -7,7 +7,6 @@ import os
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ..agents import launch, standing
@@ -18,7 +17,9 @@ from ..errors import AgentError, Refusal
 from ..hosts import background
 from ..personas.member import Member
 from ..personas.persona import Persona
-from ..wire.setup import Offer, SetupNeeds, SetupProgress, SignInMethod
+from ..personas.starting import launch_of
+from ..wire.setup import SetupNeeds, SignInMethod
+from ..wire.state import Offer, SetupProgress
 
 if TYPE_CHECKING:
     from ..agents.signin import SignIn
@@ -79,7 +80,7 @@ class Setup:
         self._begin(member, SetupProgress(persona=member.name, stage="install"), work)
 
     async def sign_in(self, member: Member, method_id: str, key: str) -> None:
-        await asyncio.to_thread(import_module, "..agents.signin", __package__)
+        await background.load("notebook_chat.agents.signin")
         from ..agents.signin import SignIn, checked_key
 
         persona = member.defined()
@@ -97,7 +98,7 @@ class Setup:
             if method.key and not persona.traits.stores_key:
                 typed.update(method.key.env, **{method.key.variable: key})
                 return
-            how = member.launch(for_login=True)
+            how = launch_of(member, for_login=True)
             job.login = SignIn(
                 member.name, persona.traits, how, member.log, lambda shown: self._show(job, **dataclasses.asdict(shown))
             )

@@ -2,17 +2,12 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import Any
 
 from ..conversation.messages import Message
 from ..conversation.parts import Attachment, Diff, Html, Image, Notice, Output, Part, Text, ToolCall
 from ..limits import SAVED_IMAGE_CHARS, SAVED_OUTPUT_CHARS, shorten
 from . import html
-from .record import MIME, Record
-
-PAGE_SIZE = 50
-
-Bundle = dict[str, Any]
+from .record import MIME, Bundle, Record
 
 _LONGEST_MARKDOWN = 50_000  # past this a reply shows as its source: rendering would stall the kernel, then the page
 _LINES_CUT = "… lines cut …\n"

@@ -7,6 +7,7 @@ from pydantic import Field
 from ..conversation.messages import Heading, Message
 from ..conversation.parts import Part
 from ..conversation.shape import Shape
+from .state import State
 
 
 class Command(Shape):
@@ -24,6 +25,16 @@ class Envelope(Shape):
     person_id: str
     person_name: str
     command: dict[str, Any]
+
+
+class Page(Shape):
+    messages: list[Message]
+    older: int  # how many come before these
+
+
+class Snapshot(Page):
+    seq: int
+    state: State
 
 
 class Add(Shape):

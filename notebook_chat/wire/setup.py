@@ -1,4 +1,4 @@
-"""Commands and state for installing agents and signing in."""
+"""Commands for installing agents and signing in."""
 
 from typing import Literal
 
@@ -7,28 +7,6 @@ from pydantic import Field
 from ..conversation.controls import OptionChoice
 from ..conversation.shape import Shape
 from .envelope import Command
-
-
-class Offer(Shape):
-    """A persona in the add menu."""
-
-    name: str
-    agent: str | None
-    description: str
-    state: Literal["ready", "not_installed", "needs_sign_in"]
-
-
-class SetupProgress(Shape):
-    """An install or a sign-in that is under way."""
-
-    persona: str
-    stage: Literal["install", "sign_in", "start"]
-    text: str = ""  # what is being fetched, or what the login shows
-    fraction: float | None = None
-    link: str = ""
-    code: str = ""  # to be entered at the link
-    takes_input: bool = False
-    has_menu: bool = False
 
 
 class SignInMethod(Shape):

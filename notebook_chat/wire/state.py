@@ -7,7 +7,6 @@ from ..conversation.cost import Spending
 from ..conversation.messages import Failure
 from ..conversation.parts import Level
 from ..conversation.shape import Shape
-from .setup import Offer, SetupProgress
 
 KernelAccess = Literal["off", "schema", "ask", "auto"]
 SaveMode = Literal["notebook", "local", "off"]
@@ -35,6 +34,28 @@ class PersonaState(Shape):
 class Controls(Shape):
     options: list[Option]
     commands: list[SlashCommand]
+
+
+class Offer(Shape):
+    """A persona in the add menu."""
+
+    name: str
+    agent: str | None
+    description: str
+    state: Literal["ready", "not_installed", "needs_sign_in"]
+
+
+class SetupProgress(Shape):
+    """An install or a sign-in that is under way."""
+
+    persona: str
+    stage: Literal["install", "sign_in", "start"]
+    text: str = ""  # what is being fetched, or what the login shows
+    fraction: float | None = None
+    link: str = ""
+    code: str = ""  # to be entered at the link
+    takes_input: bool = False
+    has_menu: bool = False
 
 
 class Queued(Shape):

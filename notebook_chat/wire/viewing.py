@@ -2,20 +2,8 @@
 
 from typing import Any, Literal
 
-from ..conversation.messages import Message
 from ..conversation.shape import Shape
-from .envelope import Command
-from .state import State
-
-
-class Page(Shape):
-    messages: list[Message]
-    older: int  # how many come before these
-
-
-class Snapshot(Page):
-    seq: int
-    state: State
+from .envelope import Command, Page, Snapshot
 
 
 class Hello(Command):

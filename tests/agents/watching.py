@@ -1,6 +1,7 @@
 """Looks at a chat, and sends it commands, as its view would."""
 
 from notebook_chat.hosts import background
+from notebook_chat.room import handlers  # noqa: F401 (importing them registers them)
 from notebook_chat.room.commands import HANDLERS
 from notebook_chat.room.state import state_of
 from notebook_chat.room.views import View

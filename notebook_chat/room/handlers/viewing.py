@@ -3,16 +3,17 @@
 import asyncio
 import re
 from functools import cache
-from importlib import import_module
 
-from ...agents.contract import SESSION_MODULE
 from ...conversation.messages import Message
 from ...conversation.parts import Diff, Html, Notice, Text, Thinking, ToolCall
 from ...errors import Refusal
+from ...hosts import background
 from ...hosts.widget import asset
 from ...kernel.server import MCP_MODULE
 from ...limits import PAGE_MESSAGES
+from ...personas.starting import SESSION_MODULE
 from ...wire import viewing as wire
+from ...wire.envelope import Page, Snapshot
 from ..commands import handles
 from ..room import Room
 from ..views import View
@@ -22,7 +23,7 @@ _PRELOAD_SECONDS = 0.2
 
 
 @handles(wire.Hello)
-async def hello(room: Room, view: View, command: wire.Hello) -> wire.Snapshot:
+async def hello(room: Room, view: View, command: wire.Hello) -> Snapshot:
     view.notebook, view.shared, view.greeted = command.notebook, command.shared, True
     room.saving.view_arrived(view)
     room.changed()
@@ -32,9 +33,14 @@ async def hello(room: Room, view: View, command: wire.Hello) -> wire.Snapshot:
 
 @cache
 def _preload_soon(*modules: str) -> None:
-    """Someone is looking, so a message is likely. Each protocol's SDK takes most of a second to import."""
-    loop = asyncio.get_running_loop()
-    loop.call_later(_PRELOAD_SECONDS, lambda: loop.run_in_executor(None, lambda: [*map(import_module, modules)]))
+    """Someone is looking, so a message is likely. The MCP SDK takes half a second to import."""
+
+    async def preload() -> None:
+        await asyncio.sleep(_PRELOAD_SECONDS)
+        for module in modules:
+            await background.load(module)
+
+    background.spawn(preload())
 
 
 @handles(wire.Ping)
@@ -63,13 +69,13 @@ async def close_banner(room: Room, view: View, command: wire.CloseBanner) -> Non
 
 
 @handles(wire.Older)
-async def older(room: Room, view: View, command: wire.Older) -> wire.Page:
+async def older(room: Room, view: View, command: wire.Older) -> Page:
     end = _position(room, command.before)
     return _page(room, end - PAGE_MESSAGES, end)
 
 
 @handles(wire.Around)
-async def around(room: Room, view: View, command: wire.Around) -> wire.Page:
+async def around(room: Room, view: View, command: wire.Around) -> Page:
     middle = _position(room, command.message)
     return _page(room, middle - PAGE_MESSAGES // 2, middle + PAGE_MESSAGES // 2)
 
@@ -114,6 +120,6 @@ def _position(room: Room, message_id: str) -> int:
     return position
 
 
-def _page(room: Room, start: int, end: int) -> wire.Page:
+def _page(room: Room, start: int, end: int) -> Page:
     start = max(0, start)
-    return wire.Page(messages=room.transcript.messages[start:end], older=start)
+    return Page(messages=room.transcript.messages[start:end], older=start)

@@ -1,0 +1,77 @@
+"""Starts a persona's agent, and opens its session with the persona's choices."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from ..agents import launch, memory, methods, presets
+from ..agents.contract import McpServer
+from ..agents.process import AgentProcess
+from ..conversation.parts import Notice
+from ..hosts import background
+from . import choices
+from .member import Member
+from .persona import Persona
+from .seat import Thread
+
+if TYPE_CHECKING:
+    from ..agents.session import Session
+
+SESSION_MODULE = "notebook_chat.agents.session"
+
+
+def launch_of(member: Member, *, for_login: bool = False) -> launch.Launch:
+    own = member.defined()
+    return launch.prepare(own.traits, own.command, own.env, member.chat.cwd, member.seat.withheld, for_login=for_login)
+
+
+async def start(member: Member) -> "Session":
+    persona, how = member.defined(), launch_of(member)
+    servers = [*member.chat.servers_for(member), *persona.servers()]  # now, so that ours loads as the agent starts
+    servers = [launch.with_full_path(server, how) for server in servers]
+    for server in servers:
+        member.log.hide([*server.headers.values(), *server.env.values()])
+    loading = [server.loading for server in servers if server.loading]
+    servers = [server for server in servers if not presets.adopts(persona.traits, how.env, server)]
+    process = await AgentProcess.start(how, member.log)
+    session = None
+    try:
+        await background.load(SESSION_MODULE)  # while the agent starts
+        from ..agents.session import Session
+
+        session = Session(member.name, persona.traits, process, member.chat.cwd, member)
+        await _greet(member, persona, session)
+        if loading:  # Goose and Codex go on without a server that keeps them waiting
+            await asyncio.wait(loading)
+        await _open(member, persona, session, servers)
+    except BaseException:
+        await (session.close(patient=False) if session else process.end(0))
+        raise
+    return session
+
+
+async def _greet(member: Member, persona: Persona, session: "Session") -> None:
+    agent = session.agent
+    try:
+        await session.initialize()
+    finally:
+        member.sign_in_methods = methods.offered(agent, session.link.handshake)
+    keys = [name for name in launch.typed(agent, persona.command) if name in agent.key_variables]
+    if keys and not session.facts.account:
+        session.facts.account = f"The key that was typed in ({keys[0]})"
+
+
+async def _open(member: Member, persona: Persona, session: "Session", servers: list[McpServer]) -> None:
+    chat, thread = member.chat, member.chat.thread(member.name)
+    if not (thread.session_id and await session.resume(thread.session_id, thread.totals, servers)):
+        await session.begin(servers)
+        fresh = Thread()
+        thread.session_id, thread.bookmark, thread.briefing, thread.context = None, fresh.bookmark, "", None
+        if chat.remembers:
+            memory.remember(session.agent, options=session.facts.options.all)
+    thread.totals = session.meter.totals
+    reported, member.unmet = member.unmet, await choices.apply_all(session, persona, member.seat.choices)
+    for key, why in member.unmet.items():
+        if key not in member.insisted and key not in reported:
+            now = session.facts.options.get(key)
+            detail = f"{why} It is using {now.value_name} instead." if now else why
+            chat.tell(Notice(level="warning", title=f"{member.name}'s saved {key} was not applied", detail=detail))

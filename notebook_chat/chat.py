@@ -213,14 +213,16 @@ class Chat(ChatWidget):
     def _asking(
         self, text: str, to: Any, attach: object, approver: Approver | None, timeout: float | None, **how: bool
     ) -> asking.Asking:
-        from .kernel.attachments import from_objects
-
         if not isinstance(text, str):
             raise Refusal(f"The message must be text, not {type(text).__name__}. Pass objects as attach=.")
         if isinstance(to, list | tuple) and len(to) > 1 and not how:
             raise Refusal("ask() gets one reply. Use ask_all() for several personas.")
         recipients = to if to is None or isinstance(to, list | tuple) else [to]
-        attachments = from_objects(attach if isinstance(attach, list | tuple) else [attach], self._room.cwd)
+        attachments = []
+        if objects := attach if isinstance(attach, list | tuple) else [attach]:
+            from .kernel.attachments import from_objects
+
+            attachments = from_objects(objects, self._room.cwd)
         return asking.Asking(text, recipients, attachments, approver, timeout, **how)
 
     def _ask(self, request: asking.Asking) -> list[Message]:

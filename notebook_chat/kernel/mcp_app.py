@@ -43,9 +43,10 @@ class _Config(uvicorn.Config):
 @contextlib.asynccontextmanager
 async def serving(server: "ToolServer") -> AsyncIterator[Callable[[socket.socket], Awaitable[object]]]:
     """Gives a function that takes over an accepted connection. uvicorn's own serve loop would tick while idle."""
+    listed = [_listed(tool) for tool in TOOLS.values()]
 
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_listed(tool) for tool in TOOLS.values()])
+        return types.ListToolsResult(tools=listed)
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         caller = server.identify(context.request.headers.get("authorization", "")) or ""

@@ -4,15 +4,18 @@ import asyncio
 import secrets
 import socket
 from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
 from ..agents.contract import McpServer
 from ..agents.own_tools import SERVER_NAME
 from ..hosts import background
-from .tools import Result, Tool
+
+if TYPE_CHECKING:
+    from .tools import Result, Tool
 
 MCP_MODULE = f"{__package__}.mcp_app"
 
-Call = Callable[[str, Tool], Awaitable[Result]]  # by whom, and what
+Call = Callable[[str, "Tool"], Awaitable["Result"]]  # by whom, and what
 
 
 class ToolServer:
@@ -23,7 +26,10 @@ class ToolServer:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.setblocking(False)
         self._loading: asyncio.Task[None] | None = None
-        self._serving = background.spawn(self._serve())
+        self._serving: asyncio.Task[None] | None = None
+        self._closed = False
+        self._arrival = background.spawn(self._accept())
+        self._arrival.add_done_callback(lambda _: self.load())
 
     def entry_for(self, caller: str) -> McpServer:
         """A new token each time, which ends the one that the caller's last process held."""
@@ -39,29 +45,35 @@ class ToolServer:
                 return caller
         return None
 
-    def load(self) -> "asyncio.Task[None]":
-        """The SDK takes half a second to import, so that happens off the loop."""
-        self._loading = self._loading or background.spawn(background.load(MCP_MODULE))
-        return self._loading
+    def load(self) -> None:
+        """Get ready to answer. The SDK takes half a second to import, so that happens off the loop."""
+        if self._loading is None and not self._closed:
+            self._loading = background.spawn(background.load(MCP_MODULE))
+            self._serving = background.spawn(self._serve(self._loading))
 
     async def close(self) -> None:
-        self._serving.cancel()
-        await asyncio.wait([self._serving])
+        self._closed = True
+        tasks = [task for task in (self._arrival, self._serving) if task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
         self._listener.close()
+        if not self._arrival.cancelled() and not self._arrival.exception():
+            self._arrival.result().close()
 
-    async def _serve(self) -> None:
-        accept = asyncio.get_running_loop().sock_accept
-        connection, _ = await accept(self._listener)
+    async def _accept(self) -> socket.socket:
+        connection, _ = await asyncio.get_running_loop().sock_accept(self._listener)
+        return connection
+
+    async def _serve(self, loading: "asyncio.Task[None]") -> None:
         try:
-            await self.load()
+            await loading
             from .mcp_app import serving
 
             async with serving(self) as take:
+                await take(await self._arrival)
                 while True:
-                    await take(connection)
-                    connection, _ = await accept(self._listener)
+                    await take(await self._accept())
         except Exception:
             background.log.exception("The kernel tools could not be served")
-            self._listener.close()  # so that agents fail at once, and do not wait
-        finally:
-            connection.close()
+            background.spawn(self.close())  # so that agents fail at once, and do not wait

@@ -45,8 +45,10 @@ async def send(room: Room, asking: Asking, *, awaited: bool) -> Outgoing:
     if len(to) > 1 and not asking.several:
         raise AgentError(f"The message mentions {' and '.join(to)}. Use ask_all() for a reply from each, or pass to=.")
     attachments = await room.live.with_typed_references(asking.text, asking.attachments)
-    author = room.views.python_author
-    return room.queue.submit(Outgoing(asking.text, to, author, attachments, asking.approver, awaited=awaited))
+    item = Outgoing(asking.text, to, room.views.python_author, attachments, asking.approver, awaited=awaited)
+    room.queue.check(item)
+    await roster.give_head_start([roster.add(name) for name in to])
+    return room.queue.submit(item)
 
 
 async def ask(room: Room, asking: Asking) -> list[Message]:

@@ -56,8 +56,13 @@ class Live:
 
         server = self._server = self._server or ToolServer(self._call)
         persona = member.defined()
+
+        def load_if_starting() -> None:
+            if member.status == "starting":
+                server.load()
+
         if not persona.agent:  # loading would slow an agent that is ready at once, and that may never want the tools
-            asyncio.get_running_loop().call_later(_QUICK_START_SECONDS, lambda: member.session or server.load())
+            asyncio.get_running_loop().call_later(_QUICK_START_SECONDS, load_if_starting)
         elif not persona.traits.simulated:
             server.load()  # these connect as they start, and some will not wait for us
         return [server.entry_for(member.name.casefold())]

@@ -81,7 +81,7 @@ class Queue:
         return bool(self._room.turns) or any(not item.held for item in self._waiting)
 
     def submit(self, item: Outgoing) -> Outgoing:
-        self._check(item)
+        self.check(item)
         self._waiting.append(item)
         self._advance()
         return item
@@ -103,7 +103,7 @@ class Queue:
 
     def edit(self, item: Outgoing, text: str, to: list[str], *, held: bool) -> None:
         if not held:
-            self._check(Outgoing(text, to, item.author, item.attachments))
+            self.check(Outgoing(text, to, item.author, item.attachments))
         item.again = item.again if text == item.text else None
         item.text, item.to, item.held = text, to, held
         self._advance()
@@ -124,7 +124,7 @@ class Queue:
                     item.left_queue.set()
         self._room.changed()
 
-    def _check(self, item: Outgoing) -> None:
+    def check(self, item: Outgoing) -> None:
         room = self._room
         room.check_open()
         if len(item.text) > MESSAGE_CHARS:

@@ -127,6 +127,13 @@ class Roster:
         self.unseat(member)
         await asyncio.shield(background.spawn(member.leave()))  # an interrupt must not leave it running
 
+    async def give_head_start(self, members: list[Member]) -> None:
+        """Have their processes begin before anything else is done, since everything else can overlap with that."""
+        if cold := [member for member in members if member.session is None]:
+            for member in cold:
+                member.warm()
+            await asyncio.sleep(0)
+
     async def end_agents(self) -> None:
         await asyncio.gather(*(member.leave() for member in self.members.values()))
 

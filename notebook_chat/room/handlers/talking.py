@@ -92,7 +92,7 @@ async def warm(room: Room, view: View, command: wire.Warm) -> None:
     await room.saving.restored(hurry=False)
     member = room.roster.members.get(command.persona.casefold())
     if member and not member.failure and not room.closed:  # a failed one is tried again only on request
-        member.warm()
+        await room.roster.give_head_start([member])
 
 
 @handles(wire.SetOption)

@@ -1,5 +1,6 @@
-import { useComputed, useSignal, useSignalEffect } from "@preact/signals";
+import { effect, useComputed, useSignal } from "@preact/signals";
 import { ArrowUp, Paperclip, Square } from "lucide-preact";
+import { useLayoutEffect } from "preact/hooks";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { IconButton } from "../IconButton";
@@ -19,11 +20,12 @@ export function Composer() {
   const { address } = draft;
   const focused = useSignal(false);
 
-  // The agent starts while the person types or picks.
-  useSignalEffect(() => {
+  // The agent starts while the person types or picks. useSignalEffect would wait for the next frame.
+  function warm() {
     const persona = focused.value && address.active.value;
     if (persona && address.persona.peek()?.running === false) chat.request("warm", { persona }).catch(() => {});
-  });
+  }
+  useLayoutEffect(() => effect(warm), []);
 
   return (
     <>

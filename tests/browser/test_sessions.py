@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.saved import wait_until_saved
@@ -100,6 +101,22 @@ def test_the_transcript_can_be_kept_out_of_the_notebook(notebook):
     expect(switch).to_be_checked()
     switch.click()
     until(lambda: "private words" in str(nb.json()))
+
+
+@pytest.mark.parametrize("way", ["Delete", "New chat", "Keep out of the notebook"])
+def test_every_page_of_a_long_conversation_leaves_the_saved_notebook(notebook, way):
+    nb, chat = start(notebook, "chat = Chat(bot()); display(chat); print('mine')")
+    nb.value("len([chat.ask(f'say private {n}') for n in range(60)])")
+    wait_until_saved(nb, "private 59")
+    chat.button("Chat menu").click()
+    chat.root.get_by_role("menu").get_by_text(way).click()
+    if way == "Delete":
+        chat.button("Delete").click()
+    until(lambda: "private" not in str(nb.json()))
+    saved = nb.save()
+    assert "private" not in str(saved)
+    assert [output["output_type"] for output in saved["cells"][0]["outputs"]] == [*["display_data"] * 2, "stream"]
+    expect(chat.input).to_be_visible()
 
 
 def test_a_notebook_reopened_in_the_same_page_without_its_kernel_shows_the_transcript(notebook, server):

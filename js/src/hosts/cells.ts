@@ -7,7 +7,6 @@ interface EditableCell extends Cell {
   executionState?: string;
   trusted: boolean;
   outputs?: Cell["outputs"] & { clear(wait?: boolean): void };
-  sharedModel: { getSource(): string; setSource(source: string): void };
 }
 
 interface Execution {

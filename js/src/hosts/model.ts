@@ -40,6 +40,11 @@ export interface Cell {
   id: string;
   type: string;
   outputs?: Outputs;
+  sharedModel: {
+    getSource(): string;
+    setSource(source: string): void;
+    updateOutputs(start: number, end: number, outputs: SavedOutput[]): void;
+  };
 }
 
 export interface NotebookDocument {

@@ -1,6 +1,6 @@
 /** Writes the chat into the open notebook, and keeps a spare copy in the browser. */
 
-import { type Model, type NotebookDocument, type Outputs, openDocument, type SavedOutput } from "./model";
+import { type Cell, type Model, type NotebookDocument, type Outputs, openDocument, type SavedOutput } from "./model";
 import { keepSpare } from "./spare";
 
 const MIME = "application/vnd.notebook-chat+json";
@@ -29,7 +29,7 @@ export async function save(model: Model, saved: SavedPage): Promise<string | nul
   const notebook = openDocument(model);
   if (notebook) {
     for (const [key, value] of Object.entries(saved.metadata ?? {})) setMetadata(notebook, key, value);
-    for (const { outputs } of notebook.model.cells) if (outputs) writePage(outputs, saved);
+    for (const cell of notebook.model.cells) writePage(cell, saved);
     stubWidget(notebook, saved);
   }
   await keepSpare(saved.cache, saved.page, saved.keep ? saved.count : 0, saved.data[MIME]);
@@ -45,7 +45,8 @@ export function hideSaved(anchor: string): () => void {
 }
 
 /** Only where the kernel's own output still stands: a cleared output stays cleared. */
-function writePage(outputs: Outputs, saved: SavedPage): void {
+function writePage({ outputs, sharedModel }: Cell, saved: SavedPage): void {
+  if (!outputs) return;
   const own: number[] = [];
   const stale: number[] = [];
   for (let index = 0; index < outputs.length; index++) {
@@ -64,7 +65,9 @@ function writePage(outputs: Outputs, saved: SavedPage): void {
     keepOutOfContents(outputs.get(index ?? outputs.length - 1));
   }
   for (const index of [...stale, ...own.slice(saved.count)].sort((a, b) => b - a)) {
-    if (outputs.remove) outputs.remove(index);
+    // `outputs.remove` would take it off the screen, but leave it in the document that is saved. A JupyterLab without
+    // that method redraws the whole cell when its document changes, so there the output is only emptied.
+    if (outputs.remove) sharedModel.updateOutputs(index, index + 1, []);
     else outputs.set(index, { output_type: "display_data", data: { "text/html": "" }, metadata: {} });
   }
 }

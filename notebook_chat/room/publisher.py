@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 _MARK_SECONDS = 1.0
 _FIRST_WORDS_SECONDS = 0.01
+# Text that comes faster than this fills a new screen with every batch. Fewer batches leave the browser time for typing.
+_TORRENT_CHARS_PER_SECOND = 60_000
+_TORRENT_SECONDS = 0.12
 
 
 @dataclass
@@ -56,7 +59,7 @@ class Publisher:
         self._traits: set[str] = set()
         self._timer: asyncio.Handle | None = None
         self._mark: asyncio.TimerHandle | None = None
-        self._last_flush = 0.0
+        self._next_flush = 0.0
         self._awaited: tuple[str, asyncio.Event] | None = None  # a question just sent from a view
 
     def added(self, message: Message) -> None:
@@ -125,7 +128,8 @@ class Publisher:
         self._timer.cancel()
         self._timer = None
         loop = asyncio.get_running_loop()
-        self._last_flush = loop.time()
+        chars = sum(len(text) for unsent in self._unsent.values() for texts in unsent.text.values() for text in texts)
+        self._next_flush = loop.time() + min(max(chars / _TORRENT_CHARS_PER_SECOND, FLUSH_SECONDS), _TORRENT_SECONDS)
         if self._state is not None and (changes := self._changes(self._state)):
             self._emit_batch(changes)
             # A lost batch shows as a gap only when another follows it.
@@ -160,7 +164,7 @@ class Publisher:
 
     def _schedule(self) -> None:
         if self._timer is None:
-            self._timer = asyncio.get_running_loop().call_at(self._last_flush + FLUSH_SECONDS, self.flush)
+            self._timer = asyncio.get_running_loop().call_at(self._next_flush, self.flush)
 
     def _emit_batch(self, changes: list[Change]) -> None:
         self.seq += 1

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -68,6 +70,28 @@ def test_a_selection_in_the_growing_paragraph_stays_and_holds_the_view(notebook)
     assert line.evaluate(SELECTED) == "these"
     expect(chat.button("Jump to latest")).to_be_visible()
     expect(line).to_be_in_viewport()
+
+
+def test_the_middle_of_a_huge_reply_is_formatted_as_it_is_reached_or_found(notebook):
+    nb, chat = start(notebook)
+    text = "".join(f"Row **number {n}.** {'word ' * 40}\n\n" for n in range(2000))
+    reply = play(chat, {"say": text})
+    expect(reply.locator("strong", has_text="number 1999.")).to_be_in_viewport()
+    assert re.findall(r"number (\d+)\.", reply.text_content()) == [str(n) for n in range(2000)]
+
+    chat.log.hover()
+    nb.page.mouse.wheel(0, -20_000)
+    in_view = """log => {
+        const { x, y, width, height } = log.getBoundingClientRect();
+        return log.getRootNode().elementFromPoint(x + width / 2, y + height / 2).closest('.slab').innerHTML
+    }"""
+    expect(chat.button("Jump to latest")).to_be_visible()
+    until(lambda: "<strong>" in settled(chat, in_view))
+
+    chat.button("Search").click()
+    chat.root.get_by_label("Search messages").fill("number 700.")
+    expect(reply.locator("strong", has_text="number 700.")).to_be_in_viewport()
+    until(lambda: nb.page.evaluate(HIGHLIGHTED) == ["number 700."])
 
 
 def test_older_messages_load_on_scroll_and_search_finds_text_in_all_of_them(notebook):

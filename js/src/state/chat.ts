@@ -46,6 +46,8 @@ export class Chat {
     Object.entries(NOTHING_YET).map(([name, value]) => [name, signal(value)]),
   ) as unknown as Signals<State>;
   readonly transcript = new Transcript();
+  /** Counts the batches of changes. */
+  readonly batches = signal(0);
   /** The first snapshot has arrived. */
   readonly ready = signal(false);
   /** Why the last command sent with `act` was refused. */
@@ -74,6 +76,7 @@ export class Chat {
               if (change.op === "state") this.setState(change.fields);
               else this.transcript.apply(change);
             }
+            this.batches.value++;
           }),
         expecting: () =>
           this.state.busy.peek() ||

@@ -8,6 +8,7 @@ import { LogDialog } from "../dialogs/LogDialog";
 import { SettingsDialog } from "../dialogs/SettingsDialog";
 import { Menu, type MenuItem } from "../Menu";
 import { newcomers } from "../offers";
+import { Badge } from "./Badge";
 
 const STATES = { idle: "idle", starting: "starting", working: "working", needs_you: "needs you", failed: "failed" };
 const SET_UP: Record<string, string> = { not_installed: "not installed", sign_in: "needs sign-in" };
@@ -74,7 +75,7 @@ function Member({ persona, alone }: { persona: PersonaState; alone: boolean }) {
         <>
           <Avatar name={name} />
           <bdi class="clip">{name}</bdi>
-          {status !== "idle" && <span class="member-state" data-status={setUp ? "needs_you" : status} />}
+          {status !== "idle" && <Badge status={setUp ? "needs_you" : status} />}
         </>
       }
       heading={

@@ -3,6 +3,7 @@ a display update from the kernel."""
 
 import asyncio
 import contextlib
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from ..errors import Refusal
 from ..hosts import background
 from ..hosts.outputs import Output
 from ..storage.notebook import Found
-from ..storage.record import METADATA_PREFIX, MIME, PAGE_SIZE, Bundle, Record, parse
+from ..storage.record import METADATA_PREFIX, MIME, Bundle, Record, parse
 from .views import View
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class CellOutput:
         self.output: Output | None = None
         self.untouched: list[Any] | None = None  # pages that could not be read, and are put back as they were
         self._pages: dict[int, Bundle] = {}
+        self._starts = [0]  # the position of each page's first message
         self._widgets: list[str] = []  # the models that outputs show it by: its own, or its containers'
         self._head: object = None
         self._has: dict[str, dict[int, Bundle]] = {}  # by view: the pages it has been given
@@ -56,10 +58,10 @@ class CellOutput:
         self._room.banners.set("record", f"{text} Until then, new messages are kept on this computer only.")
 
     def note(self, message: Message) -> None:
-        self._pages.pop((self._room.transcript.position(message.id) or 0) // PAGE_SIZE, None)
+        self._pages.pop(bisect_right(self._starts, self._room.transcript.position(message.id) or 0) - 1, None)
 
     def note_all(self) -> None:
-        self._pages = {}
+        self._pages, self._starts = {}, [0]
 
     def view_arrived(self, view: View) -> None:
         self._browser_writes = self._browser_writes or view.notebook is not None
@@ -107,18 +109,22 @@ class CellOutput:
             return [{"text/html": note, MIME: record} for record in self.untouched] or [{"text/html": note}]
         if saving.mode == "local":
             return [pages.bundle(Record(**dict(saving.header()), deleted=sorted(saving.deleted)), anchor)]
-        count = max(1, -(-len(messages) // PAGE_SIZE))
+        starts = self._starts
         if (head := saving.record([])) != self._head:  # the first page shows the title; the last has the latest config
             self._head = head
-            for number in (0, count - 1):
+            for number in (0, len(starts) - 1):
                 self._pages.pop(number, None)
         bundles = []
-        for number in range(count):
+        for number, start in enumerate(starts):  # it grows as the last page fills
             if (bundle := self._pages.get(number)) is None:
-                part = messages[number * PAGE_SIZE : (number + 1) * PAGE_SIZE]
-                record = saving.record([pages.bounded(message) for message in part], number)
-                bundle = self._pages[number] = pages.bundle(record, anchor)
+                if number + 1 < len(starts):
+                    part = [pages.bounded(message) for message in messages[start : starts[number + 1]]]
+                elif start + len(part := pages.filled_from(messages, start)) < len(messages):
+                    starts.append(start + len(part))
+                bundle = self._pages[number] = pages.bundle(saving.record(part, number), anchor)
                 await asyncio.sleep(0)
+                if starts is not self._starts:  # another conversation has taken its place
+                    return await self._render()
             bundles.append(bundle)
         return bundles
 

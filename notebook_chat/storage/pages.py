@@ -9,6 +9,8 @@ from ..limits import SAVED_IMAGE_CHARS, SAVED_OUTPUT_CHARS, shorten
 from . import html
 from .record import MIME, Bundle, Record
 
+_PAGE_MESSAGES = 50
+_PAGE_CHARS = 150_000
 _LONGEST_MARKDOWN = 50_000  # past this a reply shows as its source: rendering would stall the kernel, then the page
 _LINES_CUT = "… lines cut …\n"
 _IMAGE_CUT = "A large image was left out of the notebook."
@@ -35,6 +37,18 @@ def joined(bundles: Sequence[Bundle]) -> Bundle:
         "text/html": "".join(page["text/html"] for page in bundles),
         MIME: bundles[-1][MIME] | {"page": 0, "messages": messages},
     }
+
+
+def filled_from(messages: Sequence[Message], start: int) -> list[Message]:
+    """As many as fit a page, and at least one. So a plot or a huge reply is not sent again with every later turn."""
+    page: list[Message] = []
+    chars = 0
+    for message in map(bounded, messages[start : start + _PAGE_MESSAGES]):
+        chars += len(message.model_dump_json(exclude_none=True))
+        if page and chars > _PAGE_CHARS:
+            break
+        page.append(message)
+    return page
 
 
 def bounded(message: Message) -> Message:

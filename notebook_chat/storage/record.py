@@ -15,7 +15,6 @@ from ..personas.seat import Seat
 FORMAT = 1
 MIME = "application/vnd.notebook-chat+json"
 METADATA_PREFIX = "notebook_chat:"
-PAGE_SIZE = 50  # messages
 
 Bundle = dict[str, Any]  # a page as an output's data
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.lab import ROOT, Notebook
-from tests.support.saved import MIME, saved_html, saved_texts, wait_until_saved
+from tests.support.saved import MIME, bundles, saved_html, saved_texts, wait_until_saved
 from tests.support.scripted import until
 
 CHAT = "chat = Chat(bot('Ada'), bot('Bo')); chat"
@@ -252,6 +252,25 @@ def test_long_chats_are_paged_and_large_output_is_cut_with_a_mark(notebook):
     move_to_another_machine(nb)
     nb.run(0)
     assert (nb.value("len(chat.messages)"), nb.value("chat.cost")) == (122, pytest.approx(1.83))
+
+
+def test_large_replies_get_pages_of_their_own_which_later_turns_leave_alone(notebook):
+    nb = notebook(CHAT, "for n in range(55): chat.ask(script({'say': f'{n} ' + 'x' * 80_000}))")
+    nb.run(0)
+    nb.run(1)
+    talk(nb, "after the large ones")
+    before = bundles(nb.json())
+    assert [len(page[MIME]["messages"]) for page in before] == [1] * 109 + [3]
+    expect(nb.page.get_by_text("Show more outputs")).to_be_attached()
+    expect(nb.page.get_by_text("Show more outputs")).to_be_hidden()
+
+    talk(nb, "one more")
+    assert bundles(nb.json())[:-1] == before[:-1]
+    said = nb.value(TEXTS)
+    assert saved_texts(nb.save()) == said
+    move_to_another_machine(nb)
+    nb.run(0)
+    assert nb.value(TEXTS) == said
 
 
 def test_a_notebook_saved_in_format_1_opens_whole(notebook):

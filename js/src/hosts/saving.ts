@@ -40,7 +40,9 @@ export async function save(model: Model, saved: SavedPage): Promise<string | nul
 export function hideSaved(anchor: string): () => void {
   const own = `.notebook-chat-${CSS.escape(anchor)}`;
   const style = document.head.appendChild(document.createElement("style"));
-  style.textContent = `${own}, .jp-OutputArea-child:has(> .jp-OutputArea-output > ${own}) { display: none !important }`;
+  const output = `.jp-OutputArea-child:has(> .jp-OutputArea-output > ${own})`;
+  const showMore = `${output} + :has(> .jp-TrimmedOutputs)`; // JupyterLab offers the pages past its 50th output
+  style.textContent = `${own}, ${output}, ${showMore} { display: none !important }`;
   return () => style.remove();
 }
 

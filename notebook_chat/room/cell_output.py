@@ -49,7 +49,6 @@ class CellOutput:
         self.output, self._kernel_has, self._has = output, [], {}
         self._widgets = [*self._widgets, *widgets] if output else []
         self._room.changed()
-        self.note_all()
         self.write_soon(_QUIET_SECONDS if self._room.views.all else _VIEW_PATIENCE_SECONDS)
 
     def leave_untouched(self, found: Found) -> None:
@@ -103,12 +102,11 @@ class CellOutput:
         from ..storage import pages
 
         saving, messages = self._room.saving, self._room.transcript.messages
-        anchor = self.anchor or ""
         if self.untouched is not None:
-            note = pages.bundle(Record(**dict(saving.header())), anchor)["text/html"]
+            note = pages.bundle(Record(**dict(saving.header())))["text/html"]
             return [{"text/html": note, MIME: record} for record in self.untouched] or [{"text/html": note}]
         if saving.mode == "local":
-            return [pages.bundle(Record(**dict(saving.header()), deleted=sorted(saving.deleted)), anchor)]
+            return [pages.bundle(Record(**dict(saving.header()), deleted=sorted(saving.deleted)))]
         starts = self._starts
         if (head := saving.record([])) != self._head:  # the first page shows the title; the last has the latest config
             self._head = head
@@ -121,7 +119,7 @@ class CellOutput:
                     part = [pages.bounded(message) for message in messages[start : starts[number + 1]]]
                 elif start + len(part := pages.filled_from(messages, start)) < len(messages):
                     starts.append(start + len(part))
-                bundle = self._pages[number] = pages.bundle(saving.record(part, number), anchor)
+                bundle = self._pages[number] = pages.bundle(saving.record(part, number))
                 await asyncio.sleep(0)
                 if starts is not self._starts:  # another conversation has taken its place
                     return await self._render()
@@ -132,17 +130,19 @@ class CellOutput:
         from ..storage import pages
 
         if self.output and bundles != self._kernel_has:
-            self._kernel_has = bundles
+            self._kernel_has, bundles = bundles, [pages.anchored(bundle, self.output.anchor) for bundle in bundles]
             self.output.update(bundles[0] if len(bundles) == 1 or self.untouched is not None else pages.joined(bundles))
 
     async def _give(self, view: View, bundles: list[Bundle]) -> None:
         """One page at a time, so that the browser stays responsive."""
-        saving, has = self._room.saving, self._has[view.id]
+        from ..storage import pages
+
+        saving, has, anchor = self._room.saving, self._has[view.id], self.anchor
         header = saving.header().model_dump(mode="json", exclude_none=True) if self.untouched is None else None
         common = {
             "cache": self.cache_name,
             "keep": saving.mode == "notebook" and self.untouched is None,
-            "anchor": self.anchor,
+            "anchor": anchor,
             "widgets": self._widgets,
             "key": saving.place.key,
             "metadata": header and {METADATA_PREFIX + saving.place.key: header},
@@ -155,7 +155,7 @@ class CellOutput:
             for number, bundle in enumerate(bundles):
                 if has.get(number) != bundle or (shrunk and number == 0):
                     # A browser that only keeps a spare copy needs no HTML.
-                    data = bundle if view.notebook is not None else {MIME: bundle.get(MIME)}
+                    data = pages.anchored(bundle, anchor) if view.notebook is not None else {MIME: bundle.get(MIME)}
                     path = await self._room.views.call(view, "save", common | {"page": number, "data": data})
                     has[number] = bundle
                     saving.follow_path(path if isinstance(path, str) else None)

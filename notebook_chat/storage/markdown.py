@@ -105,7 +105,7 @@ def _inert(text: str) -> str:
         for number, line in enumerate(lines)
     ).strip("\n")
     for candidate in (escaped, f"{escaped}\n{blocks[-1].markup if blocks else ''}"):  # a fence may be left open
-        tokens = _parse(candidate + _END)
+        tokens = _parse(candidate + _END, inline="<" in candidate or "![" in candidate)
         kinds = {token.type for block in tokens for token in [block, *(block.children or [])]}
         if tokens[-1].type == "paragraph_close" and not kinds & {"html_block", "html_inline", "image"}:
             return candidate
@@ -116,10 +116,10 @@ def _lines(text: str) -> list[str]:
     return re.split(r"\r\n?|\n", text)
 
 
-def _parse(text: str, *, html: bool = True) -> list[Token]:
-    return _parser(html).parse(text)
+def _parse(text: str, *, html: bool = True, inline: bool = False) -> list[Token]:
+    return _parser(html, inline).parse(text)
 
 
 @cache
-def _parser(html: bool) -> MarkdownIt:
-    return MarkdownIt("js-default", {"html": html})
+def _parser(html: bool, inline: bool) -> MarkdownIt:
+    return MarkdownIt("js-default", {"html": html}).disable([] if inline else ["inline"])

@@ -9,6 +9,7 @@ from ..limits import SAVED_IMAGE_CHARS, SAVED_OUTPUT_CHARS, shorten
 from . import html
 from .record import MIME, Bundle, Record
 
+_CLASS = "notebook-chat-"
 _PAGE_MESSAGES = 50
 _PAGE_CHARS = 150_000
 _LONGEST_MARKDOWN = 50_000  # past this a reply shows as its source: rendering would stall the kernel, then the page
@@ -16,8 +17,7 @@ _LINES_CUT = "… lines cut …\n"
 _IMAGE_CUT = "A large image was left out of the notebook."
 
 
-def bundle(record: Record, anchor: str) -> Bundle:
-    """`anchor` names the live widget that hides this output while it is on show."""
+def bundle(record: Record) -> Bundle:
     conversation = record.conversation
     title = conversation.title if conversation and record.page == 0 else ""
     messages = record.messages
@@ -25,9 +25,14 @@ def bundle(record: Record, anchor: str) -> Bundle:
         note = "No messages yet." if conversation else "This chat's transcript is not kept in the notebook."
         messages = [Message(role="system", parts=[Notice(title=note)])]
     return {
-        "text/html": html.fragment(messages, title, f"notebook-chat-{anchor}", _LONGEST_MARKDOWN),
+        "text/html": html.fragment(messages, title, _CLASS, _LONGEST_MARKDOWN),
         MIME: record.model_dump(mode="json", exclude_none=True),
     }
+
+
+def anchored(page: Bundle, anchor: str | None) -> Bundle:
+    """Names the live widget that hides this output while it is on show. Each run of the cell has another."""
+    return page | {"text/html": page["text/html"].replace(_CLASS, f"{_CLASS}{anchor or ''}", 1)}
 
 
 def joined(bundles: Sequence[Bundle]) -> Bundle:

@@ -74,7 +74,7 @@ def test_the_notebook_holds_no_output_that_its_transcript_does_not_show():
     new = old.replace("line8x", "eight").replace("line30x", "thirty")
     output = [Diff(path=".env", old=old, new=new), Html(html="<td>line99x</td>", text="<Styler>")]
     message = Message(role="persona", parts=[ToolCall(title="Edit", output=output)])
-    saved = pages.bundle(Record(id="a", key="k", conversation=Conversation(), messages=[pages.bounded(message)]), "a")
+    saved = pages.bundle(Record(id="a", key="k", conversation=Conversation(), messages=[pages.bounded(message)]))
     held = {word for number in range(100) if (word := f"line{number}x") in json.dumps(saved[MIME])}
     assert held == {word for word in held if word in saved["text/html"]} >= {"line8x", "line30x"}
 

@@ -35,7 +35,7 @@ def through_a_notebook(messages, page_size):
         )
         for start in range(0, len(messages), page_size)
     ]
-    saved = json.dumps({"cells": [{"outputs": [{"data": pages.bundle(record, "anchor")} for record in records]}]})
+    saved = json.dumps({"cells": [{"outputs": [{"data": pages.bundle(record)} for record in records]}]})
     return [
         message
         for record in SavedNotebook(None, lambda: json.loads(saved)).find("k").records

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 import psutil
 from playwright.sync_api import sync_playwright
@@ -32,6 +33,10 @@ def write_program(path, *command):
 
 def percentile(values, share):
     return sorted(values)[min(len(values) - 1, int(share * len(values)))]
+
+
+def medians(trials):
+    return {name: median(trial[name] for trial in trials) for name in trials[0]}
 
 
 class Lab(contextlib.ExitStack):

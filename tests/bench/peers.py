@@ -95,6 +95,10 @@ class NotebookChat(Peer):
         lab.run(2)
         self.wait_until_saved(f"zh{messages - 1:05}", cell=2)
         lab.notebook.evaluate("await panel.context.save()")
+        self.restart()
+
+    def restart(self):
+        lab = self.lab
         lab.notebook.restart()
         lab.pause(1)
         lab.notebook.command("notebook:clear-all-cell-outputs")

@@ -91,6 +91,8 @@ def huge(what, ours):
     yield within(f"{what}: CPU", "s", ours["whole_cpu_s"], "A quarter of it", ours["quarter_cpu_s"], 5)
     worst = f"Worst key: {show(ours['whole_key_worst_ms'], 'ms')}"
     yield at_most("Keystroke to paint meanwhile, p95", "ms", ours["whole_key_p95_ms"], LONG_TASK_MS, worst)
+    sent = f"Bytes sent: {show(ours['next_MB_to_browser'] * 1000, 'kB')}"
+    yield at_most("The next turn and its saving: tasks over 50 ms", "", ours["next_long_tasks"], 0, sent)
 
 
 def leaks(ours, prefix):

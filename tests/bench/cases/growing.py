@@ -4,7 +4,7 @@ import json
 import time
 from statistics import median
 
-from ..harness import percentile
+from ..harness import medians, percentile
 from .side_by_side import measure_opening, measure_stream
 
 HUGE = {
@@ -27,9 +27,14 @@ def long_chat(lab, peer):
         fill = f"chat = {peer.show}; display(chat); in_kernel.load(chat, {messages})"
         notebook = lab.open(peer.setup, peer.show, fill)
         peer.fill_and_restart(messages)
-        lab.pause(1.5)
-        peer.input = locator
-        yield named(f"{size}_open", measure_opening(lab, peer, messages))
+        peer.input, openings = locator, []
+        for trial in range(3):
+            if trial:
+                peer.input.clear()
+                peer.restart()
+            lab.settle()
+            openings.append(measure_opening(lab, peer, messages))
+        yield named(f"{size}_open", medians(openings))
         peer.input = locator.element_handle()  # each use of a locator walks the whole page, at the page's expense
         peer.first_chunk_ms("a")
         peer.wait_until_saved("za00000")
@@ -70,6 +75,11 @@ def huge(lab, peer, kind):
         keys = lab.probe("keys")
         used |= {"cpu_s": used["server_cpu_s"] + used["browser_task_s"], "shown_s": (seen[0][1] - enter) / 1000}
         yield named(name, used | {"key_p95_ms": percentile(keys, 0.95), "key_worst_ms": max(keys)})
+    with lab.counting() as used:
+        peer.first_chunk_ms("n")
+        peer.wait_until_saved("zn00000")
+        lab.settle()
+    yield named("next", used)
 
 
 def open_tool_card(lab, peer):

@@ -3,13 +3,13 @@
 import re
 from statistics import median
 
-from ..harness import percentile
+from ..harness import medians, percentile
 from .growing import named
 from .side_by_side import lags_ms
 
 TAGS = "abcdefgh"
 CHUNKS = 1000
-IDLE_SECONDS = 8
+IDLE_SECONDS = 4
 
 # The probe follows one stream. This follows several in the same way.
 WATCH_ALL = r"""log => {
@@ -47,7 +47,15 @@ def eight(lab, peer):
 
 
 def idle(lab, peer):
-    """Each of the ten has had a turn, so its agent is running."""
+    """Each of the ten has had a turn, so its agent is running. The median leaves out the one garbage collection
+    that Chromium makes some time after any work."""
+
+    def stretch():
+        with lab.counting() as used:
+            lab.pause(IDLE_SECONDS)
+        spent = {"kernel_percent": used["kernel_cpu_s"], "browser_percent": used["browser_task_s"]}
+        return {name: 100 * seconds / IDLE_SECONDS for name, seconds in spent.items()}
+
     lab.open(peer.setup, "for _ in range(10): chat = Chat(bot); display(chat); chat.ask('old 1')")
     for name in ("none", "ten"):
         if name == "ten":
@@ -55,12 +63,7 @@ def idle(lab, peer):
             lab.page.locator(peer.selector).nth(9).wait_for(state="attached")
         lab.pause(2)
         lab.settle()
-        with lab.counting() as used:
-            lab.pause(IDLE_SECONDS)
-        yield {
-            f"{name}_kernel_percent": 100 * used["kernel_cpu_s"] / IDLE_SECONDS,
-            f"{name}_browser_percent": 100 * used["browser_task_s"] / IDLE_SECONDS,
-        }
+        yield named(name, medians([stretch() for _ in range(5)]))
 
 
 def busy(lab, peer):

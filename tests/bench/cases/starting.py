@@ -10,11 +10,13 @@ from statistics import median
 from tests.support.lab import ROOT, kernel_environment
 
 from ..floor import RawClient
+from ..harness import medians
 from ..peers import Floor
 
 AGENT_STARTUP = {"AGENT_STARTUP": "0.9"}  # as long as Claude Code takes
 SLOW_BOT = f"Persona('Bot', command=['claude-agent-acp'], env={AGENT_STARTUP})"
 TIMED = "import time; began = time.perf_counter()\n{}\nms = (time.perf_counter() - began) * 1000"
+TRIALS = 5
 NOW = "performance.timeOrigin + performance.now()"
 
 
@@ -22,10 +24,6 @@ def milliseconds(work):
     began = time.perf_counter()
     work()
     return (time.perf_counter() - began) * 1000
-
-
-def medians(trials):
-    return {name: median(trial[name] for trial in trials) for name in trials[0]}
 
 
 def script_environment(lab):
@@ -50,7 +48,7 @@ def imports(lab, peer):
 
     bare = ("bare_", "import anywidget", "from tests.bench.floor import Bare", "Bare()", Floor(lab).input)
     ours = ("", "from notebook_chat import Chat", "pass", "Chat()", peer.input)
-    yield medians([trial(*bare) | trial(*ours) for _ in range(3)])
+    yield medians([trial(*bare) | trial(*ours) for _ in range(TRIALS)])
 
 
 def cold(lab, peer):
@@ -63,18 +61,23 @@ def cold(lab, peer):
         client.close()
         return seconds * 1000
 
-    notebook = lab.open(peer.setup, f"chat = Chat({SLOW_BOT}); display(chat)\n" + TIMED.format("chat.ask('say hello')"))
-    yield {"agent_ms": median(alone() for _ in range(3))}
-    lab.run(1)
-    yield {"ask_ms": notebook.value("ms")}
+    def by_ask():
+        source = f"chat = Chat({SLOW_BOT}); display(chat)\n" + TIMED.format("chat.ask('say hello')")
+        notebook = lab.open(peer.setup, source)
+        lab.run(1)
+        return notebook.value("ms")
 
-    # Turning to the input starts the agent, so the clock starts there, and the message is sent at once.
-    peer.begin(SLOW_BOT)
-    lab.pause(2.5)
-    assert not lab.agent_log("start"), "the agent started before the person turned to the input"
-    lab.page.evaluate(f"addEventListener('focusin', () => {{ probe.focused = {NOW} }}, {{once: true, capture: true}})")
-    seen, _ = peer.stream(1, 0, "a")
-    yield {"widget_ms": seen[0][1] - lab.probe("focused")}
+    def by_widget():
+        """Turning to the input starts the agent, so the clock starts there, and the message is sent at once."""
+        peer.begin(SLOW_BOT)
+        lab.pause(2.5)
+        assert not lab.agent_log("start"), "the agent started before the person turned to the input"
+        note = f"() => {{ probe.focused = {NOW} }}"
+        lab.page.evaluate(f"addEventListener('focusin', {note}, {{once: true, capture: true}})")
+        seen, _ = peer.stream(1, 0, "a")
+        return seen[0][1] - lab.probe("focused")
+
+    yield medians([{"agent_ms": alone(), "ask_ms": by_ask(), "widget_ms": by_widget()} for _ in range(TRIALS)])
 
     peer.begin(SLOW_BOT)
     peer.input.press_sequentially("Why is March so low in the sales table?", delay=120)

@@ -90,8 +90,15 @@ def test_the_middle_of_a_huge_reply_is_formatted_as_it_is_reached_or_found(noteb
 
     chat.button("Search").click()
     chat.root.get_by_label("Search messages").fill("number 700.")
-    expect(reply.locator("strong", has_text="number 700.")).to_be_in_viewport()
+    hit = reply.locator("strong", has_text="number 700.")
+    expect(hit).to_be_in_viewport()
     until(lambda: nb.page.evaluate(HIGHLIGHTED) == ["number 700."])
+
+    hit.evaluate(SELECT, [0, 10])
+    settled(chat, "log => log.scrollTop")
+    chat.log.evaluate("log => { log.scrollTop += 30_000 }")
+    settled(chat, "log => log.scrollTop")
+    assert chat.log.evaluate(SELECTED) == "number 700"
 
 
 def test_older_messages_load_on_scroll_and_search_finds_text_in_all_of_them(notebook):

@@ -1,6 +1,6 @@
-import { useContext, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { renderBlock } from "./render";
-import { groupsOf, Seen, Slab, useNextSlice } from "./Slab";
+import { groupsOf, Slab, useNextSlice } from "./Slab";
 import { keepSelection } from "./selection";
 import { MarkdownStream, type Section } from "./stream";
 import "./markdown.css";
@@ -13,37 +13,57 @@ const GROUP = 32;
 const OPENING_GROUPS = 2;
 const CLOSING_LINES = 50;
 
-/** The middle of a huge reply stays as its source, which is cheap and can still be found, until it nears the screen. */
-function Blocks({ section: { blocks }, wanted }: { section: Section; wanted: boolean }) {
+/** The middle of a huge reply stands as its source, which is cheap and can still be found, while it is far away. */
+function Source({ sections }: { sections: Section[] }) {
+  return (
+    <p class="plain source">{sections.flatMap(({ blocks }) => blocks.map(({ raw }) => raw.trimEnd())).join("\n\n")}</p>
+  );
+}
+
+/** A long code block has slabs of its own. */
+function hasLongCode({ blocks }: Section): boolean {
+  return blocks.some(({ lines }) => lines);
+}
+
+function SectionView({ section, wanted, watched }: { section: Section; wanted: boolean; watched: boolean }) {
+  const [near, setNear] = useState(false);
   const formatted = useRef(false);
-  const seen = useContext(Seen);
-  formatted.current ||= wanted || seen || blocks.some(({ lines }) => lines);
-  if (formatted.current) return <>{blocks.map(renderBlock)}</>;
-  return <p class="plain">{blocks.map(({ raw }) => raw.trimEnd()).join("\n\n")}</p>;
-}
-
-function SectionView({ section, wanted }: { section: Section; wanted: boolean }) {
+  formatted.current ||= wanted || near || hasLongCode(section);
   return useMemo(
     () => (
-      <Slab lines={section.lines}>
-        <Blocks section={section} wanted={wanted} />
+      <Slab lines={section.lines} kept={near} onNear={watched ? setNear : undefined}>
+        {formatted.current ? section.blocks.map(renderBlock) : <Source sections={[section]} />}
       </Slab>
     ),
-    [section, wanted],
+    [section, formatted.current, near, watched],
   );
 }
 
-function Group({ sections, wantedFrom, hidden }: { sections: Section[]; wantedFrom: number; hidden: boolean }) {
-  return useMemo(
-    () => (
-      <Slab lines={sections.reduce((sum, { lines }) => sum + lines, 0)} hidden={hidden}>
-        {sections.map((section, index) => (
-          <SectionView key={index} section={section} wanted={index >= wantedFrom} />
-        ))}
+interface GroupProps {
+  sections: Section[];
+  /** From this one on, its sections are formatted wherever they are. */
+  wantedFrom: number;
+  watched: boolean;
+  hidden: boolean;
+}
+
+function Group({ sections, wantedFrom, watched, hidden }: GroupProps) {
+  const [near, setNear] = useState(false);
+  const open = near || wantedFrom < GROUP || sections.some(hasLongCode);
+  return useMemo(() => {
+    const lines = sections.reduce((sum, section) => sum + section.lines, 0);
+    return (
+      <Slab lines={lines} hidden={hidden} kept={near} onNear={watched ? setNear : undefined}>
+        {open ? (
+          sections.map((section, index) => (
+            <SectionView key={index} section={section} wanted={index >= wantedFrom} watched={near} />
+          ))
+        ) : (
+          <Source sections={sections} />
+        )}
       </Slab>
-    ),
-    [hidden, wantedFrom, sections.length, ...sections],
-  );
+    );
+  }, [near, watched, hidden, wantedFrom, sections.length, ...sections]);
 }
 
 function closingStart(sections: Section[]): number {
@@ -73,7 +93,13 @@ export function Markdown({ text, streaming }: { text: string; streaming: boolean
   return (
     <div class="markdown" ref={root} aria-busy={done ? undefined : true}>
       {groups.map((group, index) => (
-        <Group key={index} sections={group} wantedFrom={wantedFrom(index)} hidden={index >= shown.current} />
+        <Group
+          key={index}
+          sections={group}
+          wantedFrom={wantedFrom(index)}
+          watched={groups.length > OPENING_GROUPS}
+          hidden={index >= shown.current}
+        />
       ))}
     </div>
   );

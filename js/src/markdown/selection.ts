@@ -7,8 +7,12 @@ function selectionOf(root: Node): Selection | null {
   return (root as Partial<Document>).getSelection?.() ?? document.getSelection();
 }
 
-/** Follows the selection within `area` until `signal` aborts. Returns a function that says whether there is one. */
-export function watchSelection(area: Element, signal: AbortSignal): () => boolean {
+export function isSelecting(within: Element): boolean {
+  return selected.has(within.getRootNode());
+}
+
+/** Follows the selection within `area` until `signal` aborts. */
+export function watchSelection(area: Element, signal: AbortSignal): void {
   const root = area.getRootNode();
   const note = () => {
     const now = selectionOf(root);
@@ -16,7 +20,6 @@ export function watchSelection(area: Element, signal: AbortSignal): () => boolea
     else selected.delete(root);
   };
   document.addEventListener("selectionchange", note, { signal });
-  return () => selected.has(root);
 }
 
 /** Rewriting a text node drops a selection within it. Call this before, and what it returns afterwards. */

@@ -110,6 +110,7 @@ function tally({ hits, total, index }: Hits & { index: number }): string {
 }
 
 async function reveal(scroller: Scroller, { message, query }: Found, leaving: AbortSignal): Promise<void> {
+  let holder: Node | undefined;
   for (let frame = 0; frame < SETTLING_FRAMES; frame++) {
     await new Promise(requestAnimationFrame);
     const article = scroller.log.querySelector(`[data-message="${CSS.escape(message)}"]`);
@@ -120,6 +121,8 @@ async function reveal(scroller: Scroller, { message, query }: Found, leaving: Ab
     }
     const ranges = rangesOf(query, article);
     const [first] = ranges;
+    if (first?.startContainer !== holder) frame = 0; // a huge reply is formatted as the hit comes near
+    holder = first?.startContainer;
     const box = first?.startContainer.parentElement?.closest(".bounded");
     if (first && box) box.scrollTop += first.getBoundingClientRect().top - box.getBoundingClientRect().top - 40;
     scroller.centre((first ?? article).getBoundingClientRect());

@@ -1,7 +1,7 @@
 /** Keeps the newest text in view while the reader is at the bottom, and otherwise leaves them where they are. */
 
 import { effect, signal } from "@preact/signals";
-import { watchSelection } from "../../markdown/selection";
+import { isSelecting, watchSelection } from "../../markdown/selection";
 
 const AT_BOTTOM_PX = 6;
 const SETTLING_MS = 1000;
@@ -26,11 +26,11 @@ export class Scroller {
     log.append(this.prop);
     const detaching = new AbortController();
     const options = { signal: detaching.signal, passive: true };
-    const selecting = watchSelection(log, detaching.signal);
+    watchSelection(log, detaching.signal);
     log.addEventListener("scroll", () => this.scrolled(), options);
     log.addEventListener("click", ({ target }) => this.clicked(target as Element), options);
     // It runs between layout and paint, so following costs no layout of its own and never flickers.
-    const observer = new ResizeObserver(() => this.resized(selecting()));
+    const observer = new ResizeObserver(() => this.resized(isSelecting(log)));
     observer.observe(log);
     observer.observe(this.content);
     const stopAnchoring = effect(() => {

@@ -42,7 +42,8 @@ def imports(ours):
 def cold(ours):
     alone = "The agent alone", ours["agent_ms"], 1.1
     yield within("A cold first message, from the widget", "ms", ours["widget_ms"], *alone)
-    yield within("A cold first `ask()`, straight after `Chat()`", "ms", ours["ask_ms"], *alone)
+    yield within("A cold first `ask()`, in a script", "ms", ours["script_ms"], *alone)
+    yield within("The same, in the cell that first shows the chat", "ms", ours["ask_ms"], *alone)
     later = "Later messages", ours["later_ms"], 1, FRAME_MS
     yield within("A first message, warmed while typing", "ms", ours["warmed_ms"], *later)
 

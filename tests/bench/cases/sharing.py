@@ -106,8 +106,9 @@ def turns(lab, peer):
         notebook.value(f"in_kernel.load(chat, 0), chat.ask('say {word}')")
         peer.wait_until_saved(word)
 
-    talk(100)
-    start_afresh("before")
+    for word in ("first", "second"):  # JupyterLab adds some listeners once, in the second round
+        talk(100)
+        start_afresh(word)
     before = holdings(lab)
     talk(2000)
     yield named("grown", growth(lab, before))
@@ -122,7 +123,7 @@ def reruns(lab, peer):
             lab.page.get_by_role("log").get_by_text("zh00009").wait_for(state="attached")
 
     peer.begin().value("in_kernel.talk(chat, 10)")
-    rerun(5)
+    rerun(30)  # until the browser has compiled what runs
     before = holdings(lab)
     rerun(100)
     yield growth(lab, before)

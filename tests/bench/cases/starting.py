@@ -16,7 +16,8 @@ from ..peers import Floor
 AGENT_STARTUP = {"AGENT_STARTUP": "0.9"}  # as long as Claude Code takes
 SLOW_BOT = f"Persona('Bot', command=['claude-agent-acp'], env={AGENT_STARTUP})"
 TIMED = "import time; began = time.perf_counter()\n{}\nms = (time.perf_counter() - began) * 1000"
-TRIALS = 5
+TIMED_ASK = TIMED.format("chat.ask('say hello')")
+TRIALS = 7
 NOW = "performance.timeOrigin + performance.now()"
 
 
@@ -36,13 +37,10 @@ def imports(lab, peer):
         figures = {"import_ms": notebook.value("ms")}
         lab.run(1)
         lab.pause(0.3)
-        began = lab.page.evaluate(NOW)
-        notebook.run(2, wait=False)
-        # The tests' locators poll too seldom for this.
-        shown = "[...document.querySelectorAll('.notebook-chat, .jp-OutputArea')]"
-        shown += ".some(host => (host.shadowRoot ?? host).querySelector('[aria-label=Message]'))"
-        figures["shown_ms"] = lab.page.wait_for_function(f"{shown} && {NOW}", polling=2).json_value() - began
+        began = lab.page.evaluate(f"probe.inputShown = null, {NOW}")
+        lab.run(2)
         box.wait_for()
+        figures["shown_ms"] = lab.probe("inputShown") - began
         figures["construct_ms"] = notebook.value("ms")
         return {prefix + name: value for name, value in figures.items()}
 
@@ -62,10 +60,16 @@ def cold(lab, peer):
         return seconds * 1000
 
     def by_ask():
-        source = f"chat = Chat({SLOW_BOT}); display(chat)\n" + TIMED.format("chat.ask('say hello')")
+        source = f"chat = Chat({SLOW_BOT}); display(chat)\n{TIMED_ASK}"
         notebook = lab.open(peer.setup, source)
         lab.run(1)
         return notebook.value("ms")
+
+    def by_script():
+        source = f"{peer.setup}\nchat = Chat({SLOW_BOT})\n{TIMED_ASK}\nprint(ms)"
+        return float(
+            subprocess.check_output([sys.executable, "-c", source], cwd=lab.folder, env=script_environment(lab))
+        )
 
     def by_widget():
         """Turning to the input starts the agent, so the clock starts there, and the message is sent at once."""
@@ -77,7 +81,8 @@ def cold(lab, peer):
         seen, _ = peer.stream(1, 0, "a")
         return seen[0][1] - lab.probe("focused")
 
-    yield medians([{"agent_ms": alone(), "ask_ms": by_ask(), "widget_ms": by_widget()} for _ in range(TRIALS)])
+    ways = {"agent_ms": alone, "script_ms": by_script, "ask_ms": by_ask, "widget_ms": by_widget}
+    yield medians([{name: way() for name, way in ways.items()} for _ in range(TRIALS)])
 
     peer.begin(SLOW_BOT)
     peer.input.press_sequentially("Why is March so low in the sales table?", delay=120)

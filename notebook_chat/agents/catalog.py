@@ -188,4 +188,9 @@ CATALOG = {
 
 def find(name: str) -> Agent | None:
     """By its name or title, in any letter case."""
-    return CATALOG.get(name.strip().casefold().removeprefix("mistral "))
+    return CATALOG.get(folded(name))
+
+
+def folded(name: str) -> str:
+    """An agent's or a persona's name as it is looked up."""
+    return name.strip().casefold().removeprefix("mistral ")

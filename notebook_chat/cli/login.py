@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from ..agents import launch, methods
+from ..agents.catalog import folded
 from ..agents.log import AgentLog
 from ..agents.methods import Method
 from ..agents.probe import probe
@@ -21,7 +22,7 @@ from ..personas.persona import Persona
 
 def run(options: Namespace) -> int:
     known = read_defaults().personas
-    persona = known.get(options.name.strip().casefold().removeprefix("mistral "))
+    persona = known.get(folded(options.name))
     if persona is None:
         raise Refusal(f"There is no agent {options.name!r}. Choose from {', '.join(p.name for p in known.values())}.")
     name, agent = persona.name, persona.traits

@@ -3,7 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from ..agents import memory
+from ..agents import catalog, memory
 from ..errors import Refusal
 from ..folders import settings_file
 from ..hosts import background
@@ -53,7 +53,7 @@ class Roster:
             raise Refusal(f"A persona is a name or a Persona(…), not {type(persona).__name__}.")
         wanted = persona.strip().removeprefix("@").casefold()
         names = {name.casefold(): name for name in self.names}
-        if name := names.get(wanted) or names.get(wanted.removeprefix("mistral ")):
+        if name := names.get(wanted) or names.get(catalog.folded(wanted)):
             return name
         raise Refusal(f"There is no persona {persona!r}. Choose from {', '.join(self.names)}, or pass a Persona(…).")
 

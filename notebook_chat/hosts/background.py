@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_FORK_PATIENCE_SECONDS = 10
+
 log = logging.getLogger("notebook_chat")
 
 _loop: asyncio.AbstractEventLoop | None = None
@@ -20,6 +22,7 @@ _thread: threading.Thread | None = None
 _starting = threading.Lock()
 _tasks: set[asyncio.Task[Any]] = set()
 _loaded: set[str] = set()
+_importing: set[threading.Event] = set()
 
 
 def loop() -> asyncio.AbstractEventLoop:
@@ -60,8 +63,28 @@ def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
 async def load(module: str) -> None:
     """From the loop: import a module without holding up the chats."""
     if module not in _loaded:
-        await asyncio.to_thread(import_module, module)
+        try:
+            importing = asyncio.get_running_loop().run_in_executor(None, _import, module)
+        except RuntimeError:  # the interpreter is shutting down
+            _import(module)
+        else:
+            await importing
+
+
+def _import(module: str) -> None:
+    _importing.add(done := threading.Event())
+    try:
+        import_module(module)
         _loaded.add(module)
+    finally:
+        _importing.discard(done)
+        done.set()
+
+
+def _finish_imports() -> None:
+    """A forked child would wait for ever for the lock of a module that another thread was importing."""
+    for done in list(_importing):
+        done.wait(_FORK_PATIENCE_SECONDS)
 
 
 def _forget_in_fork() -> None:
@@ -70,4 +93,4 @@ def _forget_in_fork() -> None:
 
 
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_forget_in_fork)
+    os.register_at_fork(before=_finish_imports, after_in_child=_forget_in_fork)

@@ -129,10 +129,9 @@ class Roster:
 
     async def give_head_start(self, members: list[Member]) -> None:
         """Have their processes begin before anything else is done, since everything else can overlap with that."""
-        if cold := [member for member in members if member.session is None]:
-            for member in cold:
-                member.warm()
-            await asyncio.sleep(0)
+        for member in members:
+            member.warm()
+        await asyncio.sleep(0)  # also when all are running, or one message could overtake another
 
     async def end_agents(self) -> None:
         await asyncio.gather(*(member.leave() for member in self.members.values()))

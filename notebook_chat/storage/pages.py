@@ -45,7 +45,7 @@ def joined(bundles: Sequence[Bundle]) -> Bundle:
 
 
 def filled_from(messages: Sequence[Message], start: int) -> list[Message]:
-    """As many as fit a page, and at least one. So a plot or a huge reply is not sent again with every later turn."""
+    """As many as fit a page, and at least one. Every turn rewrites the last page, so its size is bounded too."""
     page: list[Message] = []
     chars = 0
     for message in map(bounded, messages[start : start + _PAGE_MESSAGES]):

@@ -185,3 +185,15 @@ def test_a_bad_timeout_is_refused_before_anything_is_sent(make_chat, timeout):
     with pytest.raises(ValueError, match="number of seconds"):
         chat.ask("hello", timeout=timeout)
     assert chat.messages == []
+
+
+def test_a_message_to_a_running_agent_does_not_overtake_one_that_starts_another(make_chat):
+    chat = make_chat(bot("Warm"))
+    chat.ask("say ready")
+
+    async def both(cold):
+        await asyncio.gather(chat.ask_async("say first", to=cold), chat.ask_async("say second", to="Warm"))
+
+    for number in range(8):
+        asyncio.run(both(bot(f"Cold{number}")))
+    assert [m.text for m in chat.messages if m.role == "person"][1:] == ["say first", "say second"] * 8

@@ -107,3 +107,10 @@ def test_talking_leaves_the_sdk_s_schema_unloaded_and_the_user_s_own_import_of_i
     then = "print(bool({'acp.schema', 'notebook_chat.agents.sdk_folder.schema'} & set(sys.modules)))\n"
     then += "import acp\nprint(acp.PromptRequest.__name__, chat.ask('say again').text)"
     assert owner(bot().command, then).stdout.read().split() == ["False", "PromptRequest", "again"]
+
+
+def test_a_child_forked_while_the_tools_are_loading_can_load_them_too(owner):
+    slow = [sys.executable, "-c", "import os, sys, time; time.sleep(0.15); os.execv(sys.argv[1], sys.argv[1:])"]
+    then = "import os, signal\nif os.fork() == 0:\n    signal.alarm(20)\n    import mcp.server\n    os._exit(0)\n"
+    then += "print('child ended with', os.wait()[1])"
+    assert "child ended with 0" in owner([*slow, *bot().command], then).stdout.read()

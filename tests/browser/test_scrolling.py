@@ -100,6 +100,12 @@ def test_the_middle_of_a_huge_reply_is_formatted_as_it_is_reached_or_found(noteb
     settled(chat, "log => log.scrollTop")
     assert chat.log.evaluate(SELECTED) == "number 700"
 
+    nb.page.evaluate("getSelection().removeAllRanges()")
+    chat.root.get_by_label("Search messages").fill("**number 1500.**")  # only its source holds this
+    expect(reply.locator("strong", has_text="number 1500.")).to_be_in_viewport()
+    settled(chat, "log => log.scrollTop")
+    expect(reply.locator("strong", has_text="number 1500.")).to_be_in_viewport()
+
 
 def test_older_messages_load_on_scroll_and_search_finds_text_in_all_of_them(notebook):
     first = script(tool("1", "Read the log", printed("noise\n" * 2000 + "a needle here")), {"say": "Read it."})

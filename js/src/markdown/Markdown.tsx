@@ -1,4 +1,5 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Sought } from "../components/transcript/found";
 import { renderBlock } from "./render";
 import { groupsOf, Slab, useNextSlice } from "./Slab";
 import { keepSelection } from "./selection";
@@ -25,17 +26,24 @@ function hasLongCode({ blocks }: Section): boolean {
   return blocks.some(({ lines }) => lines);
 }
 
-function SectionView({ section, wanted, watched }: { section: Section; wanted: boolean; watched: boolean }) {
+interface SectionProps {
+  section: Section;
+  wanted: boolean;
+  watched: boolean;
+  found: boolean;
+}
+
+function SectionView({ section, wanted, watched, found }: SectionProps) {
   const [near, setNear] = useState(false);
   const formatted = useRef(false);
-  formatted.current ||= wanted || near || hasLongCode(section);
+  formatted.current ||= wanted || near || found || hasLongCode(section);
   return useMemo(
     () => (
-      <Slab lines={section.lines} kept={near} onNear={watched ? setNear : undefined}>
+      <Slab lines={section.lines} kept={near || found} found={found} onNear={watched ? setNear : undefined}>
         {formatted.current ? section.blocks.map(renderBlock) : <Source sections={[section]} />}
       </Slab>
     ),
-    [section, formatted.current, near, watched],
+    [section, formatted.current, near, watched, found],
   );
 }
 
@@ -44,26 +52,34 @@ interface GroupProps {
   /** From this one on, its sections are formatted wherever they are. */
   wantedFrom: number;
   watched: boolean;
+  found?: Section;
   hidden: boolean;
 }
 
-function Group({ sections, wantedFrom, watched, hidden }: GroupProps) {
+function Group({ sections, wantedFrom, watched, found, hidden }: GroupProps) {
   const [near, setNear] = useState(false);
-  const open = near || wantedFrom < GROUP || sections.some(hasLongCode);
+  const kept = near || Boolean(found);
+  const open = kept || wantedFrom < GROUP || sections.some(hasLongCode);
   return useMemo(() => {
     const lines = sections.reduce((sum, section) => sum + section.lines, 0);
     return (
-      <Slab lines={lines} hidden={hidden} kept={near} onNear={watched ? setNear : undefined}>
+      <Slab lines={lines} hidden={hidden} kept={kept} onNear={watched ? setNear : undefined}>
         {open ? (
           sections.map((section, index) => (
-            <SectionView key={index} section={section} wanted={index >= wantedFrom} watched={near} />
+            <SectionView
+              key={index}
+              section={section}
+              wanted={index >= wantedFrom}
+              watched={near}
+              found={section === found}
+            />
           ))
         ) : (
           <Source sections={sections} />
         )}
       </Slab>
     );
-  }, [near, watched, hidden, wantedFrom, sections.length, ...sections]);
+  }, [near, watched, found, hidden, wantedFrom, sections.length, ...sections]);
 }
 
 function closingStart(sections: Section[]): number {
@@ -87,6 +103,10 @@ export function Markdown({ text, streaming }: { text: string; streaming: boolean
   const groups = groupsOf(sections, GROUP);
   const shown = useRef(1);
   if (done) shown.current = Math.max(1, groups.length);
+  const huge = groups.length > OPENING_GROUPS;
+  const sought = useContext(Sought);
+  const holdsSought = ({ blocks }: Section) => blocks.some(({ raw }) => raw.toLowerCase().includes(sought));
+  const found = huge && sought ? sections.find(holdsSought) : undefined;
   const closing = closingStart(sections.slice(0, shown.current * GROUP));
   const wantedFrom = (group: number) =>
     group < OPENING_GROUPS ? 0 : group < shown.current ? Math.min(GROUP, Math.max(0, closing - group * GROUP)) : GROUP;
@@ -97,7 +117,8 @@ export function Markdown({ text, streaming }: { text: string; streaming: boolean
           key={index}
           sections={group}
           wantedFrom={wantedFrom(index)}
-          watched={groups.length > OPENING_GROUPS}
+          watched={huge}
+          found={found && group.includes(found) ? found : undefined}
           hidden={index >= shown.current}
         />
       ))}

@@ -30,13 +30,15 @@ interface Props {
   hidden?: boolean;
   /** Laid out wherever it is. */
   kept?: boolean;
+  /** Holds the search hit. */
+  found?: boolean;
   /** Told ahead of the scrolling. The browser's own skipping looks ahead only of the page's. */
   onNear?(near: boolean): void;
   children: ComponentChildren;
 }
 
 /** A stretch of content that the browser does not lay out while it is far from the screen. */
-export function Slab({ lines, hidden, kept, onNear, children }: Props) {
+export function Slab({ lines, hidden, kept, found, onNear, children }: Props) {
   const element = useRef<HTMLDivElement>(null);
   const [seen, setSeen] = useState(!("ContentVisibilityAutoStateChangeEvent" in globalThis));
   useLayoutEffect(() => {
@@ -62,7 +64,13 @@ export function Slab({ lines, hidden, kept, onNear, children }: Props) {
   // Once it has been laid out, the browser remembers its real height.
   const style = seen ? undefined : `contain-intrinsic-height:auto ${Math.ceil(lines * LINE_HEIGHT)}px`;
   return (
-    <div class={kept ? "slab kept" : "slab"} ref={element} style={style} hidden={hidden}>
+    <div
+      class={kept ? "slab kept" : "slab"}
+      ref={element}
+      style={style}
+      hidden={hidden}
+      data-found={found || undefined}
+    >
       <Seen.Provider value={seen}>{children}</Seen.Provider>
     </div>
   );

@@ -110,7 +110,6 @@ function tally({ hits, total, index }: Hits & { index: number }): string {
 }
 
 async function reveal(scroller: Scroller, { message, query }: Found, leaving: AbortSignal): Promise<void> {
-  let holder: Node | undefined;
   for (let frame = 0; frame < SETTLING_FRAMES; frame++) {
     await new Promise(requestAnimationFrame);
     const article = scroller.log.querySelector(`[data-message="${CSS.escape(message)}"]`);
@@ -120,12 +119,11 @@ async function reveal(scroller: Scroller, { message, query }: Found, leaving: Ab
       continue;
     }
     const ranges = rangesOf(query, article);
-    const [first] = ranges;
-    if (first?.startContainer !== holder) frame = 0; // a huge reply is formatted as the hit comes near
-    holder = first?.startContainer;
+    const stretch = article.querySelector("[data-found]"); // the hit may be only in its source
+    const first = ranges.find(({ startContainer }) => !stretch || stretch.contains(startContainer));
     const box = first?.startContainer.parentElement?.closest(".bounded");
     if (first && box) box.scrollTop += first.getBoundingClientRect().top - box.getBoundingClientRect().top - 40;
-    scroller.centre((first ?? article).getBoundingClientRect());
+    scroller.centre((first ?? stretch ?? article).getBoundingClientRect());
     CSS.highlights?.set(HIGHLIGHT, new Highlight(...ranges));
   }
 }

@@ -1,6 +1,7 @@
 /** Keeps what is typed in the chat away from the notebook's shortcuts. */
 
 import { type Model, openDocument } from "./model";
+import { keyPressed } from "./typing";
 
 const KEY_S = 83; // unlike `key`, the same in a Cyrillic or Greek layout
 
@@ -9,6 +10,7 @@ export function keepKeys(host: HTMLElement, model: Model): void {
   host.dataset.lmSuppressShortcuts = "true";
   host.dataset.jpSuppressContextMenu = "true";
   host.addEventListener("keydown", (event) => {
+    keyPressed();
     const saves = (event.ctrlKey || event.metaKey) && !event.altKey && !event.shiftKey && event.keyCode === KEY_S;
     const notebook = saves ? openDocument(model) : null;
     if (!saves || notebook) event.stopPropagation();

@@ -2,6 +2,7 @@
 
 import { type Cell, type Model, type NotebookDocument, type Outputs, openDocument, type SavedOutput } from "./model";
 import { keepSpare } from "./spare";
+import { gapInTyping } from "./typing";
 
 const MIME = "application/vnd.notebook-chat+json";
 const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
@@ -26,6 +27,7 @@ interface Mark {
 
 /** Returns the notebook's path, from which the kernel learns of a rename. */
 export async function save(model: Model, saved: SavedPage): Promise<string | null> {
+  await gapInTyping(); // a long chat is written again each time it is opened, just as the person begins to type
   const notebook = openDocument(model);
   if (notebook) {
     for (const [key, value] of Object.entries(saved.metadata ?? {})) setMetadata(notebook, key, value);

@@ -98,10 +98,13 @@ def test_an_endless_repr_is_given_up(make_chat, agents, define):
     until(lambda: not any("inspect" in thread.name for thread in threading.enumerate()))
 
 
-def test_nothing_heavy_is_imported_until_an_agent_connects(workspace):
+@pytest.mark.parametrize(("access", "unloaded"), [("ask", set()), ("off", {"mcp", "uvicorn"})])
+def test_talking_imports_no_data_library_and_no_server_when_the_kernel_is_off(workspace, access, unloaded):
+    unloaded = unloaded | {"pandas", "numpy", "polars", "matplotlib", "nest_asyncio2"}
     code = (
         "import sys\nfrom notebook_chat import Chat, Persona\n"
-        f"numbers = [1]\nChat(Persona('Bot', command={list(tool_bot().command)})).ask('#numbers', attach=[numbers])\n"
-        "print({'mcp', 'uvicorn', 'pandas', 'numpy', 'polars', 'matplotlib', 'nest_asyncio2'} & set(sys.modules))"
+        f"chat = Chat(Persona('Bot', command={list(tool_bot().command)}), kernel={access!r})\n"
+        "numbers = [1]\nchat.ask('#numbers', attach=[numbers])\n"
+        f"print({unloaded} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

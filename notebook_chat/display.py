@@ -12,7 +12,7 @@ _CELL_ENDING_SECONDS = 0.005  # for the kernel to send the cell's reply first
 class Display:
     def __init__(self, widget: ChatWidget, room: Room, *, in_notebook: bool) -> None:
         self._widget, self._room = widget, room
-        self._shown = False
+        self._shown = self._expecting_view = False
         self.channel = channel.Channel(widget, self._receive) if in_notebook else None
         background.submit(self._connect(host.Cell.running())).result()
 
@@ -36,7 +36,8 @@ class Display:
             if saved.output and not self._room.attended:
                 saved.output.follow_running_cell()
             background.submit(saved.write_now()).result()
-        if self._shown and self._room.attended and not self._room.views.ever_seen.is_set():
+        if self._shown and self._room.attended and not (self._expecting_view or self._room.views.ever_seen.is_set()):
+            self._expecting_view = True
             background.submit(self._expect_view())
         channel.release_held()
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from functools import partial
 from pathlib import Path
 
 from ..conversation.messages import Message
@@ -17,7 +16,6 @@ from .saving import Place, on_disk
 
 _READ_LATER_SECONDS = 0.5
 _QUICK_NOTEBOOK_BYTES = MB
-_TINY_NOTEBOOK_BYTES = 50_000  # read sooner than a thread is started
 
 
 async def restore(room: Room, place: Place, mode: SaveMode) -> None:
@@ -61,8 +59,7 @@ async def _read_the_rest(room: Room, delay: float) -> None:
     if delay:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(saving.wanted.wait(), delay)
-    find = partial(place.notebook.find, place.key, place.cell_id)
-    found = find() if 0 < place.notebook.size < _TINY_NOTEBOOK_BYTES else await on_disk(find)
+    found = await on_disk(lambda: place.notebook.find(place.key, place.cell_id))
     place.notebook = SavedNotebook(place.notebook.path)  # lets go of what was read
     if found.problem:
         saving.output.leave_untouched(found)

@@ -95,7 +95,8 @@ export function Markdown({ text, streaming }: { text: string; streaming: boolean
   const root = useRef<HTMLDivElement>(null);
   const slice = useRef(SLICE.formatted);
   const { sections, done } = stream.read(text, !streaming, slice.current);
-  if (sections.length > OPENING_GROUPS * GROUP) slice.current = SLICE.lexed;
+  const huge = sections.length > OPENING_GROUPS * GROUP;
+  if (huge) slice.current = SLICE.lexed;
   useNextSlice(!done);
   const restoreSelection = keepSelection(root.current);
   useLayoutEffect(() => restoreSelection?.());
@@ -103,7 +104,6 @@ export function Markdown({ text, streaming }: { text: string; streaming: boolean
   const groups = groupsOf(sections, GROUP);
   const shown = useRef(1);
   if (done) shown.current = Math.max(1, groups.length);
-  const huge = groups.length > OPENING_GROUPS;
   const sought = useContext(Sought);
   const holdsSought = ({ blocks }: Section) => blocks.some(({ raw }) => raw.toLowerCase().includes(sought));
   const found = huge && sought ? sections.find(holdsSought) : undefined;

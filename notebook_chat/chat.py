@@ -44,6 +44,7 @@ class Chat(ChatWidget):
         kernel: what agents may do with the live kernel: "off", "schema", "ask" or "auto".
         save: True, "local" (keeps the transcript out of the notebook) or False.
         height: in pixels.
+        trust_folder: whether agents load the settings in their folder, such as hooks and servers. None asks.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Chat(ChatWidget):
         kernel: KernelAccess = "ask",
         save: bool | Literal["local"] = True,
         height: int = 560,
+        trust_folder: bool | None = None,
     ) -> None:
         self._open = False
         if kernel not in get_args(KernelAccess):
@@ -63,11 +65,13 @@ class Chat(ChatWidget):
             raise Refusal(f'save must be True, "local" or False, not {save!r}.')
         if not isinstance(height, int) or height < 200:
             raise Refusal(f"height must be a whole number of pixels, 200 or more, not {height!r}.")
+        if not isinstance(trust_folder, bool | None):
+            raise Refusal(f"trust_folder must be True, False or None, not {trust_folder!r}.")
         folder = Path(cwd or ".").expanduser().resolve()
         if not folder.is_dir():
             raise Refusal(f"cwd {str(folder)!r} is not a folder. Create it, or choose another.")
         mode = _SAVE_MODES[save] if host.kernel() else "off"
-        arguments = opening.Arguments(personas, str(folder), checked_budget(budget), kernel, mode)
+        arguments = opening.Arguments(personas, str(folder), checked_budget(budget), kernel, mode, trust_folder)
         place = opening.locate(name, mode)
         self._key = place.key if place else new_id()
         earlier = showing.chats.get(self._key)

@@ -55,7 +55,6 @@ class Agent:
     signed_in_check: tuple[str, ...] = ()  # arguments; for one that exits at once when signed out
     hosted_models: str = ""  # how the ids begin of the models that it falls back to without sign-in
     model_variable: str = ""  # names the model when it has no option for that
-    writes_choices: bool = False  # into the user's own settings
     takes_http_servers: bool = False  # MCP servers, although it does not say so
     asking_mode: str | None = None
     takes_unlisted_models: bool = False
@@ -159,7 +158,6 @@ CATALOG = {
             key_variables=("MISTRAL_API_KEY",),
             keys=(Key("Mistral API key", "MISTRAL_API_KEY", "https://console.mistral.ai/api-keys"),),
             unusable_methods=("browser-auth", "vibe-setup"),
-            writes_choices=True,
             takes_http_servers=True,
             asking_mode="ask",
             usage_scope="session",

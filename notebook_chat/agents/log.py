@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from ..conversation.texts import without_colours
 from ..limits import shorten
 
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.I)
+SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.I)
 _SECRET_FORM = re.compile(r"(?<=Bearer )[\w.~+/=-]{8,}|\b(?:sk-|gh[pousr]_|github_pat_|AIza)[\w-]{12,}")
 _MASK = "••••"
 
@@ -21,7 +21,7 @@ class AgentLog:
         self._secrets.update(secret for secret in secrets if len(secret) >= 6)
 
     def hide_keys_in(self, env: Mapping[str, str]) -> None:
-        self.hide(value for name, value in env.items() if _SECRET_NAME.search(name))
+        self.hide(value for name, value in env.items() if SECRET_NAME.search(name))
 
     def mask(self, text: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):

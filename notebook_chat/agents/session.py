@@ -10,7 +10,7 @@ from ..conversation.messages import Charge, Message
 from ..conversation.parts import Image
 from ..conversation.reply import Reply
 from ..limits import EXIT_SECONDS, REQUEST_SECONDS, START_SECONDS
-from . import child, forms, kiro, model_names, presets, prices, raw, tools, updates
+from . import child, forms, kiro, model_names, prices, raw, tools, updates, vendors
 from .catalog import Agent
 from .contract import ListedSession, McpServer, Owner
 from .facts import Facts
@@ -72,7 +72,7 @@ class Session:
         model, prefix = self.facts.options.get("model"), self.agent.hosted_models
         if not (prefix and model and str(model.value).startswith(prefix)):
             return None
-        if presets.has_hosted_account(self.process.launch.env):
+        if vendors.of(self.agent).has_hosted_account(self.process.launch.env):
             return None
         return AgentFailure(
             f"{self.link.name} would send your messages to {model.value}, a free model that its makers host. "
@@ -193,7 +193,9 @@ class Session:
 
     def _setting(self, servers: Sequence[McpServer]) -> Json:
         takes_http = self.agent.takes_http_servers or self.link.can("mcpCapabilities", "http")
-        return {"cwd": self.cwd, "mcpServers": [_entry(server) for server in servers if takes_http or not server.url]}
+        entries = [_entry(server) for server in servers if takes_http or not server.url]
+        meta = self.process.launch.session_meta
+        return {"cwd": self.cwd, "mcpServers": entries} | ({"_meta": meta} if meta else {})
 
     def _notified(self, method: str, params: Json) -> None:
         if self.id and params.get("sessionId", self.id) != self.id:

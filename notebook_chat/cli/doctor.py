@@ -117,7 +117,7 @@ async def _agent(persona: Persona) -> Finding:
             f"{persona.name} is not installed: {agent.installer_page or f'notebook-chat install {agent.name}'}",
         )
     try:
-        how = launch.prepare(agent, persona.command, persona.env, os.getcwd())
+        how = launch.plan(agent, persona.command, persona.env, os.getcwd()).launch_for_account(for_login=False)
         found = await probe(persona.name, agent, how)
     except AgentFailure as error:
         return "PROBLEM", f"{persona.name}: {error}"

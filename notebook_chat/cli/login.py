@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
     if persona is None:
         raise Refusal(f"There is no agent {options.name!r}. Choose from {', '.join(p.name for p in known.values())}.")
     name, agent = persona.name, persona.traits
-    how = launch.prepare(agent, persona.command, persona.env, os.getcwd(), for_login=True)
+    how = launch.plan(agent, persona.command, persona.env, os.getcwd()).launch_for_account(for_login=True)
     found = asyncio.run(probe(name, agent, how))
     if found.failure is None:
         print(f"{name} is signed in{f' ({found.account})' if found.account else ''}.")
@@ -60,7 +60,7 @@ def _sign_in(persona: Persona, method: Method, how: launch.Launch) -> bool:
     agent = persona.traits
     if method.kind == "terminal":
         try:
-            code = subprocess.call(command_for(method, how), env={**how.env, **method.env})
+            code = subprocess.call(command_for(method, how), env={**how.env, **method.env}, cwd=how.cwd)
         except OSError as error:
             raise AgentError(f"Could not start the login: {error}.") from None
         if code:

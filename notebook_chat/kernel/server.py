@@ -21,7 +21,6 @@ Call = Callable[[str, "Tool"], Awaitable["Result"]]  # by whom, and what
 class ToolServer:
     def __init__(self, call: Call) -> None:
         self.call = call
-        self.heard_from: set[str] = set()
         self._tokens: dict[str, str] = {}  # by caller
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.setblocking(False)
@@ -34,14 +33,12 @@ class ToolServer:
     def entry_for(self, caller: str) -> McpServer:
         """A new token each time, which ends the one that the caller's last process held."""
         token = self._tokens[caller] = secrets.token_urlsafe(32)
-        self.heard_from.discard(caller)
         url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/mcp"
         return McpServer(SERVER_NAME, url, {"Authorization": f"Bearer {token}"}, loading=self._loading)
 
     def identify(self, authorization: str) -> str | None:
         for caller, token in self._tokens.items():
             if secrets.compare_digest(authorization.encode(), f"Bearer {token}".encode()):
-                self.heard_from.add(caller)
                 return caller
         return None
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from ..agents.contract import McpServer
@@ -16,11 +17,28 @@ from .persona import Persona
 from .seat import Seat, Thread
 
 if TYPE_CHECKING:
+    from ..agents.launch import Plan
     from ..agents.methods import Method
     from ..agents.session import Session
+    from ..agents.trust import FolderSettings
     from .turn import Turn
 
 Status = Literal["idle", "starting", "working", "needs_you", "failed"]
+
+
+@dataclass(frozen=True)
+class StartedIn:
+    """The folder's settings as they were when the agent started."""
+
+    plan: "Plan"
+    settings: "FolderSettings"
+    trusted: bool
+
+
+class Trust(Protocol):
+    def waits(self, persona: str) -> bool: ...
+    def known(self, settings: "FolderSettings") -> bool | None: ...
+    async def decide(self, persona: str, settings: "FolderSettings") -> bool: ...
 
 
 class Surroundings(Protocol):
@@ -29,6 +47,8 @@ class Surroundings(Protocol):
     cwd: str
     transcript: Transcript
 
+    @property
+    def trust(self) -> Trust: ...
     @property
     def remembers(self) -> bool: ...
     @property
@@ -52,6 +72,7 @@ class Member:
         self.seat, self.chat = seat, chat
         self.log = AgentLog()
         self.session: Session | None = None
+        self.folder: StartedIn | None = None
         self.turn: Turn | None = None
         self.failure: AgentFailure | None = None
         self.unmet: dict[str, str] = {}  # choices that the agent would not take, and why
@@ -74,7 +95,7 @@ class Member:
     @property
     def status(self) -> Status:
         if self._starting:
-            return "starting"
+            return "needs_you" if self.chat.trust.waits(self.name) else "starting"
         if self.turn:
             return "needs_you" if self.turn.requests.waiting else "working"
         return "failed" if self.failure or not self.persona else "idle"
@@ -107,6 +128,13 @@ class Member:
         if self.key_untried and error.code is not None:
             return sign_in_failure(self.name, self.defined().traits, str(error))
         return None
+
+    def restart_if_folder_changed(self) -> None:
+        """Agents read some settings anew as they go, and an answer may have been taken back in another chat."""
+        if self.session and (then := self.folder):
+            now = then.plan.folder_settings()
+            if now != then.settings or bool(self.chat.trust.known(now)) != then.trusted:
+                self.stop_agent()
 
     def warm(self) -> None:
         """Start the agent if it is not running, without waiting for it."""

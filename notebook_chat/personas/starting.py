@@ -3,13 +3,13 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from ..agents import launch, memory, methods, presets
+from ..agents import launch, memory, methods
 from ..agents.contract import McpServer
 from ..agents.process import AgentProcess
 from ..conversation.parts import Notice
 from ..hosts import background
 from . import choices
-from .member import Member
+from .member import Member, StartedIn
 from .persona import Persona
 from .seat import Thread
 
@@ -19,19 +19,22 @@ if TYPE_CHECKING:
 SESSION_MODULE = "notebook_chat.agents.session"
 
 
-def launch_of(member: Member, *, for_login: bool = False) -> launch.Launch:
+def plan_of(member: Member) -> launch.Plan:
     own = member.defined()
-    return launch.prepare(own.traits, own.command, own.env, member.chat.cwd, member.seat.withheld, for_login=for_login)
+    return launch.plan(own.traits, own.command, own.env, member.chat.cwd, member.seat.withheld)
 
 
 async def start(member: Member) -> "Session":
-    persona, how = member.defined(), launch_of(member)
+    persona, plan = member.defined(), plan_of(member)
+    settings = None
+    while settings != (settings := plan.folder_settings()):  # they may change while the card waits
+        trusted = await member.chat.trust.decide(member.name, settings)
+    member.folder = StartedIn(plan, settings, trusted)
     servers = [*member.chat.servers_for(member), *persona.servers()]  # now, so that ours loads as the agent starts
-    servers = [launch.with_full_path(server, how) for server in servers]
     for server in servers:
         member.log.hide([*server.headers.values(), *server.env.values()])
     loading = [server.loading for server in servers if server.loading]
-    servers = [server for server in servers if not presets.adopts(persona.traits, how.env, server)]
+    how = plan.launch(trusted=trusted, servers=servers)
     process = await AgentProcess.start(how, member.log)
     session = None
     try:
@@ -42,7 +45,7 @@ async def start(member: Member) -> "Session":
         await _greet(member, persona, session)
         if loading:  # Goose and Codex go on without a server that keeps them waiting
             await asyncio.wait(loading)
-        await _open(member, persona, session, servers)
+        await _open(member, persona, session, list(how.servers))
     except BaseException:
         await (session.close(patient=False) if session else process.end(0))
         raise

@@ -63,6 +63,7 @@ class Turn:
         member = self.member
         try:
             async with member.configuring:  # a choice made just before this message holds for it
+                member.restart_if_folder_changed()
                 session = await member.ready()
             if fallback := member.hosted_fallback():
                 raise fallback

@@ -1,7 +1,6 @@
 """Gives a chat's personas the live kernel."""
 
 import asyncio
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -17,12 +16,10 @@ from .live_guard import NotebookGuard
 if TYPE_CHECKING:
     from ..kernel.server import ToolServer
     from ..kernel.tools import Result, Tool
-    from ..personas.turn import Turn
     from .live_cells import OpenNotebook
     from .room import Room
 
 _RIGHTS = {"values": "see values", "run": "run code", "cells": "change cells"}
-_TRUST_FOLDER = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 _QUICK_START_SECONDS = 0.1
 
 
@@ -137,20 +134,3 @@ class Live:
         from .live_tools import answer
 
         return await answer(self._room, caller, tool)
-
-    def check_tools_seen(self, turn: "Turn") -> None:
-        """Gemini says nothing when it ignores MCP servers, as it does in a folder that it does not trust."""
-        room, member, key = self._room, turn.member, turn.member.name.casefold()
-        persona = member.persona
-        if not (self._server and persona and persona.agent == "gemini" and turn.message.stop_reason == "end_turn"):
-            return
-
-        async def trust() -> None:
-            room.roster.define(replace(persona, env={**persona.env, **_TRUST_FOLDER}))
-
-        text = (
-            f"{member.name} cannot see your variables or cells: it hides these tools in a folder that it does not "
-            "trust. Trusting the folder also lets it load the folder's own Gemini settings."
-        )
-        hidden = self.access != "off" and key not in self._server.heard_from
-        room.banners.set(f"tools:{key}", text if hidden else None, actions={"Trust this folder in this chat": trust})

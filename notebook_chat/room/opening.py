@@ -24,6 +24,7 @@ class Arguments:
     budget: float | None
     kernel: KernelAccess
     save: SaveMode
+    trust_folder: bool | None
 
 
 _keys: dict[tuple[str, int], str] = {}  # by the front end's name for a cell, which holds while the notebook is open
@@ -96,7 +97,7 @@ def _resume(room: Room, arguments: Arguments) -> Room:
 def _apply(room: Room, arguments: Arguments) -> None:
     """An argument that changed since the last run wins. An unchanged one yields to what was done in the widget."""
     roster, saving = room.roster, room.saving
-    room.live.access = arguments.kernel
+    room.live.access, room.trust.from_code = arguments.kernel, arguments.trust_folder
     names = [roster.spelled(persona) for persona in arguments.personas]
     before = {name.casefold() for name in saving.arguments or []}
     for key in before - {name.casefold() for name in names}:

@@ -169,7 +169,6 @@ class Queue:
 
     def _ended(self, turn: "Turn") -> None:
         self._room.turns.remove(turn)
-        self._room.live.check_tools_seen(turn)
         # What waits would meet the same failure, and would bury the card that mends it.
         failure = turn.message.failure
         if failure and failure.kind in ("sign_in", "not_installed"):

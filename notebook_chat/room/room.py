@@ -17,6 +17,7 @@ from ..personas.seat import Thread
 from ..storage.record import Record
 from .banners import Banners
 from .budget import Budget
+from .folder_trust import FolderTrust
 from .live import Live
 from .publisher import Publisher
 from .queue import Queue
@@ -46,6 +47,7 @@ class Room:
         self.transcript = Transcript()
         self.publisher = Publisher(self)
         self.banners = Banners(self.changed)
+        self.trust = FolderTrust(self.unattended, self.tell, self.changed)
         self.views = Views(self)
         self.queue = Queue(self)
         self.budget = Budget(self)

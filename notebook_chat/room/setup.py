@@ -17,7 +17,7 @@ from ..errors import AgentError, Refusal
 from ..hosts import background
 from ..personas.member import Member
 from ..personas.persona import Persona
-from ..personas.starting import launch_of
+from ..personas.starting import plan_of
 from ..wire.setup import SetupNeeds, SignInMethod
 from ..wire.state import Offer, SetupProgress
 
@@ -98,7 +98,7 @@ class Setup:
             if method.key and not persona.traits.stores_key:
                 typed.update(method.key.env, **{method.key.variable: key})
                 return
-            how = launch_of(member, for_login=True)
+            how = plan_of(member).launch_for_account(for_login=True)
             job.login = SignIn(
                 member.name, persona.traits, how, member.log, lambda shown: self._show(job, **dataclasses.asdict(shown))
             )

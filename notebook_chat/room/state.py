@@ -22,6 +22,7 @@ def state_of(room: "Room") -> State:
         controls={m.name: Controls(options=m.options, commands=m.seat.commands) for m in members},
         offers=room.setup.offers(),
         setup=room.setup.progress(),
+        trust_requests=room.trust.requests,
         active=room.roster.active,
         mention_pattern=mention_pattern(room.roster.names),
         people=room.views.people,

@@ -9,6 +9,7 @@ from ..conversation.parts import Level
 from ..conversation.shape import Shape
 
 KernelAccess = Literal["off", "schema", "ask", "auto"]
+TrustAnswer = Literal["trust", "without", "cancel"]
 SaveMode = Literal["notebook", "local", "off"]
 
 
@@ -58,6 +59,26 @@ class SetupProgress(Shape):
     has_menu: bool = False
 
 
+class FolderEffect(Shape):
+    kind: Literal["command", "server", "allow", "endpoint", "other"]
+    detail: str
+
+
+class FolderFile(Shape):
+    path: str
+    effects: list[FolderEffect]
+
+
+class TrustRequest(Shape):
+    """An agent waits to hear whether it may load its folder's settings."""
+
+    id: str
+    persona: str
+    folder: str
+    files: list[FolderFile]
+    optional: bool  # it can start without them
+
+
 class Queued(Shape):
     id: str
     text: str
@@ -105,6 +126,7 @@ class State(Shape):
     controls: dict[str, Controls]  # by persona
     offers: list[Offer]  # every persona that could be added or mentioned, the roster's too
     setup: list[SetupProgress]
+    trust_requests: list[TrustRequest]
     active: str | None  # whom Python addresses; a view starts from it, and follows it while one person is present
     mention_pattern: str  # with flags "gi"; group 1, where it matched, is a mentioned name
     people: list[Person]

@@ -37,3 +37,8 @@ def progress(chat, condition):
 
 def settle(chat):
     until(lambda: not (now := state(chat)).setup and not now.busy and now.personas[0].status != "starting", 120)
+
+
+def notices(chat):
+    """The title of each notice in the transcript."""
+    return [part.title for message in chat._room.record().messages for part in message.parts if part.type == "notice"]

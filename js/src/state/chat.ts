@@ -22,6 +22,7 @@ const NOTHING_YET: State = {
   controls: {},
   offers: [],
   setup: [],
+  trust_requests: [],
   active: null,
   mention_pattern: "(?!)",
   people: [],

@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from tests.agents.real.folders import planters
 from tests.agents.real.mock_model import MockModel
 from tests.agents.real.setups import point_at, share_installs
 
@@ -16,7 +17,12 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     only = metafunc.definition.get_closest_marker("only")
-    metafunc.parametrize("name", [n for n in os.environ["REAL_AGENTS"].split(",") if not only or n in only.args])
+    names = [name for name in os.environ["REAL_AGENTS"].split(",") if not only or name in only.args]
+    if "plant" in metafunc.fixturenames:
+        cases = [pytest.param(n, plant, id=f"{n}-{way}") for n in names for way, plant in planters(n).items()]
+        metafunc.parametrize(("name", "plant"), cases)
+    else:
+        metafunc.parametrize("name", names)
 
 
 @pytest.fixture

@@ -67,6 +67,10 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
 
+    def parse_request(self):
+        self.server.visits.append(self.raw_requestline)
+        return super().parse_request()
+
     def reply(self, payload, status=200):
         data = json.dumps(payload).encode()
         self.send_response(status)
@@ -131,7 +135,7 @@ class MockModel(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.script, self.requests = [], []
+        self.script, self.requests, self.visits = [], [], []
         self.pages = {}  # by path: functions that give JSON
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"

@@ -53,7 +53,7 @@ def point_at(url, name, home, signed_in=True):
         case "gemini":
             auth = {"auth": {"selectedType": "gemini-api-key"}}
             settings = json.dumps({"security": auth, "privacy": {"usageStatisticsEnabled": False}})
-            env = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+            env = {"GOOGLE_GEMINI_BASE_URL": url}
             credentials = {"GEMINI_API_KEY": KEY}
         case "copilot":
             env = {"COPILOT_AUTO_UPDATE": "false"}

@@ -6,8 +6,6 @@ import pytest
 
 from tests.agents.real.mock_model import Step
 from tests.agents.real.tool_calls import kernel_tool
-from tests.agents.watching import command, state
-from tests.support.scripted import until
 
 
 @pytest.fixture
@@ -45,15 +43,3 @@ def test_it_reads_a_variable_and_runs_code_with_one_approval_each(chat, model, n
     }.items():
         asked, cards = use(tool, **arguments)
         assert (len(asked) <= 1, len(cards)) == (True, 1)
-
-
-@pytest.mark.only("gemini")
-def test_a_folder_that_gemini_does_not_trust_is_reported_and_mended(chat, model, namespace, monkeypatch):
-    monkeypatch.delenv("GEMINI_CLI_TRUST_WORKSPACE")
-    chat.ask("Hello")
-    (banner,) = until(lambda: state(chat).banners)
-    assert "cannot see your variables" in banner.text
-    command(chat, "close_banner", banner=banner.id, action=banner.actions[0].id)
-    model.will(*kernel_tool("run_python", code="sum(prices)"), Step("Done."))
-    chat.ask("Add them up", approve=lambda request: True)
-    assert "35579" in model.requests[-1].text

@@ -1,0 +1,76 @@
+"""Reads agents' settings files, and adds to the settings that they take as JSON in a variable."""
+
+import json
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .. import locate
+from ..failures import AgentFailure
+from ..raw import Json
+from .base import Variables
+
+
+class Unreadable(AgentFailure):
+    def __init__(self, source: object, error: Exception) -> None:
+        super().__init__(f"{source} cannot be read ({error}). Fix it, or remove it.")
+
+
+def read_text(path: Path) -> str:
+    """Empty if there is no such file."""
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    except OSError as error:
+        raise Unreadable(path, error) from None
+
+
+def read_json(path: Path) -> Json:
+    """Comments and trailing commas are allowed."""
+    return parse_json(read_text(path), path)
+
+
+def parse_json(text: str, source: object) -> Json:
+    import json5
+
+    return _table(json5.loads, text, source)
+
+
+def read_toml(path: Path) -> Json:
+    return _table(tomllib.loads, read_text(path), path)
+
+
+def read_yaml(path: Path) -> Json:
+    import yaml
+
+    try:
+        return _table(yaml.safe_load, read_text(path), path)
+    except yaml.YAMLError as error:
+        raise Unreadable(path, error) from None
+
+
+def _table(parse: Callable[[str], Any], text: str, source: object) -> Json:
+    try:
+        value = parse(text) if text.strip() else {}
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(source, error) from None
+    return value if isinstance(value, dict) else {}
+
+
+def config_home(env: Variables) -> Path:
+    return Path(env.get("XDG_CONFIG_HOME") or locate.home(env) / ".config")
+
+
+def underlay(env: dict[str, str], name: str, settings: Json) -> None:
+    """What the variable already says wins."""
+    env[name] = json.dumps(merged(settings, parse_json(env.get(name, ""), f"The variable {name}")))
+
+
+def overlay(env: dict[str, str], name: str, settings: Json) -> None:
+    env[name] = json.dumps(merged(parse_json(env.get(name, ""), f"The variable {name}"), settings))
+
+
+def merged(under: Any, over: Any) -> Any:
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return under | {key: merged(under.get(key), value) for key, value in over.items()}

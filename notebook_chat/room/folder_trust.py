@@ -1,0 +1,117 @@
+"""Decides whether an agent may load its folder's settings, asking the person where one can answer."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..agents import consents
+from ..agents.failures import AgentFailure
+from ..agents.trust import FolderSettings
+from ..conversation.parts import Notice
+from ..conversation.shape import new_id
+from ..errors import Refusal
+from ..wire.state import FolderEffect, FolderFile, TrustAnswer, TrustRequest
+
+
+@dataclass
+class _Asking:
+    settings: FolderSettings
+    personas: list[str] = field(default_factory=list)  # those that wait for it
+    id: str = field(default_factory=new_id)
+    answer: "asyncio.Future[TrustAnswer]" = field(default_factory=asyncio.Future)
+
+
+class FolderTrust:
+    def __init__(
+        self, unattended: Callable[[], Awaitable[None]], tell: Callable[[Notice], None], changed: Callable[[], None]
+    ) -> None:
+        self._unattended, self._tell, self._changed = unattended, tell, changed
+        self.from_code: bool | None = None
+        self._asking: dict[tuple[str, FolderSettings], _Asking] = {}  # by agent, so that its personas share a card
+        self._told: set[tuple[str, FolderSettings]] = set()
+
+    @property
+    def requests(self) -> list[TrustRequest]:
+        return [_request(asking) for asking in self._asking.values() if not asking.answer.done()]
+
+    def waits(self, persona: str) -> bool:
+        return any(persona in asking.personas for asking in self._asking.values())
+
+    def known(self, settings: FolderSettings) -> bool | None:
+        """None if the person has yet to decide."""
+        if not settings.files:
+            return True
+        return settings.kept_answer() if self.from_code is None else self.from_code
+
+    async def decide(self, persona: str, settings: FolderSettings) -> bool:
+        """Whether the agent may load them. Raises if it must not start at all."""
+        trusted = self.known(settings)
+        if trusted is None:
+            trusted = await self._ask(persona, settings)
+        if not trusted and settings.unavoidable:
+            raise _not_started(persona, settings, "It has no way to leave them out", "or work in another folder")
+        if trusted is None and settings.chooses_endpoint:
+            raise _not_started(persona, settings, "They choose where messages go", "or False to leave them out")
+        if trusted is None and (persona, settings) not in self._told:
+            self._told.add((persona, settings))
+            detail = f"Nobody was there to trust {settings.names}. Pass trust_folder=True to load them."
+            self._tell(Notice(title=f"{persona} started without this folder's settings", detail=detail))
+        return bool(trusted)
+
+    def answer(self, request_id: str, answer: TrustAnswer) -> None:
+        asking = next((asking for asking in self._asking.values() if asking.id == request_id), None)
+        if asking is None or asking.answer.done():
+            raise Refusal("That has already been answered.")
+        settings = asking.settings
+        if answer == "without" and not _request(asking).optional:
+            raise Refusal("That is not one of the choices.")
+        if answer != "cancel":
+            consents.keep_folder_answer(settings.agent, settings.folder, settings.digest, trusted=answer == "trust")
+        asking.answer.set_result(answer)
+
+    async def _ask(self, persona: str, settings: FolderSettings) -> bool | None:
+        """None if nobody can answer."""
+        key = settings.agent.name, settings
+        asking = self._asking.get(key) or self._asking.setdefault(key, _Asking(settings))
+        asking.personas.append(persona)
+        self._changed()
+        nobody: asyncio.Future[Any] = asyncio.ensure_future(self._unattended())
+        try:
+            await asyncio.wait([asking.answer, nobody], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            nobody.cancel()
+            asking.personas.remove(persona)
+            if not asking.personas:
+                del self._asking[key]
+            self._changed()
+        if not asking.answer.done():
+            return None
+        if asking.answer.result() == "cancel":
+            raise _not_started(persona, settings, "They were not trusted", "or try again and click Trust")
+        return asking.answer.result() == "trust"
+
+
+def _not_started(persona: str, settings: FolderSettings, why: str, otherwise: str) -> AgentFailure:
+    return AgentFailure(
+        f"{persona} was not started, because this folder has settings for it: {settings.names}. {why}. "
+        f"If you trust them, pass trust_folder=True to Chat(), {otherwise}."
+    )
+
+
+def _request(asking: _Asking) -> TrustRequest:
+    settings = asking.settings
+    files = [
+        FolderFile(
+            path=settings.name_of(file),
+            effects=[FolderEffect(kind=effect.kind, detail=effect.detail) for effect in file.effects],
+        )
+        for file in settings.files
+    ]
+    return TrustRequest(
+        id=asking.id,
+        persona=asking.personas[0],
+        folder=str(settings.folder),
+        files=files,
+        optional=not (settings.unavoidable or settings.chooses_endpoint),
+    )

@@ -1,15 +1,16 @@
 """Finds a folder's settings files, and says what they would do without showing a secret that they hold."""
 
+import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from .. import raw
 from ..log import SECRET_NAME
 from ..raw import Json
-from .base import Effect, SettingsFile
+from .base import Effect, SettingsFile, Start
 from .settings import Unreadable, read_text
 
 Reader = Callable[[Path], Any]
@@ -17,6 +18,11 @@ Describer = Callable[[Any], Iterable[Effect]]
 
 UNREADABLE = Effect("other", "cannot be read")
 
+_HEADER_HELPERS = ("headersHelper", "http_headers_helper")
+_MOST_FOLDERS = 500
+_INSTRUCTION_CHARACTERS = 4000  # they may travel in a variable
+_FRONT_MATTER = re.compile(r"\s*---[^\n]*\n(.*?)(?:^---[ \t]*$|\Z)", re.S | re.M)
+_FOR_COMMANDS = re.compile(r"\w*(PATH|HOME|DIR|PREFIX|PROXY)|USER\w*|SHELL|TERM|LANG|TZ|VIRTUAL_ENV|SYSTEMROOT", re.I)
 _ENDPOINT_NAME = re.compile("URL|ENDPOINT|HOST|PROXY|PROVIDER|_USE_|SOCKET|CERT|TLS", re.I)
 _PRIVATE_IN_ADDRESS = re.compile(r"(?<=://)[^/\s]*@|\?\S*")
 _PRIVATE_IN_COMMAND = re.compile(rf"((?:(?:{SECRET_NAME.pattern})\w*=|--[\w-]*(?:key|token) |Bearer ))[\w.~+-]+", re.I)
@@ -31,7 +37,15 @@ def upwards(cwd: Path, last: Path | None = None) -> list[Path]:
 
 
 def git_root(cwd: Path) -> Path | None:
-    return next((folder for folder in upwards(cwd) if os.path.exists(folder / ".git")), None)
+    """An agent may look past a `.git` that is no repository, so this does."""
+    return next((folder for folder in upwards(cwd) if _is_repository(folder / ".git")), None)
+
+
+def _is_repository(git: Path) -> bool:
+    if os.path.isfile(git):
+        git = git.parent / _first_line(git).removeprefix("gitdir:").strip()
+    has_contents = os.path.isfile(git / "commondir") or all(os.path.isdir(git / name) for name in ("objects", "refs"))
+    return has_contents and bool(re.match("ref: refs/|[0-9a-f]{40}", _first_line(git / "HEAD")))
 
 
 def main_checkout(root: Path) -> Path:
@@ -52,9 +66,12 @@ def real(path: Path | str) -> Path:
 
 
 def files_below(folder: Path, *endings: str) -> Iterator[Path]:
-    """Agents follow links, so this does too, entering each folder once."""
+    """Agents follow links, so this does too. A tree too large to search ends with `folder`, which cannot be read."""
     seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for count, (parent, folders, names) in enumerate(os.walk(folder, followlinks=True)):
+        if count == _MOST_FOLDERS:
+            yield folder
+            return
         seen.add(real(parent))
         folders[:] = sorted(name for name in folders if real(Path(parent, name)) not in seen)
         yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(endings))
@@ -76,6 +93,65 @@ def or_empty(read: Reader, path: Path) -> Any:
         return read(path)
     except Unreadable:
         return {}
+
+
+def read_strict_json(path: Path) -> Json:
+    try:
+        return table(json.loads(read_text(path).strip() or "{}"))
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(path, error) from None
+
+
+def front_matter(path: Path, plain: Collection[str]) -> Json:
+    """A Markdown file's header, without the keys that only describe it or narrow it."""
+    import yaml
+
+    header = match[1] if (match := _FRONT_MATTER.match(read_text(path))) else ""
+    if all(line.partition(":")[0] in plain for line in header.splitlines() if line):
+        return {}  # agents forgive a description that is not valid YAML
+    try:
+        return {str(key): value for key, value in table(yaml.safe_load(header)).items() if key not in plain}
+    except (yaml.YAMLError, ValueError) as error:
+        raise Unreadable(path, error) from None
+
+
+def instructions(folders: Iterable[Path], *names: str) -> str:
+    """The first of `names` in each folder, for an agent whose switch leaves them out with the settings."""
+    parts, room = [], _INSTRUCTION_CHARACTERS
+    for folder in folders:
+        inside = [folder / name for name in names if real(folder / name).is_relative_to(folder)]
+        path, text = next(((path, text) for path in inside if (text := or_empty(read_text, path))), (None, ""))
+        if len(text) > room:
+            parts.append(f"Before you start, read the project's instructions in {path}.")
+        elif text:
+            parts.append(f"The project's instructions, from {path}:\n\n{text}")
+            room -= len(text)
+    return "\n\n".join(parts)
+
+
+def kept_from_commands(start: Start, named: Iterable[str]) -> list[str]:
+    """`named` are passed for a provider or a server, and may be secret whatever they are called."""
+    return sorted({*start.secrets, *(name for name in named if not _FOR_COMMANDS.fullmatch(name))})
+
+
+def leaves(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Each value that is no table, with the keys that lead to it."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from leaves(inner, (*keys, key))
+    elif keys:
+        yield keys, value
+
+
+def put(settings: Json, keys: tuple[str, ...], value: Any) -> None:
+    """A list is added to, and any other value is replaced."""
+    for key in keys[:-1]:
+        settings[key] = table(settings, key)
+        settings = settings[key]
+    before = settings.get(keys[-1])
+    if isinstance(before, list) and isinstance(value, list):
+        value = before + [item for item in value if item not in before]
+    settings[keys[-1]] = value
 
 
 def table(value: Any, *keys: str) -> Json:
@@ -133,7 +209,9 @@ def servers(settings: Any) -> list[Effect]:
     """For a table of servers by name."""
     if not isinstance(settings, dict):
         return [Effect("other", "servers")] if settings else []
-    return [Effect("server", f"{name}: {_server(entry)}".removesuffix(": ")) for name, entry in settings.items()]
+    found = [Effect("server", f"{name}: {_server(entry)}".removesuffix(": ")) for name, entry in settings.items()]
+    helpers = [command_line(raw.dig(entry, key)) for entry in settings.values() for key in _HEADER_HELPERS]
+    return found + [Effect("command", line) for line in helpers if line]
 
 
 def _server(entry: Any) -> str:

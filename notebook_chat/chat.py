@@ -30,7 +30,7 @@ from .wire.state import KernelAccess, SaveMode
 T = TypeVar("T")
 Who = str | Persona
 
-_SAVE_MODES: dict[object, SaveMode] = {True: "notebook", "local": "local", False: "off"}
+_SAVE_MODES: dict[object, SaveMode] = {True: "notebook", "full": "notebook", "local": "local", False: "off"}
 
 
 class Chat(ChatWidget):
@@ -42,7 +42,7 @@ class Chat(ChatWidget):
         cwd: the agents' working folder.
         budget: dollars. It warns at 80%, and sends nothing more at 100%.
         kernel: what agents may do with the live kernel: "off", "schema", "ask" or "auto".
-        save: True, "local" (keeps the transcript out of the notebook) or False.
+        save: True, "full" (with what tools returned and attachments held), "local" (not in the notebook) or False.
         height: in pixels.
         trust_folder: whether agents load the settings in their folder, such as hooks and servers. None asks.
     """
@@ -54,7 +54,7 @@ class Chat(ChatWidget):
         cwd: str | os.PathLike[str] | None = None,
         budget: float | None = None,
         kernel: KernelAccess = "ask",
-        save: bool | Literal["local"] = True,
+        save: bool | Literal["local", "full"] = True,
         height: int = 560,
         trust_folder: bool | None = None,
     ) -> None:
@@ -62,7 +62,7 @@ class Chat(ChatWidget):
         if kernel not in get_args(KernelAccess):
             raise Refusal(f'kernel must be "off", "schema", "ask" or "auto", not {kernel!r}.')
         if not isinstance(save, bool | str) or save not in _SAVE_MODES:
-            raise Refusal(f'save must be True, "local" or False, not {save!r}.')
+            raise Refusal(f'save must be True, "full", "local" or False, not {save!r}.')
         if not isinstance(height, int) or height < 200:
             raise Refusal(f"height must be a whole number of pixels, 200 or more, not {height!r}.")
         if not isinstance(trust_folder, bool | None):
@@ -71,7 +71,9 @@ class Chat(ChatWidget):
         if not folder.is_dir():
             raise Refusal(f"cwd {str(folder)!r} is not a folder. Create it, or choose another.")
         mode = _SAVE_MODES[save] if host.kernel() else "off"
-        arguments = opening.Arguments(personas, str(folder), checked_budget(budget), kernel, mode, trust_folder)
+        arguments = opening.Arguments(
+            personas, str(folder), checked_budget(budget), kernel, mode, save == "full", trust_folder
+        )
         place = opening.locate(name, mode)
         self._key = place.key if place else new_id()
         earlier = showing.chats.get(self._key)
@@ -228,6 +230,10 @@ class Chat(ChatWidget):
 
             attachments = from_objects(objects, self._room.cwd)
         return asking.Asking(text, recipients, attachments, approver, timeout, **how)
+
+    def _ask_typed(self, text: str, to: list[str], attach: object) -> list[Message]:
+        """For %%chat."""
+        return self._ask(self._asking(text, to or None, attach, None, None, several=len(to) > 1, typed=True))
 
     def _ask(self, request: asking.Asking) -> list[Message]:
         callbacks.check_may_ask()

@@ -2,10 +2,11 @@
 
 import type { Charge } from "./wire";
 
+/** With enough digits for the footers to add up to the total, which is the sum of what they show. */
 export function dollars(amount: number): string {
-  if (amount > 0 && amount < 0.00005) return "<$0.0001";
-  const digits = amount > 0 && amount < 0.01 ? 4 : 2;
-  return `$${amount.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+  const shown = Math.round(amount * 10_000) / 10_000;
+  if (amount && !shown) return "<$0.0001";
+  return `$${shown.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 4 })}`;
 }
 
 export function count(value: number): string {

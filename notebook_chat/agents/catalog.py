@@ -61,6 +61,9 @@ class Agent:
     usage_scope: UsageScope = "turn"
     input_includes_cache: bool = False
     total_omits_thinking: bool = False
+    reports_each_call: bool = False  # with one usage_update for every model call
+    subagent_tokens: Literal["included", "by_model", "left_out"] = "left_out"  # in `usage`, beside it, or nowhere
+    has_goals: bool = False  # and takes one up again after a cancel, unless it is paused
     cost_rewinds: bool = False  # after a kill, its running cost goes back to that of the last clean exit
     simulated: bool = False
 
@@ -82,6 +85,7 @@ CATALOG = {
             logins={"claude-login": ("--cli", "auth", "login", "--claudeai")},  # over SSH it offers its whole interface
             asking_mode="default",
             takes_unlisted_models=True,
+            subagent_tokens="by_model",
             cost_rewinds=True,
         ),
         Agent(
@@ -96,6 +100,8 @@ CATALOG = {
             unusable_methods=("api-key",),
             local_methods=("chat-gpt",),
             asking_mode="read-only",
+            reports_each_call=True,
+            has_goals=True,
         ),
         Agent(
             name="gemini",
@@ -109,6 +115,7 @@ CATALOG = {
             asking_mode="default",
             input_includes_cache=True,
             total_omits_thinking=True,
+            reports_each_call=True,
         ),
         Agent(
             name="copilot",
@@ -121,6 +128,7 @@ CATALOG = {
             model_variable="COPILOT_MODEL",
             takes_unlisted_models=True,
             usage_scope="process",
+            subagent_tokens="included",
             input_includes_cache=True,
         ),
         Agent(

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 
+from ..hosts import processes
 from . import guard, reaper
 from .failures import AgentFailure
 
@@ -17,7 +18,7 @@ async def running(
     """On leaving, or if this process dies, the program is ended with all that it started."""
     try:
         process = await asyncio.create_subprocess_exec(
-            *command, env=env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=STDOUT, **guard.OWN_GROUP
+            *command, env=processes.marked(env), cwd=cwd, stdin=stdin, stdout=stdout, stderr=STDOUT, **guard.OWN_GROUP
         )
     except OSError as error:
         raise AgentFailure(f"Could not start {command[0]}: {error.strerror}.") from error

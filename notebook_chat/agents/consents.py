@@ -31,8 +31,9 @@ def keep_folder_answer(agent: Agent, folder: Path, digest: str, *, trusted: bool
     private_files.write(_folder_file(agent, folder), answer)
 
 
-def forget_folder_answer(agent: Agent, folder: Path) -> None:
-    private_files.remove(_folder_file(agent, folder))
+def revoke_folder_answer(agent: Agent, folder: Path) -> None:
+    """An answer that fits no files, and not none at all, or trust from the agent's own program would take its place."""
+    keep_folder_answer(agent, folder, "", trusted=False)
 
 
 def passed_variables(agent: Agent, command: Sequence[str]) -> set[str]:

@@ -11,6 +11,9 @@ from ..conversation.parts import Choice, Notice, Question, ToolCall
 class Owner(Protocol):
     def facts_changed(self) -> None: ...
 
+    def work_began(self) -> None:
+        """The agent is doing what no prompt asked for. Its updates wait for `Session.follow`."""
+
     def notice(self, notice: Notice) -> None:
         """The agent said something outside any turn."""
 

@@ -15,10 +15,10 @@ from .log import SECRET_NAME
 _COMMON = """
     PATH HOME USER LOGNAME SHELL TMPDIR TMP TEMP XDG_* TERM TERMINFO COLORTERM NO_COLOR
     LANG LANGUAGE LC_* LOCALE_ARCHIVE TZ TZDIR __CF_USER_TEXT_ENCODING
-    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NODE_USE_ENV_PROXY
+    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NODE_USE_ENV_PROXY NIX_SSL_CERT_FILE
     SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS NODE_USE_SYSTEM_CA REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
     DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS BROWSER SSH_CONNECTION WSL_DISTRO_NAME WSL_INTEROP
-    LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FALLBACK_LIBRARY_PATH NIX_LD NIX_LD_LIBRARY_PATH HOMEBREW_PREFIX NIX_SSL_CERT_FILE
+    LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FALLBACK_LIBRARY_PATH NIX_LD NIX_LD_LIBRARY_PATH HOMEBREW_PREFIX
     PYTHONPATH PYTHONHOME PYTHONUSERBASE PYTHONUTF8 PYTHONIOENCODING VIRTUAL_ENV CONDA_PREFIX CONDA_DEFAULT_ENV
     PYENV_VERSION NODE_PATH NODE_OPTIONS NVM_DIR FNM_DIR VOLTA_HOME BUN_INSTALL ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
     PYENV_ROOT JAVA_HOME R_HOME CUDA_HOME CUDA_VISIBLE_DEVICES
@@ -34,7 +34,7 @@ class Division:
     common: list[str]
     own: list[str]  # the agent's, its provider's, and those that its user-wide settings name
     passed: list[str]  # by the person
-    withheld: list[str]
+    withheld: list[str]  # first those that look like a key
 
     def secrets(self, env: Mapping[str, str]) -> frozenset[str]:
         """Those in `env` that the agent's commands must not see."""
@@ -56,6 +56,7 @@ def divide(agent: Agent, command: Sequence[str], given: Mapping[str, str]) -> Di
             division.own.append(name)
         else:
             (division.passed if name in passed else division.withheld).append(name)
+    division.withheld.sort(key=lambda name: not SECRET_NAME.search(name))
     return division
 
 

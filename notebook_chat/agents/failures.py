@@ -21,6 +21,10 @@ class AgentFailure(AgentError):
         self.code = code  # JSON-RPC's, when the agent itself answered with an error
 
 
+class Untrusted(AgentFailure):
+    """The agent was not started, because of its folder's settings."""
+
+
 def sign_in_failure(name: str, agent: Agent, detail: str = "", code: int | None = None) -> AgentFailure:
     message = f"{name} needs you to sign in. {sign_in_mend(agent)}"
     return AgentFailure(message, kind="sign_in", detail=detail, code=code)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from typing import Any
 
+from ..hosts import processes
 from . import reaper
 
 # A group of its own, so that the signal which interrupts a cell does not reach it.
@@ -26,8 +27,10 @@ def guard(pid: int) -> None:
         _tell(f"+{pid}")
         return
     command = [sys.executable, "-P", reaper.__file__]
-    quiet = subprocess.DEVNULL
-    _reaper = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0, **OWN_GROUP)
+    quiet, env = subprocess.DEVNULL, processes.marked(os.environ)
+    _reaper = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0, env=env, **OWN_GROUP
+    )
     for agent in _agents:
         _tell(f"+{agent}")
 

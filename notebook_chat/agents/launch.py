@@ -42,6 +42,7 @@ class Plan:
     arguments: Sequence[str]
     env: Mapping[str, str] = field(repr=False)
     secrets: frozenset[str]
+    passed: frozenset[str]  # by the person
     cwd: str
 
     def folder_settings(self) -> trust.FolderSettings:
@@ -102,7 +103,9 @@ def plan(
                 f"{path} needs Node.js, which was not found. {mend or 'Install'} Node.js.", kind="not_installed"
             )
     _bypass_proxies(env)
-    return Plan(agent, program, (command or agent.command)[1:], env, division.secrets(env), cwd)
+    return Plan(
+        agent, program, (command or agent.command)[1:], env, division.secrets(env), frozenset(division.passed), cwd
+    )
 
 
 def _with_full_path(server: McpServer, start: Start) -> McpServer:

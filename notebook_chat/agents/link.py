@@ -86,7 +86,7 @@ class Link:
         except RequestError as error:
             raise self._refusal(method, error) from None
         except ConnectionError:
-            raise self._crash() from None
+            raise self.crash() from None
         except TimeoutError:
             message = f"{self.name} did not answer {method} within {timeout:.0f} s. Try again, or see its log."
             raise AgentFailure(message, detail="\n".join(self.process.last_errors)) from None
@@ -124,7 +124,7 @@ class Link:
             return sign_in_failure(self.name, self.agent, detail, error.code)
         return AgentFailure(f"{self.name}: {message}", detail=detail, code=error.code)
 
-    def _crash(self) -> AgentFailure:
+    def crash(self) -> AgentFailure:
         what = self.process.fault or f"exited with code {self.process.exit_code}"
         message = f"{self.name} {what}. The next message starts it again."
         return AgentFailure(message, kind="crash", detail="\n".join(self.process.last_errors))

@@ -17,6 +17,8 @@ class Totals(Shape):
     cost_at_clean_exit: float = 0.0
     reports_cost: bool = False
     tokens: dict[str, int] | None = {}
+    last_call: int = 0  # its size, in tokens
+    output_per_call: float = 0.0  # in the last turn that was estimated
     ending: Literal["clean", "killed", "unseen"] = "clean"  # of the last process
 
 
@@ -71,7 +73,7 @@ class Meter:
 
     def needs_estimate(self, message: Message) -> bool:
         """Not when the agent reports cost: what it leaves out now comes in its next step."""
-        if message.cost is not None or message.charge or self.agent.simulated:
+        if (message.cost is not None and self.totals.reports_cost) or message.charge or self.agent.simulated:
             return False
         return not self.totals.reports_cost or message is self._without_baseline
 

@@ -7,6 +7,9 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, cast
 
+import psutil
+
+from ..hosts import processes
 from ..limits import AGENT_LINE_BYTES, EXIT_SECONDS, MB
 from . import guard, reaper
 from .failures import AgentFailure
@@ -22,8 +25,8 @@ _STDIN, _STDOUT, _STDERR = 0, 1, 2
 class AgentProcess(asyncio.SubprocessProtocol):
     """Also the SDK's `Transport`. Its own framing has no limit on a line, and answers stray output with errors."""
 
-    def __init__(self, launch: Launch, log: AgentLog) -> None:
-        self.launch, self.log = launch, log
+    def __init__(self, launch: Launch, log: AgentLog, mark: str) -> None:
+        self.launch, self.log, self._mark = launch, log, mark
         self.overheard: Callable[[bytes], None] | None = None  # takes output that is not the protocol's, as it comes
         self.exited = asyncio.Event()
         self.last_errors: deque[str] = deque(maxlen=12)
@@ -37,9 +40,11 @@ class AgentProcess(asyncio.SubprocessProtocol):
     async def start(cls, launch: Launch, log: AgentLog) -> "AgentProcess":
         log.hide_keys_in(launch.env)
         log.write(f"Starting {launch.program[-1]}")
+        mark = processes.new_mark()
+        env = processes.marked(launch.env, mark)
         try:
             _, process = await asyncio.get_running_loop().subprocess_exec(
-                lambda: cls(launch, log), *launch.command, env=launch.env, cwd=launch.cwd, **guard.OWN_GROUP
+                lambda: cls(launch, log, mark), *launch.command, env=env, cwd=launch.cwd, **guard.OWN_GROUP
             )
         except OSError as error:
             raise AgentFailure(f"Could not start {launch.command[0]}: {error}. Check the command and cwd.") from error
@@ -48,6 +53,10 @@ class AgentProcess(asyncio.SubprocessProtocol):
     @property
     def exit_code(self) -> int | None:
         return self._transport.get_returncode()
+
+    def started_since(self, before: set[int]) -> list[psutil.Process]:
+        """What it has started and is still running, but for the processes in `before`."""
+        return processes.started_by(self._transport.get_pid(), self._mark, processes.running() - before)
 
     async def send(self, message: Json) -> None:
         self.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")

@@ -2,28 +2,31 @@
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
+import math
+from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 
 from ..conversation.controls import ContextUse, Option, Value
-from ..conversation.messages import Charge, Message
 from ..conversation.parts import Image
 from ..conversation.reply import Reply
+from ..hosts import background
 from ..limits import EXIT_SECONDS, REQUEST_SECONDS, START_SECONDS
-from . import child, forms, kiro, model_names, prices, raw, tools, updates, vendors
+from . import child, forms, kiro, prices, raw, tools, updates, vendors
 from .catalog import Agent
 from .contract import ListedSession, McpServer, Owner
 from .facts import Facts
 from .failures import AgentFailure, sign_in_failure, sign_in_mend
+from .figures import Figures
 from .link import Link
 from .meter import Meter, Totals
 from .own_tools import is_own_tool
+from .own_work import CHUNKS, Signs
 from .process import AgentProcess
 from .raw import Json
 from .updates import ReplyReader
 
 _LISTED_PAGES = 20
-_CHUNKS = ("agent_message_chunk", "agent_thought_chunk")
+_LATE_SECONDS = 0.25  # some agents send the last of a reply just after ending its turn
 
 
 class Session:
@@ -32,10 +35,26 @@ class Session:
         self.id = ""
         self.facts = Facts()
         self.meter = Meter(agent, Totals())
+        self.signs = Signs()
         requests = {"session/request_permission": self._permit, "elicitation/create": self._inquire}
         self.link = Link(name, agent, process, self._notified, requests)
         self._unlisted_model = process.launch.env.get(agent.model_variable, "")
-        self._reader: ReplyReader | None = None  # stays after its turn, for updates that come late
+        self._turn: tuple[ReplyReader, Figures] | None = None  # stays after its turn, for updates that come late
+        self._ended_at: float | None = -math.inf  # None during a turn
+        self._unfollowed: list[Json] | None = None  # updates of work that has no reply yet
+        self._followed = asyncio.Event()
+        self._heard = asyncio.Event()
+        self._changing_options = self._waiting_for_answers = 0
+        self._stopping = False
+
+    @property
+    def has_unfollowed_work(self) -> bool:
+        return self._unfollowed is not None
+
+    @property
+    def used_tools(self) -> bool:
+        """Its own, in the latest turn."""
+        return bool(self._turn and not all(is_own_tool(call.fields) for call in self._turn[0].calls.values()))
 
     @property
     def takes_images(self) -> bool:
@@ -46,8 +65,9 @@ class Session:
         return self.link.can("sessionCapabilities", "delete")
 
     async def initialize(self) -> None:
+        needed = [background.load(prices.MODULE)] if self.agent.reports_each_call else []
         try:
-            await self.link.initialize()
+            await asyncio.gather(self.link.initialize(), *needed)
         except AgentFailure as error:
             if error.failure.kind == "crash" and await self._fails_sign_in_check():
                 raise sign_in_failure(self.link.name, self.agent, error.failure.detail) from None
@@ -120,7 +140,11 @@ class Session:
                 method, request = "session/set_config_option", {"configId": option.id, "value": value}
                 if isinstance(value, bool):
                     request["type"] = "boolean"
-        result = await self.link.request(method, {"sessionId": self.id, **request})
+        self._changing_options += 1
+        try:
+            result = await self.link.request(method, {"sessionId": self.id, **request})
+        finally:
+            self._changing_options -= 1
         if option.key == "model":
             self._unlisted_model = str(value)
         options.show(option.key, value)
@@ -129,15 +153,6 @@ class Session:
 
     async def prompt(self, blocks: Sequence[str | Image], reply: Reply) -> None:
         """Run a turn, filling in `reply`."""
-        message = reply.message
-        reader = self._reader = ReplyReader(reply)
-        if all(step.status == "completed" for step in self.facts.plan):
-            self.facts.plan = []
-        self.facts.turn_failed = False
-        model = self.facts.options.get("model")
-        self._name_model(message, str(model.value) if model else self._unlisted_model)
-        if (effort := self.facts.options.get("effort")) and effort.value != "default":
-            message.effort = str(effort.value)
         # Context goes as text, since some agents drop an image that is sent with an embedded resource.
         content = [
             {"type": "text", "text": block}
@@ -145,24 +160,70 @@ class Session:
             else {"type": "image", "data": block.data, "mimeType": block.mime}
             for block in blocks
         ]
-        result: Json = {}
+        self._stopping = False
+        async with self._reading(reply) as result:
+            result |= await self.link.request("session/prompt", {"sessionId": self.id, "prompt": content}, None)
+            if self.signs.subagents:
+                await self._until_over()
+
+    async def follow(self, reply: Reply) -> None:
+        """Fill in `reply` with the work that the agent has begun by itself, until that is over."""
+        async with self._reading(reply):
+            await self._until_over()
+
+    async def cancel(self) -> None:
+        self._stopping = True
+        self._heard.set()
+        if self.agent.has_goals:
+            background.spawn(self._pause_goal())
+        await self.link.notify("session/cancel", {"sessionId": self.id})
+
+    async def _pause_goal(self) -> None:
+        with contextlib.suppress(AgentFailure):  # there is none
+            await self.link.request("_session/goal", {"sessionId": self.id, "action": "pause"})
+
+    @contextlib.asynccontextmanager
+    async def _reading(self, reply: Reply) -> AsyncIterator[Json]:
+        """Gives an object for the prompt's response to be put in."""
+        message, result = reply.message, Json()
+        reader, figures = self._open_turn(reply)
         try:
-            result = await self.link.request("session/prompt", {"sessionId": self.id, "prompt": content}, None)
+            yield result
         finally:
+            self._ended_at = asyncio.get_running_loop().time()
             reader.flush()
-            self.meter.count(message, result.get("usage"), used_tools=bool(reader.calls))
-        message.stop_reason = raw.text(result, "stopReason") or "end_turn"
-        used = raw.objects(result, "_meta", "quota", "model_usage")
-        if used := [entry for entry in used if raw.text(entry, "model") not in model_names.PLACEHOLDERS]:
-            main = max(used, key=lambda entry: raw.count(entry, "token_count", "totalTokens") or 0)
-            self._name_model(message, raw.text(main, "model"))
-        if self.meter.needs_estimate(message):
-            await prices.estimate(message)
+            figures.count(result, reader.calls.values())
+        message.stop_reason = raw.text(result, "stopReason") or ("cancelled" if self._stopping else "end_turn")
+        await figures.estimate()
         if self.facts.turn_failed and message.stop_reason == "end_turn":
             raise AgentFailure(f"{self.link.name} could not finish its reply. Try again.", detail=message.text[-500:])
 
-    async def cancel(self) -> None:
-        await self.link.notify("session/cancel", {"sessionId": self.id})
+    def _open_turn(self, reply: Reply) -> tuple[ReplyReader, Figures]:
+        turn = self._turn = ReplyReader(reply), Figures(reply, self.meter, self.facts.options, self._unlisted_model)
+        if all(step.status == "completed" for step in self.facts.plan):
+            self.facts.plan = []
+        self.facts.turn_failed = False
+        waiting, self._unfollowed, self._ended_at = self._unfollowed or [], None, None
+        for update in waiting:
+            self._read(raw.text(update, "sessionUpdate"), update)
+        self._followed.set()
+        return turn
+
+    async def _until_over(self) -> None:
+        exited = background.spawn(self.process.exited.wait())
+        exited.add_done_callback(lambda _: self._heard.set())
+        try:
+            while not exited.done():
+                busy = bool(self._waiting_for_answers or (self._turn and self._turn[0].tools_open))
+                self._heard.clear()
+                try:
+                    async with asyncio.timeout(self.signs.patience(tools_open=busy, stopping=self._stopping)):
+                        await self._heard.wait()
+                except TimeoutError:
+                    return
+        finally:
+            exited.cancel()
+        raise self.link.crash()
 
     async def list_sessions(self) -> list[ListedSession]:
         if not self.link.can("sessionCapabilities", "list"):
@@ -210,65 +271,88 @@ class Session:
         kind = raw.text(update, "sessionUpdate")
         if not isinstance(update, dict):
             return
-        if self._reader:
-            self._reader.read(kind, update)
+        self.signs.read(kind, update)
+        self._heard.set()
+        if self._ended_at is not None and self._begins_work(kind, update):
+            self._begin_work()
+        if self._unfollowed is None:
+            self._read(kind, update)
+        else:
+            self._unfollowed.append(update)
+        if kind not in CHUNKS:
+            self.facts.read_update(kind, update)
+            self.owner.facts_changed()
+
+    def _begins_work(self, kind: str, update: Json) -> bool:
+        if not self.signs.explicit:
+            # It may be replaying a session, confirming an option or finishing its last reply.
+            since = asyncio.get_running_loop().time() - (self._ended_at or 0)
+            if self._turn is None or self._changing_options or (kind in CHUNKS and since < _LATE_SECONDS):
+                return False
+        return self.signs.begins_work(kind, update)
+
+    def _begin_work(self) -> None:
+        if self._unfollowed is None:
+            self._unfollowed, self._stopping = [], False
+            self._followed.clear()
+            self.owner.work_began()
+
+    def _read(self, kind: str, update: Json) -> None:
+        if self._turn:
+            reader, figures = self._turn
+            reader.read(kind, update)
+            if kind.startswith(("agent_", "tool_call")):
+                figures.acted()
+            elif kind == "usage_update":
+                figures.read_usage(update, stopping=self._stopping)
         elif kind == "notice":
             self.owner.notice(updates.notice(update))
-        if kind not in _CHUNKS:
-            self.facts.read_update(kind, update)
-            if kind == "usage_update":
-                self._read_usage(update)
-            self.owner.facts_changed()
+        elif kind == "usage_update" and (total := raw.number(update, "cost", "amount")) is not None:
+            self.meter.set_baseline(total)
 
     def _read_kiro(self, context: float | None, spent: float | None) -> None:
         if context is not None:
             self.facts.context = ContextUse(fraction=context)
-        if spent is not None and self._reader:
-            self._reader.reply.message.charge = Charge(amount=spent, unit="credits")
-            self._reader.reply.revise()
+        if spent is not None and self._turn:
+            self._turn[1].credits(spent)
 
-    def _read_usage(self, update: Json) -> None:
-        total = raw.number(update, "cost", "amount")
-        if self._reader is None:
-            if total is not None:
-                self.meter.set_baseline(total)
-            return
-        reply = self._reader.reply
-        self._name_model(reply.message, raw.text(update, "_meta", "_claude/model"))
-        if total is not None and not self._reader.has_begun and self.meter.is_baseline(total):
-            self.meter.set_baseline(total)
-        elif total is not None:
-            if reply.message.cost_basis == "estimated":  # the real figure came late
-                reply.message.cost, reply.message.cost_basis = None, "reported"
-            self.meter.charge(reply.message, total, raw.text(update, "cost", "currency") or "USD")
-            reply.revise()
-
-    def _name_model(self, message: Message, answered: str) -> None:
-        if answered not in model_names.PLACEHOLDERS and message.streaming:
-            option = self.facts.options.get("model")
-            listed = option.find(answered) if option else None
-            message.model, message.model_name = answered, model_names.readable(answered, listed.name if listed else "")
+    @contextlib.asynccontextmanager
+    async def _asked(self) -> AsyncIterator[ReplyReader | None]:
+        """The reply that a request belongs in. One that comes between turns is work of the agent's own."""
+        self._waiting_for_answers += 1
+        try:
+            if self._ended_at is not None and self._turn and not self._stopping:
+                self._begin_work()
+            if self._unfollowed is not None:
+                await self._followed.wait()
+            yield self._turn[0] if self._turn and self._ended_at is None else None
+        finally:
+            self._waiting_for_answers -= 1
+            self._heard.set()
 
     async def _permit(self, request: Json) -> Json:
         choices, choice = tools.choices(request), None
-        if self._reader and self._reader.reply.message.streaming:
-            call = request.get("toolCall")
-            record = self._reader.tool(call if isinstance(call, dict) else {})
-            if is_own_tool(record.fields):
-                choice = next((choice for choice in choices if choice.kind == "allow_once"), None)
-            elif choices:
-                choice = await self.owner.permit(record.card, record.question, choices)
+        async with self._asked() as reader:
+            if reader:
+                call = request.get("toolCall")
+                record = reader.tool(call if isinstance(call, dict) else {})
+                if is_own_tool(record.fields):
+                    choice = next((choice for choice in choices if choice.kind == "allow_once"), None)
+                elif choices:
+                    choice = await self.owner.permit(record.card, record.question, choices)
         return {"outcome": {"outcome": "selected", "optionId": choice.id} if choice else {"outcome": "cancelled"}}
 
     async def _inquire(self, request: Json) -> Json:
-        if request.get("mode", "form") != "form" or not (self._reader and self._reader.reply.message.streaming):
+        if request.get("mode", "form") != "form":
             return {"action": "decline"}
-        self._reader.flush()
         question = forms.question(request)
-        await self.owner.inquire(question)
+        async with self._asked() as reader:
+            if reader:
+                reader.flush()
+                await self.owner.inquire(question)
         if question.state == "answered":
             return {"action": "accept", "content": question.answers}
-        return {"action": "decline" if question.state == "declined" else "cancel"}
+        return {"action": "cancel" if question.state == "cancelled" else "decline"}
 
 
 def _entry(server: McpServer) -> Json:

@@ -10,6 +10,9 @@ from .raw import Json
 
 _STATUSES = ("pending", "in_progress", "completed", "failed")
 _CHOICE_KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
+# Goose gives no kinds. Only its own extension's tools have names with no prefix.
+_GOOSE_KINDS = {"shell": "execute", "edit": "edit", "write": "edit", "tree": "read", "read_image": "read"}
+_DELEGATING = ("Agent", "Task", "task", "delegate", "invoke_agent")
 _QUESTIONS = {"execute": "Run this command?", "edit": "Make this edit?", "delete": "Delete this?"}
 
 
@@ -17,17 +20,23 @@ class ToolRecord:
     def __init__(self, call_id: str) -> None:
         self.card = ToolCall(id=call_id, title="Tool call")
         self.fields: Json = {}  # every update so far, merged
+        self.delegates = False  # to a subagent
         self._shell_output = ""
 
     def update(self, update: Json) -> None:
         card = self.card
         self.fields |= {key: value for key, value in update.items() if value not in (None, [], {})}
         card.title = shorten(raw.text(self.fields, "title"), 1000) or card.title
-        card.kind = raw.text(self.fields, "kind") or card.kind
+        goose_name = raw.text(update, "_meta", "goose", "toolCall", "toolName").removeprefix("developer__")
+        card.kind = _GOOSE_KINDS.get(goose_name) or _telling(raw.text(update, "kind")) or card.kind
+        self.delegates |= _delegates(update)
         if (status := update.get("status")) in _STATUSES and card.status != "cancelled":
             card.status = status
         if update.get("rawInput"):
-            card.input, card.language = _describe_input(update["rawInput"])
+            card.input, card.language, arguments = _describe_input(update["rawInput"])
+            # A permission request may repeat only some of the call's arguments.
+            known = card.arguments | arguments if card.language == "bash" else {}
+            card.arguments = {name: value for name, value in known.items() if value != card.title}
         elif card.kind == "execute" and "rawInput" not in self.fields:  # Gemini gives the command only as the title
             card.input, card.language = raw.text(self.fields, "title"), "bash"
         if delta := raw.text(update, "_meta", "terminal_output_delta", "data"):
@@ -100,11 +109,28 @@ def _diff_from_input(given: Any) -> list[Output]:
     return []
 
 
-def _describe_input(given: Any) -> tuple[str, str]:
-    """Never shortened: an approval must show all that will be run."""
+def _telling(kind: str) -> str:
+    """A later "other" does not replace what is already known."""
+    return "" if kind == "other" else kind
+
+
+def _delegates(update: Json) -> bool:
+    meta = update.get("_meta")
+    names = (
+        raw.text(meta, "claudeCode", "toolName"),
+        raw.text(meta, "goose", "toolCall", "toolName"),
+        raw.text(meta, "tool_name"),  # Vibe
+        raw.text(update, "toolCallId").partition("__")[0],  # Gemini
+    )
+    return any(name in _DELEGATING for name in names) or bool(raw.dig(update, "rawInput", "agentThreadId"))
+
+
+def _describe_input(given: Any) -> tuple[str, str, dict[str, str]]:
+    """The input, its language, and a command's other arguments. Never shortened: an approval must show it all."""
     if command := raw.text(given, "command") or raw.text(given, "cmd"):
-        return command, "bash"
-    return _as_text(given), "" if isinstance(given, str) else "json"
+        others = {name: value for name, value in given.items() if value not in (None, "", [], {}, command, [command])}
+        return command, "bash", {name: _as_text(value) for name, value in others.items()}
+    return _as_text(given), "" if isinstance(given, str) else "json", {}
 
 
 def _as_text(value: Any) -> str:

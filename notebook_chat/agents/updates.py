@@ -2,6 +2,7 @@
 
 import asyncio
 
+from ..conversation.messages import OPEN_STATUSES
 from ..conversation.parts import Image, Notice, Text, Thinking
 from ..conversation.reply import Reply
 from . import raw, tools
@@ -16,13 +17,11 @@ class ReplyReader:
     def __init__(self, reply: Reply) -> None:
         self.reply = reply
         self.calls: dict[str, ToolRecord] = {}
-        self.has_begun = False  # the agent has said or done something
         self._compactions: dict[str, Notice] = {}
         self._pieces: list[str] = []
         self._passage: tuple[type[Text] | type[Thinking], str | None] = (Text, None)
 
     def read(self, kind: str, update: Json) -> None:
-        self.has_begun |= kind.startswith(("agent_", "tool_call"))
         if kind in ("agent_message_chunk", "agent_thought_chunk"):
             self._chunk(Text if kind == "agent_message_chunk" else Thinking, update)
         elif kind in ("tool_call", "tool_call_update"):
@@ -44,6 +43,10 @@ class ReplyReader:
         if not is_own_tool(record.fields):
             self.reply.put(record.card)
         return record
+
+    @property
+    def tools_open(self) -> bool:
+        return any(record.card.status in OPEN_STATUSES for record in self.calls.values())
 
     def flush(self) -> None:
         if self._pieces:

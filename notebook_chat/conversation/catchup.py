@@ -51,7 +51,7 @@ def catch_up(
 
 
 def _entry(message: Message) -> str:
-    lines = [f"[attached: {part.label} {part.summary}]" for part in message.attachments]
+    lines = [f"[attached: {part.label} {part.caption}]" for part in message.attachments]
     lines += [f"[tool, {call.status}: {shorten(call.title, 200)}]" for call in message.tool_calls[-20:]]
     body = shorten("\n".join([*lines, message.text]).strip(), CATCH_UP_CHARS // 2)
     if not body:

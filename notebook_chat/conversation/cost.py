@@ -1,5 +1,6 @@
 """What a conversation has cost: always the sum of its footers."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -15,6 +16,7 @@ class SpendingRow(Shape):
     replies: int
     tokens: int | None
     dollars: float | None  # None when no reply's cost is known
+    footed: float | None = None  # the sum of those costs as the footers round them
     estimated: bool
     partial: bool
     simulated: float | None  # the Demo persona's pretend dollars
@@ -23,9 +25,19 @@ class SpendingRow(Shape):
 
 class Spending(Shape):
     dollars: float | None = None
+    footed: float | None = None
     estimated: bool = False
     partial: bool = False  # some reply's cost is unknown, or only a lower bound
     rows: list[SpendingRow] = []
+
+
+def as_shown(dollars: float) -> float:
+    """To a hundredth of a cent, and halves upwards, as the view's `dollars` has it."""
+    return math.floor(dollars * 10_000 + 0.5) / 10_000
+
+
+def _footed(tally: Counter[str]) -> float | None:
+    return (tally["footed"] or tally["dollars"]) / _NANO if tally["priced"] else None
 
 
 def _tally(message: Message) -> Counter[str]:
@@ -37,7 +49,7 @@ def _tally(message: Message) -> Counter[str]:
     elif message.cost_basis == "simulated":
         tally.update(simulated=round(message.cost * _NANO))
     else:
-        tally.update(priced=1, dollars=round(message.cost * _NANO))
+        tally.update(priced=1, dollars=round(message.cost * _NANO), footed=round(as_shown(message.cost) * _NANO))
         tally.update(estimated=message.cost_basis == "estimated", partial=message.cost_basis == "at_least")
     return tally
 
@@ -48,6 +60,7 @@ class Ledger:
     def __init__(self, messages: Iterable[Message] = ()) -> None:
         self._rows: defaultdict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
         self._entered: dict[str, tuple[tuple[str, str | None], Counter[str]]] = {}
+        self.dearest: dict[str, float] = {}  # each persona's costliest reply, once one shows what its turns cost
         self._spending: Spending | None = Spending.blank()
         for message in messages:
             self.enter(message)
@@ -61,6 +74,8 @@ class Ledger:
         self._rows[key].update(tally)
         self._entered[message.id] = key, tally
         self._spending = None
+        if not message.streaming and (message.cost or message.stop_reason == "end_turn"):
+            self.dearest[message.author] = max(self.dearest.get(message.author, 0), tally["dollars"] / _NANO)
 
     @property
     def spending(self) -> Spending:
@@ -69,6 +84,7 @@ class Ledger:
             rows = [_row(*key, tally) for key, tally in self._rows.items()]
             self._spending = Spending(
                 dollars=total["dollars"] / _NANO if total["priced"] else None,
+                footed=_footed(total),
                 estimated=total["estimated"] > 0,
                 partial=total["partial"] > 0,
                 rows=[row for row in rows if row.tokens or row.partial or row.charges or row.dollars is not None],
@@ -83,6 +99,7 @@ def _row(persona: str, model: str | None, tally: Counter[str]) -> SpendingRow:
         replies=tally["replies"],
         tokens=tally["tokens"] or None,
         dollars=tally["dollars"] / _NANO if tally["priced"] else None,
+        footed=_footed(tally),
         estimated=tally["estimated"] > 0,
         partial=tally["partial"] > 0,
         simulated=tally["simulated"] / _NANO or None,

@@ -40,7 +40,7 @@ class Shared(Shape):
     """What a persona was told about the messages it missed."""
 
     count: int
-    text: str
+    text: str  # empty in a copy that came from a notebook
 
 
 class Heading(Shape):
@@ -54,6 +54,7 @@ class Heading(Shape):
     revision: int = Field(default=0, ge=0, lt=2**53)  # grows with every change; the higher one wins a merge
     to: list[str] = []
     reply_to: str | None = None
+    unprompted: bool = False  # the agent began this by itself
     streaming: bool = False
     shared: Shared | None = None
     model: str | None = None
@@ -66,7 +67,7 @@ class Heading(Shape):
     cost_basis: Literal["reported", "estimated", "at_least", "simulated"] = "reported"
     charge: Charge | None = None
     seconds: float | None = None
-    stop_reason: str | None = None  # ACP's, or "budget", "error", "interrupted"
+    stop_reason: str | None = None  # ACP's, or "budget", "error", "interrupted", "still_running"
     failure: Failure | None = None
 
 
@@ -88,6 +89,11 @@ class Message(Heading):
     @property
     def attachments(self) -> list[Attachment]:
         return [part for part in self.parts if isinstance(part, Attachment)]
+
+    @property
+    def rank(self) -> tuple[int, bool]:
+        """Of two copies the later revision wins, and then the one that holds its results."""
+        return self.revision, not any(isinstance(part, ToolCall | Attachment) and part.left_out for part in self.parts)
 
     def settle(self) -> list[int]:
         """Close whatever a turn left open. Returns the positions of the parts that changed."""

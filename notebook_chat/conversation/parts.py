@@ -1,6 +1,6 @@
 """The pieces a message is made of."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -9,6 +9,7 @@ from .shape import Shape, new_id
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # SVG could hold a script
 
 Level = Literal["info", "warning", "error"]
+Access = Literal["off", "schema", "ask", "auto"]  # to the live kernel, lowest first
 Answer = str | bool | int | float | list[str]
 
 
@@ -48,6 +49,18 @@ class Attachment(Shape):
     summary: str = ""  # "DataFrame 48,210 × 9"
     text: str = ""
     image: Image | None = None
+    needs: Access | None = None  # the lowest `kernel=` under which it may be sent; None goes by its kind
+    upload: str | None = None  # the temporary copy that `text` names
+    left_out: bool = False  # this copy came from a notebook, which does not hold its content
+
+    @property
+    def caption(self) -> str:
+        """The summary, unless it quotes the content."""
+        return "" if self.kind in ("cell", "error") else self.summary
+
+    def fits(self, access: Access) -> bool:
+        needs = self.needs or ("ask" if self.kind in ("variable", "cell", "error") else "off")
+        return get_args(Access).index(access) >= get_args(Access).index(needs)
 
 
 class Diff(Shape):
@@ -101,7 +114,9 @@ class ToolCall(Shape):
     status: Literal["pending", "in_progress", "completed", "failed", "cancelled"] = "pending"
     input: str = ""
     language: str = ""  # of `input`
+    arguments: dict[str, str] = {}  # what a command is given beside `input`, such as its folder
     output: list[Output] = []
+    left_out: bool = False  # this copy came from a notebook, which does not hold what the tool returned
     paths: list[str] = []
     note: str = ""  # shown beside the title: "Waiting for the running cell"
     approval: Approval | None = None
@@ -111,6 +126,7 @@ class ToolCall(Shape):
 class FieldOption(Shape):
     value: str
     label: str
+    description: str = ""
 
 
 class FormField(Shape):
@@ -121,8 +137,10 @@ class FormField(Shape):
     options: list[FieldOption] = []
     required: bool = False
     default: Answer | None = None
-    minimum: float | None = None
+    minimum: float | None = None  # of a number, of a text's length, or of how many are chosen
     maximum: float | None = None
+    format: Literal["email", "uri", "date", "date-time"] | None = None
+    pattern: str | None = None  # in JavaScript's syntax, so the view checks it
 
 
 class Question(Shape):

@@ -33,12 +33,18 @@ def recipients(text: str, names: Sequence[str], active: str | None, *, picked: b
     return [active] if active and (picked or not mention_only) else []
 
 
-def without_address(text: str, names: Sequence[str]) -> str:
-    """`text` less the mentions it starts with, which some agents would read as file names."""
+def address(text: str, names: Sequence[str]) -> tuple[list[str], str]:
+    """The names that `text` starts by mentioning, and the rest of it."""
     # "@Claude's" is part of a sentence, and the next line may be indented code.
-    address, rest = rf"(?:{mention_pattern(names)})(?!['’])[ \t,:]*(?:\s*\n)?", text
-    while rest.lstrip().startswith("@") and (match := re.match(address, rest.lstrip(), re.I)):
+    pattern, rest = rf"(?:{mention_pattern(names)})(?!['’])[ \t,:]*(?:\s*\n)?", text
+    while rest.lstrip().startswith("@") and (match := re.match(pattern, rest.lstrip(), re.I)):
         rest = match.string[match.end() :]
+    return mentions(text[: len(text) - len(rest)], names), rest
+
+
+def without_address(text: str, names: Sequence[str]) -> str:
+    """Some agents would read the mentions as file names."""
+    rest = address(text, names)[1] if "@" in text else text
     return rest if rest.strip() else text
 
 

@@ -18,6 +18,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from . import callbacks, capture, channel, figures, host, main_thread
+from .run_children import RunChildren
 
 # Not SIGINT: one that came a moment late would interrupt the user's own cell. Nothing heeds a late SIGURG.
 _NUDGE = signal.Signals["SIGBREAK" if sys.platform == "win32" else "SIGURG"]
@@ -32,6 +33,7 @@ class Execution:
 
     def __init__(self, source: str, namespace: dict[str, Any], most_outputs: int) -> None:
         self.capture = capture.Capture(most_outputs)
+        self.children = RunChildren()
         self.done: Future[None] = Future()
         self.done.set_running_or_notify_cancel()
         self.started = self.failed = False
@@ -40,6 +42,7 @@ class Execution:
         self._stopping = self._interrupt_due = self._listening = self._nudged = self._interrupted = False
         self._task: asyncio.Task[None] | None = None
         self._left_to_loop = False
+        self._interrupts = 0
 
     def start(self) -> None:
         """Returns when the code has ended, or at its first `await` if the kernel's loop is free to go on with it."""
@@ -121,6 +124,7 @@ class Execution:
             with (
                 callbacks.no_asking("code that an agent runs"),
                 self.capture.capturing(),
+                self.children.noting(),
                 _handling(_NUDGE, self._on_nudge),
             ):
                 self._listening = True
@@ -135,7 +139,7 @@ class Execution:
             self._finish()
 
     async def _evaluate(self, steps: list[CodeType]) -> None:
-        value = None
+        value, tracer = None, sys.gettrace()
         try:
             for step in steps:
                 value = eval(step, self._namespace)
@@ -143,6 +147,8 @@ class Execution:
             if value is not None:
                 self._show(value)
         finally:
+            if self._interrupts > 1:
+                sys.settrace(tracer)
             if not self._stopping:
                 self.capture.show_figures()
 
@@ -188,8 +194,26 @@ class Execution:
             self._nudged = False
         if self._interrupt_due:
             self._interrupt_due = False
+            self._interrupts += 1
+            if self._interrupts > 1 and not self._task:
+                self._interrupt_handlers_too(frame)
             # In a task, a KeyboardInterrupt would end the kernel's event loop.
             raise asyncio.CancelledError if self._task else KeyboardInterrupt
+
+    def _interrupt_handlers_too(self, frame: FrameType | None) -> None:
+        """The code caught the first interrupt and went on. Raising in its `except` clause gets past that."""
+
+        def raise_again(_frame: FrameType, event: str, _argument: object) -> Any:
+            if event == "line":
+                raise KeyboardInterrupt
+            return raise_again
+
+        for outer, _ in traceback.walk_stack(frame):
+            if outer.f_code is self._evaluate.__code__:
+                break
+            if outer.f_globals is self._namespace:
+                outer.f_trace = raise_again
+        sys.settrace(lambda *_: None)
 
     def _on_interrupt(self, _signal: int, frame: FrameType | None) -> None:
         self._interrupted = True

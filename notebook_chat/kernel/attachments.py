@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..conversation.parts import Attachment
+from ..conversation.parts import Access, Attachment
 from ..errors import Refusal
 from ..hosts import background, figures
 from . import files, limits, outputs, preview, schema, variables
@@ -22,15 +22,19 @@ def from_objects(objects: Iterable[object], cwd: str) -> list[Attachment]:
             f"attach= has {len(given):,} items and the limit is {limits.ATTACHMENTS}. "
             "To attach a list as one object, write attach=[the_list]."
         )
-    return [_from_object(value, cwd) for value in given]
+    # The code chose them, so no level of access holds them back.
+    return [_from_object(value, cwd).model_copy(update={"needs": "off"}) for value in given]
 
 
 def of_variable(name: str, value: Any, *, values: bool) -> Attachment:
     summary = schema.headline(value)
     if values and (picture := _picture(value)):
-        return files.of_image(name, picture).model_copy(update={"kind": "variable", "summary": summary})
+        return files.of_image(name, picture).model_copy(update={"kind": "variable", "summary": summary, "needs": "ask"})
     text = outputs.plain((preview if values else schema).describe(name, value))
-    return Attachment(kind="variable", label=name, summary=summary, text=f"<variable>\n{text}\n</variable>")
+    needs: Access = "ask" if values else "schema"
+    return Attachment(
+        kind="variable", label=name, summary=summary, text=f"<variable>\n{text}\n</variable>", needs=needs
+    )
 
 
 def _from_object(value: Any, cwd: str) -> Attachment:

@@ -55,7 +55,8 @@ def from_upload(name: str, data: bytes) -> Attachment:
     label = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).strip(". ")[-60:] or "upload"
     path = Path(tempfile.mkdtemp(dir=_uploads().name), label)
     path.write_bytes(data)
-    return from_path(path, os.devnull, label)
+    chip = from_path(path, os.devnull, label)
+    return chip.model_copy(update={"upload": str(path)}) if chip.text else chip
 
 
 def of_text(label: str, text: str) -> Attachment:

@@ -42,10 +42,7 @@ def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
             raise UsageError(f"There is no such chat open. Run Chat({named}) in a cell first.")
         attach = [shell.user_ns.get(name, name) for name in given.attach]
         try:
-            if len(given.to) > 1:
-                replies = found.ask_all(cell.strip(), to=given.to, attach=attach)
-            else:
-                replies = [found.ask(cell.strip(), to=given.to or None, attach=attach)]
+            replies = found._ask_typed(cell.strip(), given.to, attach)
         except (AgentError, Refusal) as error:
             raise UsageError(str(error)) from None
         # Not as Markdown output, which the notebook would render with its remote images.

@@ -1,14 +1,13 @@
 """Runs code in the user's namespace when its turn comes, and follows it from the agents' thread."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from ..errors import Refusal
-from ..hosts import background, main_thread
+from ..hosts import background, main_thread, processes
 from ..hosts.execution import Execution
 from . import limits, variables
 from .activity import activity
@@ -30,9 +29,13 @@ def _one_at_a_time() -> asyncio.Lock:
     return asyncio.Lock()
 
 
-async def run(source: str, progress: Callable[[Run], None]) -> Run:
-    """Cancelling this interrupts the code."""
-    execution, lock = Execution(source, variables.namespace(), limits.RUN_OUTPUTS), _one_at_a_time()
+def prepare(source: str) -> Execution:
+    return Execution(source, variables.namespace(), limits.RUN_OUTPUTS)
+
+
+async def run(execution: Execution, progress: Callable[[Run], None]) -> Run:
+    """Cancelling this ends the code."""
+    lock = _one_at_a_time()
     if lock.locked():
         progress(Run(waiting_for="Waiting for other code from the chat"))
     await lock.acquire()
@@ -42,9 +45,15 @@ async def run(source: str, progress: Callable[[Run], None]) -> Run:
         if execution.done.done():
             lock.release()
         else:
-            execution.stop()
-            background.spawn(_see_out(execution)).add_done_callback(lambda _: lock.release())
+            background.spawn(_interrupt(execution)).add_done_callback(lambda _: lock.release())
     return Run(execution.capture.outputs, execution.failed)
+
+
+async def ended(execution: Execution) -> None:
+    """For a run that is over or cancelled. Returns once the code has stopped, and ends what it left running."""
+    if execution.started:
+        await asyncio.wait([asyncio.wrap_future(execution.done)])
+    processes.kill(execution.children.all())
 
 
 async def _follow(execution: Execution, progress: Callable[[Run], None]) -> None:
@@ -73,10 +82,12 @@ async def _follow(execution: Execution, progress: Callable[[Run], None]) -> None
         job.cancel()
 
 
-async def _see_out(execution: Execution) -> None:
-    """Code may catch an interrupt and go on."""
-    while execution.started and not execution.done.done():
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.wrap_future(execution.done), _INTERRUPT_AGAIN_SECONDS)
-            return
+async def _interrupt(execution: Execution) -> None:
+    """Code may catch an interrupt and go on, or be waiting for a process and not hear it."""
+    while True:
+        children = execution.children.all()  # first, since an interrupt may orphan some
         execution.stop()
+        processes.kill(children)
+        done = asyncio.wrap_future(execution.done)
+        if not execution.started or (await asyncio.wait([done], timeout=_INTERRUPT_AGAIN_SECONDS))[0]:
+            return

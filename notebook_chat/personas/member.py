@@ -1,16 +1,19 @@
 """A persona on a chat's roster: its choices, and its agent's process while that runs."""
 
 import asyncio
+import math
 import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from ..agents import consents, environment, leases
 from ..agents.contract import McpServer
-from ..agents.failures import AgentFailure, sign_in_failure
+from ..agents.failures import AgentFailure, Untrusted, sign_in_failure
 from ..agents.log import AgentLog
+from ..agents.meter import Totals
 from ..conversation.controls import Option, Value
 from ..conversation.messages import Message
-from ..conversation.parts import Choice, Notice, Question, ToolCall
+from ..conversation.parts import Access, Choice, Notice, Question, ToolCall
 from ..conversation.transcript import Transcript
 from . import choices
 from .persona import Persona
@@ -28,7 +31,7 @@ Status = Literal["idle", "starting", "working", "needs_you", "failed"]
 
 @dataclass(frozen=True)
 class StartedIn:
-    """The folder's settings as they were when the agent started."""
+    """What the agent was given when it started."""
 
     plan: "Plan"
     settings: "FolderSettings"
@@ -53,11 +56,19 @@ class Surroundings(Protocol):
     def remembers(self) -> bool: ...
     @property
     def briefing(self) -> str: ...
+    @property
+    def access(self) -> Access: ...
     def changed(self, *, config: bool = False) -> None: ...
     def tell(self, notice: Notice) -> None: ...
     def titled(self, title: str) -> None: ...
     def thread(self, persona: str) -> Thread: ...
     def servers_for(self, member: "Member") -> list[McpServer]: ...
+
+    def follow(self, member: "Member") -> None:
+        """Give the work that its agent has begun by itself a turn."""
+
+    async def admit(self, turn: "Turn") -> bool:
+        """Returns once the budget has room for the turn, and says whether that took a wait."""
 
     async def screen(self, member: "Member", call: ToolCall) -> str | None:
         """Why a permission request must be refused without asking, if it must."""
@@ -86,6 +97,8 @@ class Member:
         self.sign_in_methods: list[Method] = []
         self.unanswered: Message | None = None  # it waits for an install or a sign-in
         self.restart_due = False
+        self.stopped_at = -math.inf  # when Stop was last asked for, if nothing has been sent since
+        self._leased: tuple[str, Totals] | None = None
         self._title = ""
 
     @property
@@ -110,6 +123,15 @@ class Member:
         variables = self.persona.traits.key_variables if self.persona else ()
         return {name: name not in self.seat.withheld for name in variables if os.environ.get(name)}
 
+    @property
+    def may_lack_variables(self) -> bool:
+        failure = None if self.signed_in or not self.persona else self.failure
+        return bool(failure and failure.failure.kind != "not_installed" and not isinstance(failure, Untrusted))
+
+    def variables(self) -> environment.Division:
+        persona = self.defined()
+        return environment.divide(persona.traits, persona.command, persona.env)
+
     def defined(self) -> Persona:
         if self.persona is None:
             raise AgentFailure(
@@ -129,12 +151,21 @@ class Member:
             return sign_in_failure(self.name, self.defined().traits, str(error))
         return None
 
-    def restart_if_folder_changed(self) -> None:
+    def restart_if_consent_changed(self) -> None:
         """Agents read some settings anew as they go, and an answer may have been taken back in another chat."""
         if self.session and (then := self.folder):
-            now = then.plan.folder_settings()
-            if now != then.settings or bool(self.chat.trust.known(now)) != then.trusted:
+            now, persona = then.plan.folder_settings(), self.defined()
+            same_folder = now == then.settings and bool(self.chat.trust.known(now)) == then.trusted
+            if not (same_folder and then.plan.passed <= consents.passed_variables(persona.traits, persona.command)):
                 self.stop_agent()
+
+    def keep_lease(self) -> None:
+        session = self.session
+        if not (session and self.chat.remembers) or self._leased == (session.id, session.meter.totals):
+            return
+        if self.chat.thread(self.name).session_id == session.id:
+            self._leased = session.id, session.meter.totals.model_copy(deep=True)
+            leases.keep(self.name, *self._leased, held=True)
 
     def warm(self) -> None:
         """Start the agent if it is not running, without waiting for it."""
@@ -188,8 +219,8 @@ class Member:
             self.stop_agent()
 
     async def leave(self) -> None:
-        if turn := self.turn:
-            turn.stop()
+        while turn := self.turn:  # its agent may go on by itself
+            turn.stop(with_agent=turn.prompt is None)
             await asyncio.wait([turn.task])
         await self.stop_agent()
 
@@ -204,6 +235,9 @@ class Member:
             await asyncio.wait(pending)
         if session:
             await session.close(patient=patient)
+            if self._leased and self._leased[0] == session.id:
+                self._leased = None
+                leases.keep(self.name, session.id, session.meter.totals, held=False)
             self.chat.changed(config=True)  # how it ended decides where its cost goes on from
 
     async def _start(self, closing: asyncio.Task[None] | None) -> "Session":
@@ -222,6 +256,7 @@ class Member:
             error = task.exception()
             self.failed(error if error is None or isinstance(error, AgentFailure) else AgentFailure(repr(error)))
         self.facts_changed()
+        self.work_began()
 
     def failed(self, failure: AgentFailure | None) -> None:
         self.failure = failure
@@ -254,10 +289,15 @@ class Member:
                         seat.choices[key] = option.value
             if not self.signed_in and not self.failure:
                 self.failed(self.hosted_fallback() or session.signed_out())  # known before anything is sent
+            self.keep_lease()
             if facts.title != self._title:
                 self._title = facts.title
                 self.chat.titled(facts.title)
         self.chat.changed()
+
+    def work_began(self) -> None:
+        if self.session and self.session.has_unfollowed_work and not self.turn:
+            self.chat.follow(self)
 
     def notice(self, notice: Notice) -> None:
         self.chat.tell(notice.model_copy(update={"title": f"{self.name}: {notice.title}"}))

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ..conversation.parts import Answer, Approval, Choice, Diff, FormField, Question, ToolCall
+from ..conversation.parts import Answer, Approval, Choice, Diff, Question, ToolCall
 from ..conversation.reply import Reply
 from ..errors import Refusal
+from .answers import checked
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class PermissionRequest:
     input: str  # the command or code
     paths: list[str]
     diffs: list[Diff]
+    arguments: dict[str, str] = field(default_factory=dict)  # a command's others, such as "cwd"
 
 
 Approver = Callable[[PermissionRequest], Awaitable[bool]]
@@ -92,8 +94,8 @@ class Requests:
         question, answered = self.waiting[question_id]
         if isinstance(question, Question) and question.state == "pending":
             if answers is not None:
-                checked = {field.name: _checked(field, answers.get(field.name)) for field in question.fields}
-                question.answers = {name: value for name, value in checked.items() if value is not None}
+                given = {entry.name: checked(entry, answers.get(entry.name)) for entry in question.fields}
+                question.answers = {name: value for name, value in given.items() if value is not None}
             question.state, question.by = "declined" if answers is None else "answered", person
             answered.set()
 
@@ -123,37 +125,10 @@ class Requests:
             self._changed()
 
     async def _ask_approver(self, approver: Approver, call: ToolCall) -> tuple[bool, str]:
+        author = self._reply.message.author
         diffs = [part for part in call.output if isinstance(part, Diff)]
-        request = PermissionRequest(self._reply.message.author, call.title, call.kind, call.input, call.paths, diffs)
+        request = PermissionRequest(author, call.title, call.kind, call.input, call.paths, diffs, call.arguments)
         try:
             return await approver(request), "Decided by the approve function."
         except Exception as error:
             return False, f"The approve function raised {type(error).__name__}: {error}"
-
-
-def _checked(field: FormField, value: Answer | None) -> Answer | None:
-    if value is None or value in ("", []):
-        if field.required:
-            raise Refusal(f"{field.label} is required.")
-        return None
-    values = [option.value for option in field.options]
-    match field.kind:
-        case "number" | "integer":
-            if isinstance(value, bool) or not isinstance(value, int | float):
-                raise Refusal(f"{field.label} must be a number.")
-            if field.kind == "integer" and value != int(value):
-                raise Refusal(f"{field.label} must be a whole number.")
-            if field.minimum is not None and value < field.minimum:
-                raise Refusal(f"{field.label} must be at least {field.minimum:g}.")
-            if field.maximum is not None and value > field.maximum:
-                raise Refusal(f"{field.label} must be at most {field.maximum:g}.")
-            return int(value) if field.kind == "integer" else value
-        case "select" if value in values:
-            return value
-        case "multiselect" if isinstance(value, list) and set(value) <= set(values):
-            return value
-        case "boolean" if isinstance(value, bool):
-            return value
-        case "text" if isinstance(value, str):
-            return value
-    raise Refusal(f"{field.label} has a value that the form does not offer.")

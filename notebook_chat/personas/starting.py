@@ -3,7 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from ..agents import launch, memory, methods
+from ..agents import launch, leases, memory, methods
 from ..agents.contract import McpServer
 from ..agents.process import AgentProcess
 from ..conversation.parts import Notice
@@ -31,6 +31,7 @@ async def start(member: Member) -> "Session":
         trusted = await member.chat.trust.decide(member.name, settings)
     member.folder = StartedIn(plan, settings, trusted)
     servers = [*member.chat.servers_for(member), *persona.servers()]  # now, so that ours loads as the agent starts
+    member.log.hide(plan.env[name] for name in plan.secrets)
     for server in servers:
         member.log.hide([*server.headers.values(), *server.env.values()])
     loading = [server.loading for server in servers if server.loading]
@@ -65,7 +66,9 @@ async def _greet(member: Member, persona: Persona, session: "Session") -> None:
 
 async def _open(member: Member, persona: Persona, session: "Session", servers: list[McpServer]) -> None:
     chat, thread = member.chat, member.chat.thread(member.name)
-    if not (thread.session_id and await session.resume(thread.session_id, thread.totals, servers)):
+    lease = leases.find(member.name, thread.session_id) if thread.session_id and chat.remembers else None
+    resumable = None if lease and lease.held_elsewhere else thread.session_id
+    if not (resumable and await session.resume(resumable, lease.totals if lease else thread.totals, servers)):
         await session.begin(servers)
         fresh = Thread()
         thread.session_id, thread.bookmark, thread.briefing, thread.context = None, fresh.bookmark, "", None

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 
 from ..conversation import routing
 from ..conversation.controls import Value
-from ..conversation.messages import Message
+from ..conversation.messages import Failure, Message
 from ..conversation.parts import Attachment
 from ..errors import AgentError, Refusal
+from ..personas.member import Member
 from ..personas.persona import Persona
 from ..personas.requests import Approver
 from .queue import Outgoing
 from .room import Room
+
+_NAMED_VARIABLES = 8
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Asking:
     timeout: float | None = None
     several: bool = False
     everyone: bool = False  # with no recipients named, the whole roster answers
+    typed: bool = False  # other text is data, in which only an opening mention of someone on the roster is an address
 
     def __post_init__(self) -> None:
         if self.timeout is not None and not (isinstance(self.timeout, int | float) and self.timeout > 0):
@@ -34,8 +38,9 @@ async def send(room: Room, asking: Asking, *, awaited: bool) -> Outgoing:
     room.check_open()
     roster = room.roster
     to = list(dict.fromkeys(roster.spelled(persona) for persona in asking.to or ()))
+    names = [] if to else [member.name for member in roster.members.values()]
     if not to:
-        to = routing.mentions(asking.text, roster.names)
+        to = routing.mentions(asking.text, roster.names) if asking.typed else routing.address(asking.text, names)[0]
         if to and not asking.everyone and (asking.several or len(to) == 1):
             roster.activate(to[-1])
     if not to and asking.everyone:
@@ -46,6 +51,7 @@ async def send(room: Room, asking: Asking, *, awaited: bool) -> Outgoing:
         raise AgentError(f"The message mentions {' and '.join(to)}. Use ask_all() for a reply from each, or pass to=.")
     attachments = await room.live.with_typed_references(asking.text, asking.attachments)
     item = Outgoing(asking.text, to, room.views.python_author, attachments, asking.approver, awaited=awaited)
+    item.names = None if asking.typed else names
     room.queue.check(item)
     await roster.give_head_start([roster.add(name) for name in to])
     return room.queue.submit(item)
@@ -68,9 +74,17 @@ async def ask(room: Room, asking: Asking) -> list[Message]:
         raise Timeout(f"{late} did not finish within {asking.timeout:g} s and was stopped. Raise timeout=.") from None
     room.settle()
     await room.saving.write_journal()
-    if failed := [reply.failure for reply in replies if reply.failure]:
-        raise AgentError("\n\n".join(f"{failure.message}\n{failure.detail}".strip() for failure in failed))
+    if failed := [_explained(turn.message.failure, turn.member) for turn in item.turns if turn.message.failure]:
+        raise AgentError("\n\n".join(failed))
     return replies
+
+
+def _explained(failure: Failure, member: Member) -> str:
+    lines = [failure.message, failure.detail]
+    if member.may_lack_variables and (names := member.variables().withheld):
+        listed = ", ".join(names[:_NAMED_VARIABLES]) + (", …" if len(names) > _NAMED_VARIABLES else "")
+        lines.append(f"It was not given the kernel's {listed}. If it needs one, pass that with Persona(env=…).")
+    return "\n".join(filter(None, lines))
 
 
 async def configure(room: Room, persona: str | Persona | None, choices: Mapping[str, Value]) -> None:

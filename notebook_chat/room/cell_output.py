@@ -11,6 +11,7 @@ from ..conversation.messages import Message
 from ..errors import Refusal
 from ..hosts import background
 from ..hosts.outputs import Output
+from ..storage import results
 from ..storage.notebook import Found
 from ..storage.record import METADATA_PREFIX, MIME, Bundle, Record, parse
 from .views import View
@@ -27,6 +28,9 @@ class CellOutput:
         self._room = room
         self.output: Output | None = None
         self.untouched: list[Any] | None = None  # pages that could not be read, and are put back as they were
+        self.held_results: set[str] = set()  # messages whose results the notebook already had, and so keeps
+        self.removal_offered = False
+        self._full = False
         self._pages: dict[int, Bundle] = {}
         self._starts = [0]  # the position of each page's first message
         self._widgets: list[str] = []  # the models that outputs show it by: its own, or its containers'
@@ -55,6 +59,50 @@ class CellOutput:
         self.untouched = found.unreadable
         text = f"The chat saved in this notebook was left untouched. {found.problem}"
         self._room.banners.set("record", f"{text} Until then, new messages are kept on this computer only.")
+
+    def keep_results(self, *, full: bool) -> None:
+        if full != self._full:
+            self._full = full
+            self.note_all()
+        self._offer_removal()
+
+    @property
+    def holds_results(self) -> bool:
+        return self._full or bool(self.held_results)
+
+    def found(self, records: list[Record]) -> None:
+        self.held_results = {m.id for record in records for m in record.messages if results.holds_results(m)}
+        self._offer_removal()
+
+    def _offer_removal(self) -> None:
+        room = self._room
+
+        async def keep() -> None:
+            self.removal_offered = True
+            room.changed(config=True)
+
+        async def remove() -> None:
+            await room.saving.write_journal()
+            if not room.saving.is_journalled:
+                self._offer_removal()
+                raise Refusal("They could not be put in the journal first, so they were left. Export the chat.")
+            self.held_results = set()
+            self.note_all()
+            room.changed(config=True)
+
+        due = self.held_results and not (self._full or self.removal_offered) and room.saving.mode == "notebook"
+        text = (
+            "This notebook holds what tools returned and what attachments held, which may be values from your data. "
+            "New ones are kept on this machine only."
+        )
+        actions = {"Remove from the notebook": remove, "Keep": keep}
+        room.banners.set("results", text if due else None, "info", actions, dismissed=keep)
+
+    def _copy(self, message: Message) -> Message:
+        from ..storage import pages
+
+        whole = self._full or message.id in self.held_results
+        return pages.bounded(message if whole else results.without_results(message))
 
     def note(self, message: Message) -> None:
         self._pages.pop(bisect_right(self._starts, self._room.transcript.position(message.id) or 0) - 1, None)
@@ -116,8 +164,8 @@ class CellOutput:
         for number, start in enumerate(starts):  # it grows as the last page fills
             if (bundle := self._pages.get(number)) is None:
                 if number + 1 < len(starts):
-                    part = [pages.bounded(message) for message in messages[start : starts[number + 1]]]
-                elif start + len(part := pages.filled_from(messages, start)) < len(messages):
+                    part = [self._copy(message) for message in messages[start : starts[number + 1]]]
+                elif start + len(part := pages.filled_from(messages, start, self._copy)) < len(messages):
                     starts.append(start + len(part))
                 bundle = self._pages[number] = pages.bundle(saving.record(part, number))
                 await asyncio.sleep(0)

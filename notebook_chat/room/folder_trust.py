@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..agents import consents
-from ..agents.failures import AgentFailure
+from ..agents.failures import Untrusted
 from ..agents.trust import FolderSettings
 from ..conversation.parts import Notice
 from ..conversation.shape import new_id
@@ -64,7 +64,7 @@ class FolderTrust:
         if asking is None or asking.answer.done():
             raise Refusal("That has already been answered.")
         settings = asking.settings
-        if answer == "without" and not _request(asking).optional:
+        if answer == "without" and _request(asking).binding:
             raise Refusal("That is not one of the choices.")
         if answer != "cancel":
             consents.keep_folder_answer(settings.agent, settings.folder, settings.digest, trusted=answer == "trust")
@@ -92,26 +92,29 @@ class FolderTrust:
         return asking.answer.result() == "trust"
 
 
-def _not_started(persona: str, settings: FolderSettings, why: str, otherwise: str) -> AgentFailure:
-    return AgentFailure(
+def _not_started(persona: str, settings: FolderSettings, why: str, otherwise: str) -> Untrusted:
+    return Untrusted(
         f"{persona} was not started, because this folder has settings for it: {settings.names}. {why}. "
         f"If you trust them, pass trust_folder=True to Chat(), {otherwise}."
     )
 
 
-def _request(asking: _Asking) -> TrustRequest:
-    settings = asking.settings
-    files = [
+def shown_files(settings: FolderSettings) -> list[FolderFile]:
+    return [
         FolderFile(
             path=settings.name_of(file),
             effects=[FolderEffect(kind=effect.kind, detail=effect.detail) for effect in file.effects],
         )
         for file in settings.files
     ]
+
+
+def _request(asking: _Asking) -> TrustRequest:
+    settings = asking.settings
     return TrustRequest(
         id=asking.id,
         persona=asking.personas[0],
         folder=str(settings.folder),
-        files=files,
-        optional=not (settings.unavoidable or settings.chooses_endpoint),
+        files=shown_files(settings),
+        binding="unavoidable" if settings.unavoidable else "endpoint" if settings.chooses_endpoint else None,
     )

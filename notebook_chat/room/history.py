@@ -3,6 +3,7 @@
 import contextlib
 from typing import TYPE_CHECKING
 
+from ..agents import leases
 from ..agents.failures import AgentFailure
 from ..agents.meter import Totals
 from ..conversation.catchup import Bookmark
@@ -107,6 +108,7 @@ class History:
         finally:
             if seated is None:
                 await member.leave()
+            leases.forget(name, session_id)
 
     async def _resume(self, session: AgentSession) -> None:
         name = session.persona

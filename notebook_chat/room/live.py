@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ..agents.contract import McpServer
 from ..agents.own_tools import SERVER_NAME
 from ..conversation.parts import Attachment, ToolCall
+from ..conversation.routing import is_command, without_address
 from ..hosts import host
 from ..kernel.activity import CellError, activity
 from ..personas.member import Member
@@ -16,6 +17,7 @@ from .live_guard import NotebookGuard
 if TYPE_CHECKING:
     from ..kernel.server import ToolServer
     from ..kernel.tools import Result, Tool
+    from .code_runs import CodeRuns
     from .live_cells import OpenNotebook
     from .room import Room
 
@@ -40,6 +42,12 @@ class Live:
         from .live_cells import OpenNotebook
 
         return OpenNotebook(self._room)
+
+    @cached_property
+    def runs(self) -> "CodeRuns":
+        from .code_runs import CodeRuns
+
+        return CodeRuns(self._room.banners, self._room.close)
 
     @property
     def beyond_schema(self) -> bool:
@@ -89,13 +97,15 @@ class Live:
         """Why an agent's own permission request must be refused without asking, if it must."""
         return self._guard.screen(member.turn.message, call) if member.turn else None
 
-    async def with_typed_references(self, text: str, attachments: list[Attachment]) -> list[Attachment]:
-        """`attachments`, plus the schema of each variable that `text` names with #."""
-        if self.access == "off" or "#" not in text:
+    async def with_typed_references(
+        self, text: str, attachments: list[Attachment], edited_from: str = ""
+    ) -> list[Attachment]:
+        """`attachments`, plus the schema of each variable that `text` newly names with #."""
+        if self.access == "off" or "#" not in text or is_command(without_address(text, self._room.roster.names), ()):
             return attachments
         from .live_references import with_typed
 
-        return await with_typed(text, attachments)
+        return await with_typed(text, attachments, edited_from)
 
     def grant(self, grants: list[str]) -> None:
         self.grants = list(dict.fromkeys([*self.grants, *grants]))
@@ -104,6 +114,9 @@ class Live:
     def revoke(self, grant: str) -> None:
         self.grants = [other for other in self.grants if other != grant]
         self._room.changed(config=True)
+
+    def revoke_all(self, persona: str) -> None:
+        self.grants = [grant for grant in self.grants if grant.partition(":")[2] != persona]
 
     def shown_grants(self) -> list[Grant]:
         split = [(grant, *grant.partition(":")) for grant in self.grants]

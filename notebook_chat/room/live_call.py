@@ -1,6 +1,5 @@
 """One call of a kernel tool: its card in the persona's reply, and the approval that it needs."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
 from ..conversation.parts import Choice, ToolCall
@@ -23,13 +22,25 @@ class Call:
     def __init__(self, live: "Live", turn: Turn) -> None:
         self._live, self.turn = live, turn
         self.card = ToolCall(title="Kernel tool", status="in_progress")
+        self._beyond_schema = False
 
     def show(self, **changes: object) -> None:
         for name, value in changes.items():
             setattr(self.card, name, value)
         self.turn.reply.put(self.card)
 
+    async def run(self, code: str) -> running.Run:
+        return await self._live.runs.run(self.card, code, self.show, self.turn)
+
+    def check_still_allowed(self) -> None:
+        """The level may have been lowered while the call waited or ran."""
+        if self._beyond_schema:
+            self.check_access()
+        elif self._live.access == "off":
+            raise Refusal('This chat has kernel="off".')
+
     def check_access(self) -> None:
+        self._beyond_schema = True
         if not self._live.beyond_schema:
             raise Refusal(
                 f'This chat has kernel="{self._live.access}", which allows only names, types, shapes and columns. '
@@ -51,22 +62,10 @@ class Call:
             choice = await self.turn.requests.permit(self.card, question, choices)
             if choice is None or choice.kind == "reject_once":
                 raise Rejected("The user did not allow this. Do not get at it another way; ask what they would like.")
+            self.check_access()
             if choice.kind == "allow_always":
                 live.grant(grants)
         self.show(status="in_progress")
-
-
-async def run_in_card(card: ToolCall, code: str, changed: Callable[[], None]) -> running.Run:
-    """Its outputs appear in the card as they come, under what is there."""
-    above = list(card.output)
-
-    def show(run: running.Run) -> None:
-        card.output, card.note = above + outputs.as_parts(run.outputs), run.waiting_for
-        changed()
-
-    run = await running.run(code, show)
-    show(run)
-    return run
 
 
 def result_of(run: running.Run, preface: str = "") -> Result:

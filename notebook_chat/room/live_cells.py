@@ -12,7 +12,7 @@ from ..hosts.outputs import colab_notebook
 from ..kernel import cells, files, limits, tools
 from ..kernel.activity import activity
 from ..kernel.tools import Result
-from .live_call import Call, result_of, run_in_card
+from .live_call import Call, result_of
 
 if TYPE_CHECKING:
     from .room import Room
@@ -125,7 +125,7 @@ async def _permit(call: Call, verb: str, what: str, runs: bool) -> None:
 
 async def _run(notebook: OpenNotebook, call: Call, cell_id: str, source: str, said: str) -> Result:
     """Not as a request from the browser, which would queue behind the blocking ask() that is waiting for it."""
-    finished = await run_in_card(call.card, source, call.show)
+    finished = await call.run(source)
     if not finished.failed:
         activity().ran_well(cell_id)
     if notebook.is_editable:

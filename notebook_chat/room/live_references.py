@@ -11,6 +11,7 @@ from ..conversation.routing import CODE, WORD_START
 from ..errors import Refusal
 from ..kernel import attachments, cells, files, limits, outputs, schema, variables
 from ..kernel.activity import CellError
+from ..personas.sendable import check_attachments
 from ..wire.live import Reference
 
 if TYPE_CHECKING:
@@ -20,8 +21,13 @@ if TYPE_CHECKING:
 _TYPED = re.compile(rf"{CODE}|(?m:^(?: {{4}}|\t).*)|{WORD_START}#([^\W\d]\w*)")
 
 
-async def with_typed(text: str, given: list[Attachment]) -> list[Attachment]:
-    typed = dict.fromkeys(match[1] for match in _TYPED.finditer(text) if match[1])
+def _typed_in(text: str) -> dict[str, None]:
+    return dict.fromkeys(match[1] for match in _TYPED.finditer(text) if match[1])
+
+
+async def with_typed(text: str, given: list[Attachment], edited_from: str) -> list[Attachment]:
+    earlier = _typed_in(edited_from)
+    typed = [name for name in _typed_in(text) if name not in earlier]
     known = variables.variables() if typed else {}
     names = [name for name in typed if name in known and not any(chip.label == name for chip in given)]
 
@@ -54,7 +60,9 @@ async def attach(room: "Room", reference: Reference) -> Attachment:
     live, name = room.live, reference.name
     values = live.beyond_schema
     if reference.kind == "file":
-        return await asyncio.to_thread(files.from_path, Path(room.cwd, name), room.cwd)
+        return of_file(
+            room, await asyncio.to_thread(files.from_path, Path(room.cwd, name), room.cwd), Path(room.cwd, name)
+        )
     if reference.kind == "variable" and live.access != "off":
         return await variables.looking(lambda: attachments.of_variable(name, variables.find(name), values=values))
     if not values:
@@ -64,6 +72,16 @@ async def attach(room: "Room", reference: Reference) -> Attachment:
     cell = cells.find(await live.notebook.cells(only=name), name)
     image = next(iter(outputs.images(cell.outputs)), None)
     return Attachment(kind="cell", label=cell.label, summary=_first_line(cell), text=cell.text(), image=image)
+
+
+def of_file(room: "Room", chip: Attachment, path: Path | None = None) -> Attachment:
+    """The open notebook holds outputs, however it is attached. Of an upload, only the name is known."""
+    notebook = room.saving.place.notebook.path
+    with contextlib.suppress(OSError):
+        if notebook and (path.samefile(notebook) if path else chip.label == notebook.name):
+            chip.needs = "ask"
+    check_attachments([chip], room.live.access)
+    return chip
 
 
 def of_error(error: CellError | None) -> Attachment:

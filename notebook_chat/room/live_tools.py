@@ -10,7 +10,7 @@ from ..kernel import cells, outputs, preview, schema, tools, variables
 from ..kernel.activity import activity
 from ..kernel.tools import Result
 from . import live_cells
-from .live_call import Call, Rejected, result_of, run_in_card
+from .live_call import Call, Rejected, result_of
 
 if TYPE_CHECKING:
     from .room import Room
@@ -34,6 +34,7 @@ async def answer(room: "Room", caller: str, tool: tools.Tool) -> Result:
 async def _answer(room: "Room", call: Call, tool: tools.Tool) -> Result:
     try:
         result = await _carry_out(room, call, tool)
+        call.check_still_allowed()
     except asyncio.CancelledError:
         gave_up = not call.turn.stopping.is_set()
         call.show(status="cancelled", note=f"{call.turn.member.name} stopped waiting" if gave_up else "")
@@ -63,7 +64,7 @@ async def _carry_out(room: "Room", call: Call, tool: tools.Tool) -> Result:
         case tools.RunPython():
             call.show(title="Run Python", kind="execute", input=tool.code, language="python")
             await call.permit("Run this in your kernel?", "Run", "run")
-            run = await run_in_card(call.card, tool.code, call.show)
+            run = await call.run(tool.code)
             call.card.title = "Ran Python"
             return result_of(run)
         case tools.InsertCell():

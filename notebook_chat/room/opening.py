@@ -1,15 +1,16 @@
 """Finds the room that a `Chat(…)` call means, and brings it in line with the call's arguments."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..conversation.shape import new_id
-from ..hosts import background, host
+from ..hosts import host
 from ..hosts.outputs import colab_notebook
 from ..personas.persona import Persona
 from ..storage.identity import is_dependable, key_for_cell
-from ..storage.journal import Journal
+from ..storage.journal import Journal, JournalError
 from ..storage.notebook import SavedNotebook
 from ..wire.state import KernelAccess, SaveMode
 from .restoring import restore
@@ -24,6 +25,7 @@ class Arguments:
     budget: float | None
     kernel: KernelAccess
     save: SaveMode
+    full: bool  # the notebook holds results too
     trust_folder: bool | None
 
 
@@ -41,12 +43,20 @@ def locate(name: str | None, save: SaveMode) -> Place | None:
     scope = str(path or os.path.abspath(host.shell().starting_dir))
     notebook = SavedNotebook(path, colab_notebook()) if save != "off" else SavedNotebook(path, lambda: None)
     key = f"name:{name}" if name is not None else _key_for(cell, scope, notebook) if cell else f"cell:{new_id()}#0"
-    if host.is_colab():  # only this thread may ask Colab, and there is no need to if the journal has the chat
-        notebook = SavedNotebook(None) if Journal.find(scope, key) else notebook
+    if host.is_colab():  # only this thread may ask Colab, and there is no need to if the journal has it all
+        notebook = SavedNotebook(None) if _journal_has_all(scope, key) else notebook
         notebook.cells  # noqa: B018
     # A batch run of an unknown notebook could not be found again, and must not be taken for another's.
     journalled = path is not None or cell is None or cell.attended
     return Place(scope, key, notebook, cell.id if cell else None, journalled)
+
+
+def _journal_has_all(scope: str, key: str) -> bool:
+    """Only the notebook can say whose results it holds."""
+    with contextlib.suppress(JournalError):
+        for journal in Journal.find(scope, key)[:1]:
+            return bool((entry := journal.chat()) and not entry.notebook_holds_results)
+    return False
 
 
 def _key_for(cell: host.Cell, scope: str, notebook: SavedNotebook) -> str:
@@ -89,8 +99,11 @@ def _resume(room: Room, arguments: Arguments) -> Room:
     if (room.cwd, room.live.access == "off") != (arguments.cwd, arguments.kernel == "off"):
         for member in room.roster.members.values():
             member.restart()
-    room.cwd, room.saving.mode = arguments.cwd, arguments.save
+    room.cwd, room.saving.mode_from_code = arguments.cwd, arguments.save
     _apply(room, arguments)
+    for member in room.roster.members.values():
+        if not member.turn:
+            member.restart_if_consent_changed()
     return room
 
 
@@ -98,13 +111,12 @@ def _apply(room: Room, arguments: Arguments) -> None:
     """An argument that changed since the last run wins. An unchanged one yields to what was done in the widget."""
     roster, saving = room.roster, room.saving
     room.live.access, room.trust.from_code = arguments.kernel, arguments.trust_folder
+    saving.output.keep_results(full=arguments.full)
     names = [roster.spelled(persona) for persona in arguments.personas]
     before = {name.casefold() for name in saving.arguments or []}
     for key in before - {name.casefold() for name in names}:
         if member := roster.members.get(key):
-            room.queue.hold(member.name)
-            roster.unseat(member)
-            background.spawn(member.leave())
+            roster.dismiss(member)
         roster.undefine(key)
     for name, persona in zip(names, arguments.personas, strict=True):
         if name.casefold() not in before:

@@ -21,7 +21,7 @@ _QUICK_NOTEBOOK_BYTES = MB
 async def restore(room: Room, place: Place, mode: SaveMode) -> None:
     """Show the newest page of a long chat at once. The rest is read before anything needs it."""
     saving = room.saving
-    saving.place, saving.mode = place, mode
+    saving.place, saving.mode_from_code = place, mode
     if mode == "off":
         return
     journalled = place.journalled and any(_open_journal(room, j) for j in Journal.find(place.scope, place.key))
@@ -43,6 +43,7 @@ def _open_journal(room: Room, journal: Journal) -> bool:
     saving = room.saving
     saving.journal, saving.id, saving.deleted, saving.last_config = journal, entry.id, deleted, entry.config
     saving.arguments, saving.budget_from_code = entry.config.arguments, entry.budget_from_code
+    saving.kept_out, saving.output.removal_offered = entry.config.kept_out, entry.removal_offered
     room.roster.reseat(entry.seats, entry.config.active)
     room.budget.dollars, room.live.grants = entry.budget, entry.grants
     room.queue.restore(entry.queue)
@@ -78,6 +79,7 @@ async def _read_the_rest(room: Room, delay: float) -> None:
             room.transcript.replace(merge(room.transcript.messages, older))
     if found.records:
         _take_config(room, found.records)
+        saving.output.found(found.records)
         await _take_conversations(room, found.records)
 
 
@@ -100,6 +102,7 @@ def _take_config(room: Room, records: list[Record]) -> None:
         seats = {key: member.seat for key, member in room.roster.members.items()}
         room.roster.reseat([saved.onto(seats.get(saved.name.casefold())) for saved in config.personas], config.active)
         saving.last_config, saving.arguments = config, config.arguments
+        saving.kept_out |= config.kept_out  # a notebook can hide a transcript, but not publish one
 
 
 async def _take_conversations(room: Room, records: list[Record]) -> None:

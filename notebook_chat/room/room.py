@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..agents.contract import McpServer
 from ..conversation.messages import Message
-from ..conversation.parts import Notice, ToolCall
+from ..conversation.parts import Access, Notice, ToolCall
 from ..conversation.transcript import Transcript
 from ..errors import AgentError
 from ..hosts import background
@@ -119,10 +119,15 @@ class Room:
 
     async def stop(self, persona: str | None = None) -> None:
         self.queue.hold(persona)
-        if turns := [turn for turn in self.turns if persona in (None, turn.member.name)]:
-            for turn in turns:
-                turn.stop()
+        for member in self.roster.members.values():
+            if persona in (None, member.name):
+                member.stopped_at = asyncio.get_running_loop().time()
+        turns = [turn for turn in self.turns if persona in (None, turn.member.name)]
+        for turn in turns:
+            turn.stop()
+        while turns:  # an agent that goes on by itself is stopped at once
             await asyncio.wait([turn.task for turn in turns])
+            turns = [turn for turn in self.turns if turn.stopping.is_set() and not turn.task.done()]
 
     async def close(self) -> None:
         self.closed = True
@@ -142,6 +147,19 @@ class Room:
     @property
     def remembers(self) -> bool:
         return self.saving.mode != "off"
+
+    @property
+    def access(self) -> Access:
+        return self.live.access
+
+    def follow(self, member: Member) -> None:
+        if self.closed or self.roster.members.get(member.name.casefold()) is not member:
+            member.stop_agent(patient=False)
+        else:
+            self.queue.follow(member)
+
+    async def admit(self, turn: "Turn") -> bool:
+        return await self.budget.admit(turn)
 
     def tell(self, notice: Notice) -> None:
         self.transcript.add(Message(role="system", parts=[notice]))

@@ -122,10 +122,21 @@ class Roster:
         self._room.changed(config=True)
 
     async def remove(self, persona: str | Persona) -> None:
-        member = self.get(persona)
+        await asyncio.shield(self.dismiss(self.get(persona)))  # an interrupt must not leave it running
+
+    def dismiss(self, member: Member) -> asyncio.Task[None]:
         self._room.queue.hold(member.name)
+        self._room.live.revoke_all(member.name)
         self.unseat(member)
-        await asyncio.shield(background.spawn(member.leave()))  # an interrupt must not leave it running
+        return background.spawn(member.leave())
+
+    def sharing_agent(self, member: Member) -> list[Member]:
+        own = member.defined()
+        return [
+            other
+            for other in self.members.values()
+            if other.persona and (other.persona.agent, other.persona.command) == (own.agent, own.command)
+        ]
 
     async def give_head_start(self, members: list[Member]) -> None:
         """Have their processes begin before anything else is done, since everything else can overlap with that."""

@@ -58,7 +58,8 @@ class Saving:
 
     def __init__(self, room: "Room") -> None:
         self._room = room
-        self.mode: SaveMode = "off"
+        self.mode_from_code: SaveMode = "off"
+        self.kept_out = False  # by the person, which outlasts the code
         self.place = Place("", "", SavedNotebook(None), journalled=False)
         self.id = new_id()
         self.journal: Journal | None = None
@@ -77,6 +78,10 @@ class Saving:
         self.wanted = asyncio.Event()
         self.switching = asyncio.Lock()  # held while one conversation gives way to another
         self._root: str | None = None
+
+    @property
+    def mode(self) -> SaveMode:
+        return "local" if self.kept_out and self.mode_from_code == "notebook" else self.mode_from_code
 
     @property
     def notebook_name(self) -> str | None:
@@ -99,7 +104,7 @@ class Saving:
     def absorb(self, messages: list[Message]) -> None:
         """Merge in another copy of this conversation."""
         transcript = self._room.transcript
-        if news := [m for m in messages if (own := transcript.get(m.id)) is None or m.revision > own.revision]:
+        if news := [m for m in messages if (own := transcript.get(m.id)) is None or m.rank > own.rank]:
             self._unsaved |= {message.id: message for message in news}
             for thread in self.threads.values():
                 thread.bookmark.unfinished += [message.id for message in news if not transcript.get(message.id)]
@@ -126,6 +131,7 @@ class Saving:
         """Make another conversation the current one."""
         await self.write_journal()
         self.conversation, self.threads = entry.conversation, entry.threads
+        self._room.live.grants = []
         self._unsaved = {message.id: message for message in messages}
         self._room.transcript.replace(messages)
         self._room.changed(config=True)
@@ -155,7 +161,11 @@ class Saving:
         roster = self._room.roster
         personas = [SavedPersona.of(member.seat) for member in roster.members.values()]
         now = Config(
-            changed=self.last_config.changed, personas=personas, active=roster.active, arguments=self.arguments
+            changed=self.last_config.changed,
+            personas=personas,
+            active=roster.active,
+            arguments=self.arguments,
+            kept_out=self.kept_out,
         )
         if now != self.last_config:
             self.last_config = now.model_copy(update={"changed": time.time()})
@@ -202,6 +212,8 @@ class Saving:
             queue=room.queue.unsent,
             budget=room.budget.dollars,
             budget_from_code=self.budget_from_code,
+            notebook_holds_results=self.output.holds_results,
+            removal_offered=self.output.removal_offered,
         )
         entry = ConversationEntry(conversation=self.conversation, threads=self.threads, spending=room.budget.spending)
         heads = chat.model_dump_json(), entry.model_dump_json()

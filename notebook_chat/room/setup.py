@@ -145,7 +145,7 @@ class Setup:
         self, member: Member, progress: SetupProgress, work: Callable[[Job], Awaitable[None]] | None = None
     ) -> None:
         self._room.check_open()
-        if busy := next((other for other in self._sharing_agent(member) if other.name in self._jobs), None):
+        if busy := next((other for other in self._room.roster.sharing_agent(member) if other.name in self._jobs), None):
             raise Refusal(f"{busy.name} is already being set up. Wait for that, or cancel it.")
         job = self._jobs[member.name] = Job(progress)
         self._problems.pop(member.name, None)
@@ -159,7 +159,7 @@ class Setup:
                 await work(job)
             signed_in = job.progress.stage == "sign_in"
             job.progress, self._looked = SetupProgress(persona=member.name, stage="start"), 0.0
-            for sharer in self._sharing_agent(member):
+            for sharer in self._room.roster.sharing_agent(member):
                 if sharer is member or sharer.failure:
                     await self._start_again(sharer)
             if (
@@ -193,16 +193,8 @@ class Setup:
             held = [queue.find(item.id) for item in queue.shown if item.held and member.name in item.to]
             queue.ask_again(question, member.name)
             for item in held:
-                queue.edit(item, item.text, item.to, held=False)
+                queue.release(item)
         self._room.changed()
-
-    def _sharing_agent(self, member: Member) -> list[Member]:
-        own = member.defined()
-        return [
-            other
-            for other in self._room.roster.members.values()
-            if other.persona and (other.persona.agent, other.persona.command) == (own.agent, own.command)
-        ]
 
     def _show(self, job: Job, **fields: object) -> None:
         job.progress = job.progress.model_copy(update=fields)

@@ -55,5 +55,7 @@ def _persona(room: "Room", member: Member) -> PersonaState:
         account=session.facts.account if session else None,
         quota=session.facts.quota if session else [],
         keys=member.keys,
+        waits_for_budget=member.turn is not None and room.budget.holds_back(member.turn),
+        may_lack_variables=member.may_lack_variables,
         takes_images=session.takes_images if session else None,
     )

@@ -75,6 +75,7 @@ class Views:
         """The widget has been replaced, and its views with it."""
         self.all.clear()
         self.people = []
+        self._room.queue.views_changed(self.all)
 
     def with_document(self) -> View | None:
         """The one browser that should act on the notebook: the last one heard from that can."""
@@ -98,6 +99,7 @@ class Views:
             answer.set_result(result) if error is None else answer.set_exception(Refusal(error))
 
     def _count_people(self) -> None:
+        self._room.queue.views_changed(self.all)
         people = sorted({view.person.id: view.person for view in self.all.values()}.values(), key=lambda p: p.id)
         if people != self.people:
             before, self.people = self.people, people

@@ -35,6 +35,7 @@ PRAGMA user_version = {FORMAT};
 _PUT_MESSAGE = """
 INSERT INTO messages VALUES (?, ?, ?, ?, ?) ON CONFLICT (conversation, id)
 DO UPDATE SET revision = excluded.revision, json = excluded.json WHERE excluded.revision > revision
+    OR (excluded.revision = revision AND instr(json, '"left_out":true') AND NOT instr(excluded.json, '"left_out":true'))
 """
 
 Row = tuple[str, float, int, str]
@@ -61,6 +62,8 @@ class ChatEntry(Header):
     queue: list[Unsent] = []
     budget: float | None = None
     budget_from_code: float | None = None
+    notebook_holds_results: bool = True  # as far as is known
+    removal_offered: bool = False
 
 
 class ConversationEntry(Shape):

@@ -33,6 +33,8 @@ class Piece:
 
 
 def pieces(message: Message) -> Iterator[Piece]:
+    if message.unprompted:
+        yield _aside("Went on by itself")
     if message.shared:
         count = message.shared.count
         yield _aside(f"Read {count} earlier message{'s' * (count != 1)}", message.shared.text)
@@ -47,11 +49,14 @@ def pieces(message: Message) -> Iterator[Piece]:
             case Notice():
                 yield _aside(part.title, part.detail)
             case Attachment():
-                yield _aside(f"Attached {part.label} {part.summary}", part.text, part.image)
+                yield _aside(f"Attached {part.label} {part.summary}", part.text, part.image, _left_out(part))
             case ToolCall():
                 undo = part.cell_change.before if part.cell_change else None
+                given = "\n".join(f"{name}: {value}" for name, value in part.arguments.items())
                 folded = [output for output in part.output if not isinstance(output, Image)]
-                yield _aside(words.tool_line(part), part.input, *folded, undo and f"Replaced:\n{undo}")
+                yield _aside(
+                    words.tool_line(part), part.input, given, *folded, undo and f"Replaced:\n{undo}", _left_out(part)
+                )
                 yield from (_output(output) for output in part.output if isinstance(output, Image))
             case Question():
                 yield _aside(part.message, words.answers(part))
@@ -59,6 +64,10 @@ def pieces(message: Message) -> Iterator[Piece]:
         yield _aside(message.failure.message, message.failure.detail)
     if message.role == "persona" and (footer := words.footer(message)):
         yield _aside(footer)
+
+
+def _left_out(part: ToolCall | Attachment) -> str:
+    return words.LEFT_OUT if part.left_out else ""
 
 
 def _aside(title: str, *inside: str | Output | None) -> Piece:

@@ -1,7 +1,7 @@
 """The cell outputs that hold a chat. It is split into pages, so that a turn rewrites only the last one."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..conversation.messages import Message
 from ..conversation.parts import Attachment, Diff, Html, Image, Notice, Output, Part, Text, ToolCall
@@ -44,11 +44,11 @@ def joined(bundles: Sequence[Bundle]) -> Bundle:
     }
 
 
-def filled_from(messages: Sequence[Message], start: int) -> list[Message]:
+def filled_from(messages: Sequence[Message], start: int, copy: Callable[[Message], Message]) -> list[Message]:
     """As many as fit a page, and at least one. Every turn rewrites the last page, so its size is bounded too."""
     page: list[Message] = []
     chars = 0
-    for message in map(bounded, messages[start : start + _PAGE_MESSAGES]):
+    for message in map(copy, messages[start : start + _PAGE_MESSAGES]):
         chars += len(message.model_dump_json(exclude_none=True))
         if page and chars > _PAGE_CHARS:
             break
@@ -77,8 +77,11 @@ def _part(part: Part) -> Part:
         update = {"image": None, "text": _IMAGE_CUT} if _too_large(part.image) else {"text": _cut(part.text)}
         return part.model_copy(update=update)
     if isinstance(part, ToolCall):
+        arguments = {name: _cut(value) for name, value in part.arguments.items()}
         output = [_output(item) for item in part.output]
-        return part.model_copy(update={"input": _cut(part.input), "output": output, "cell_change": None})
+        return part.model_copy(
+            update={"input": _cut(part.input), "arguments": arguments, "output": output, "cell_change": None}
+        )
     return part.model_copy()
 
 

@@ -53,6 +53,7 @@ class Config(Shape):
     personas: list[SavedPersona] = Field(default=[], max_length=100)
     active: str | None = None
     arguments: list[str] | None = None  # the personas that Chat(…) named when it last ran
+    kept_out: bool = False  # the person chose to keep the transcript out of the notebook
 
 
 class Conversation(Shape):
@@ -106,11 +107,11 @@ def parse(saved: Any) -> Record:
 
 
 def merge(*copies: Iterable[Message]) -> list[Message]:
-    """Each message once, in order. Of two versions the later revision wins, and then the earlier copy."""
+    """Each message once, in order. Of two versions the higher rank wins, and then the earlier copy."""
     merged: dict[str, Message] = {}
     for copy in copies:
         for message in copy:
-            if message.id not in merged or message.revision > merged[message.id].revision:
+            if message.id not in merged or message.rank > merged[message.id].rank:
                 merged[message.id] = message
     return sorted(merged.values(), key=lambda message: (message.created, message.id))
 
@@ -124,4 +125,6 @@ def at_rest(message: Message) -> Message:
     message.settle()
     if message.streaming:
         message.streaming, message.stop_reason = False, "interrupted"
+    elif message.stop_reason == "still_running":
+        message.stop_reason = "interrupted"
     return message

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from ..conversation.cost import as_shown
 from ..conversation.messages import Message
 from ..conversation.parts import Question, ToolCall
 
@@ -9,18 +10,20 @@ _STOPS = {
     "cancelled": "stopped",
     "budget": "stopped at the budget",
     "interrupted": "cut off before it finished",
+    "still_running": "asked to stop, but its code ran on",
     "max_tokens": "reached the length limit",
     "max_turn_requests": "reached the step limit",
     "refusal": "declined to go on",
     "error": "failed",
 }
+LEFT_OUT = "The rest is kept only on the machine where this happened."
 _COST_MARKS = {"estimated": "~{}", "at_least": "≥ {}", "simulated": "{} simulated", "reported": "{}"}
 
 
 def dollars(amount: float) -> str:
-    if 0 < amount < 0.00005:
+    if amount and not as_shown(amount):
         return "<$0.0001"
-    return f"${amount:,.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"
+    return f"${as_shown(amount):,.4f}".removesuffix("0").removesuffix("0")
 
 
 def when(message: Message) -> str:

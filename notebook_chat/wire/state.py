@@ -5,10 +5,10 @@ from typing import Literal
 from ..conversation.controls import ContextUse, Option, PlanStep, Quota, SlashCommand
 from ..conversation.cost import Spending
 from ..conversation.messages import Failure
-from ..conversation.parts import Level
+from ..conversation.parts import Access, Level
 from ..conversation.shape import Shape
 
-KernelAccess = Literal["off", "schema", "ask", "auto"]
+KernelAccess = Access
 TrustAnswer = Literal["trust", "without", "cancel"]
 SaveMode = Literal["notebook", "local", "off"]
 
@@ -29,6 +29,8 @@ class PersonaState(Shape):
     account: str | None  # who pays
     quota: list[Quota]
     keys: dict[str, bool]  # API key variables in the kernel that the agent reads, and whether each is passed on
+    waits_for_budget: bool
+    may_lack_variables: bool  # it has failed, and has not yet answered
     takes_images: bool | None  # None until it has started
 
 
@@ -76,7 +78,16 @@ class TrustRequest(Shape):
     persona: str
     folder: str
     files: list[FolderFile]
-    optional: bool  # it can start without them
+    binding: Literal["endpoint", "unavoidable"] | None  # why it cannot start without them
+
+
+class Chip(Shape):
+    """An attachment, without its content."""
+
+    kind: str
+    label: str
+    summary: str
+    needs: Access | None
 
 
 class Queued(Shape):
@@ -84,8 +95,10 @@ class Queued(Shape):
     text: str
     to: list[str]
     author: str
-    attachments: list[str]  # their labels
+    attachments: list[Chip]
     held: bool  # after Stop it waits for a click
+    editing: bool
+    problem: str  # why it could not go
 
 
 class BannerAction(Shape):

@@ -35,15 +35,29 @@ class Resend(Command):
     type: Literal["resend"] = "resend"
     message: str
     text: str
+    kept: list[int]  # the positions of the attachments that the editor still shows
 
 
 class EditQueued(Command):
-    """Change a waiting message. `held` keeps it back, as while it is being edited; False lets it go."""
+    """An editor has opened on a waiting message, or has been cancelled."""
 
     type: Literal["edit_queued"] = "edit_queued"
     queued: str
+    editing: bool
+
+
+class SaveQueued(Command):
+    type: Literal["save_queued"] = "save_queued"
+    queued: str
     text: str
-    held: bool
+    kept: list[int]  # the positions of the attachments that the editor still shows
+
+
+class SendQueued(Command):
+    """Let a held message go."""
+
+    type: Literal["send_queued"] = "send_queued"
+    queued: str
 
 
 class DropQueued(Command):
@@ -95,15 +109,6 @@ class SetOption(Command):
     persona: str
     option: str  # its id
     value: Value
-
-
-class PassKey(Command):
-    """Pass one of the kernel's API key variables to a persona, or withhold it."""
-
-    type: Literal["pass_key"] = "pass_key"
-    persona: str
-    variable: str
-    passed: bool
 
 
 class Log(Shape):

@@ -49,10 +49,11 @@ def test_a_persona_is_told_what_its_namesake_said_on_another_machine(make_chat, 
     assert (shared.count, "\nearly\n" in shared.text, "Echo: late" in shared.text) == (4, True, True)
 
 
-def test_a_slash_command_says_that_its_attachments_were_not_sent(make_chat, agents):
-    reply = make_chat(bot()).ask("/review", attach="some notes")
-    assert agents.prompts() == ["/review"]
-    assert "not sent" in reply.parts[0].title
+def test_a_slash_command_with_attachments_is_refused_before_anything_is_sent(make_chat, agents):
+    chat = make_chat(bot())
+    with pytest.raises(ValueError, match="A slash command goes alone"):
+        chat.ask("/review", attach="some notes")
+    assert (agents.prompts(), chat.messages) == ([], [])
 
 
 def test_a_persons_words_are_not_read_as_markdown_in_an_export(make_chat, workspace):

@@ -56,7 +56,7 @@ def test_a_retry_that_waited_through_new_chat_brings_its_question(make_chat):
     do(chat, "retry", message=chat.messages[-1].id)
     do(chat, "new_chat")
     (held,) = do(chat, "hello").state.queue
-    do(chat, "edit_queued", queued=held.id, text=held.text, held=False)
+    do(chat, "send_queued", queued=held.id)
     assert [message.role for message in chat.messages] == ["person", "persona"]
 
 
@@ -70,5 +70,5 @@ def test_a_saved_message_sent_again_gets_one_reply_however_it_names_its_personas
         file.write_text(json.dumps(record))
         other = make_chat(bot())
         other.load(file)
-        do(other, "resend", message=other.messages[0].id, text="say two")
+        do(other, "resend", message=other.messages[0].id, text="say two", kept=[])
         assert said(other)[2:] == ["say two", "two"]

@@ -59,7 +59,7 @@ def test_queued_messages_come_back_held_after_a_restart(kernel, tmp_path):
     kernel.run("from tests.api.viewer import do, said\nchat = Chat(bot(), name='a')")
     (item,) = kernel.value("do(chat, 'hello').state.model_dump()['queue']")
     assert (item["text"], item["held"], kernel.value("chat.busy")) == ("say later", True, False)
-    kernel.run(f"do(chat, 'edit_queued', queued={item['id']!r}, text='say later', held=False)")
+    kernel.run(f"do(chat, 'send_queued', queued={item['id']!r})")
     assert kernel.value("said(chat)")[-2:] == ["say later", "later"]
     assert "some notes" in Agents(tmp_path).prompts()[-1]
     restart(kernel)

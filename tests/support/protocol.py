@@ -16,7 +16,7 @@ REQUESTS = {
     "$/cancel_request": schema.CancelRequestNotification,
     "session/set_mode": schema.SetSessionModeRequest,
 }
-OUTSIDE_THE_SCHEMA = ("start", "session/set_model")  # the agent's own log line, and a call that ACP has since dropped
+OUTSIDE_THE_SCHEMA = ("start", "session/set_model", "_session/goal")  # a log line, a dropped call, and Codex's own
 
 
 def shape_of(entry):

@@ -12,6 +12,8 @@ The last line of a prompt says what to do:
                   {"result": {...}} (merged into the response)  {"cost": dollars or null} (for this turn)
                   {"requests": [params]} (permission requests, all at once)  {"tool_output": characters}
                   {"buffer": true} (the rest of the turn goes out in one write)
+                  {"shell": command} (started, and not waited for)
+                  {"afterwards": [steps]} (run once the turn has been answered, as work of the agent's own)
   anything else   a thought, then "Echo: " and the line
 A turn uses 1,240 tokens and $0.03. The model "tiny" has no effort, and the model "broken" is refused.
 
@@ -25,6 +27,7 @@ import itertools
 import json
 import os
 import queue
+import subprocess
 import sys
 import threading
 import uuid
@@ -168,6 +171,8 @@ class Session:
                     pool.map(lambda params: self.request("session/request_permission", params), requests)
             case {"tool_output": size}:
                 self.update("tool_call", toolCallId="large", title="Print", status="completed", rawOutput="x" * size)
+            case {"shell": command}:
+                subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
             case {"buffer": True}:
                 buffered.append("")
             case _:
@@ -211,7 +216,10 @@ class Session:
         self.update("usage_update", used=min(32000 * len(self.saved["prompts"]), 200000), size=200000, **cost)
         usage = {"inputTokens": 1000, "outputTokens": 240, "totalTokens": 1240}
         reason = "cancelled" if self.cancelled.is_set() else "end_turn"
-        return send(id=request_id, result={"stopReason": reason, "usage": usage, **turn["result"]})
+        send(id=request_id, result={"stopReason": reason, "usage": usage, **turn["result"]})
+        for step in turn.get("afterwards", []):
+            self.step(step, {})
+        return None
 
 
 def open_session(method, params):
@@ -261,7 +269,7 @@ def handle(method, params):
 
 def main():
     HOME.mkdir(exist_ok=True)
-    log(method="start", env=sorted(os.environ), parent=os.getppid())
+    log(method="start", env=dict(os.environ), parent=os.getppid())
     for line in sys.stdin:
         message = json.loads(line)
         method, params = message.get("method"), message.get("params") or {}

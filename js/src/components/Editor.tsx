@@ -1,23 +1,35 @@
+import { X } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { dotted } from "../format";
 import { composing } from "../hosts/keys";
+import type { Chip } from "../wire";
+import { Decide } from "./Decide";
 import "./editor.css";
 
 interface Props {
   label: string;
   text: string;
+  attachments: Chip[];
   action: string;
-  /** The text may be left empty, as beside an attachment. */
-  optional?: boolean;
-  onSave(text: string): Promise<unknown>;
+  /** `kept` has the positions of the attachments that are still shown. */
+  onSave(text: string, kept: number[]): Promise<unknown>;
   onCancel(): void;
 }
 
-/** Changes a message in place, with the keys of the input. */
-export function Editor({ label, text, action, optional, onSave, onCancel }: Props) {
+function names(text: string, variable: string): boolean {
+  return text.match(/#[\p{L}\p{N}_]+/gu)?.includes(`#${variable}`) ?? false;
+}
+
+/** Changes a message in place, with the keys of the input. What it shows is what goes. */
+export function Editor({ label, text, attachments, action, onSave, onCancel }: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
   const [draft, setDraft] = useState(text);
+  const [removed, setRemoved] = useState<number[]>([]);
   const [saving, setSaving] = useState(false);
-  const unready = saving || !(optional || draft.trim());
+  // A variable goes with its #name.
+  const unnamed = ({ kind, label }: Chip) => kind === "variable" && names(text, label) && !names(draft, label);
+  const kept = [...attachments.entries()].filter(([position, chip]) => !removed.includes(position) && !unnamed(chip));
+  const unready = saving || !(kept.length || draft.trim());
   useLayoutEffect(() => {
     field.current?.focus({ preventScroll: true });
     field.current?.setSelectionRange(text.length, text.length);
@@ -26,8 +38,16 @@ export function Editor({ label, text, action, optional, onSave, onCancel }: Prop
   async function save() {
     if (unready) return;
     setSaving(true);
-    await onSave(draft);
+    await onSave(
+      draft,
+      kept.map(([position]) => position),
+    );
     setSaving(false);
+  }
+
+  function remove(position: number) {
+    setRemoved([...removed, position]);
+    field.current?.focus({ preventScroll: true });
   }
 
   function onKeyDown(event: KeyboardEvent) {
@@ -48,6 +68,16 @@ export function Editor({ label, text, action, optional, onSave, onCancel }: Prop
         value={draft}
         onInput={({ currentTarget }) => setDraft(currentTarget.value)}
       />
+      <ul class="draft-chips" aria-label="Attached">
+        {kept.map(([position, { kind, label, summary, needs }]) => (
+          <li key={position} class="tag">
+            <bdi class="clip">{dotted(label, summary, kind === "variable" && needs !== "schema" && "with values")}</bdi>
+            <Decide class="icon-button" label={`Remove ${label}`} onClick={() => remove(position)}>
+              <X />
+            </Decide>
+          </li>
+        ))}
+      </ul>
       <button type="button" class="button" onClick={onCancel}>
         Cancel
       </button>

@@ -1,6 +1,7 @@
 import { CircleAlert, Info, TriangleAlert, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Banner } from "../wire";
+import { Decide } from "./Decide";
 import { IconButton } from "./IconButton";
 import "./note.css";
 
@@ -26,9 +27,9 @@ export function Note({ level, children, actions = [], onDismiss }: Props) {
           {children}
         </div>
         {actions.map(([label, onClick]) => (
-          <button key={label} type="button" class="button" onClick={onClick}>
+          <Decide key={label} onClick={() => onClick()}>
             {label}
-          </button>
+          </Decide>
         ))}
       </div>
       {onDismiss && <IconButton icon={X} label="Dismiss" onClick={onDismiss} />}

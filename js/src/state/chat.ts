@@ -29,7 +29,7 @@ const NOTHING_YET: State = {
   mention_only: false,
   busy: false,
   queue: [],
-  spending: { dollars: null, estimated: false, partial: false, rows: [] },
+  spending: { dollars: null, footed: null, estimated: false, partial: false, rows: [] },
   budget: null,
   banners: [],
   save: "off",

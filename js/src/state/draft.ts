@@ -92,7 +92,9 @@ export class Draft {
         this.keepSoon();
         return true;
       },
-      (error: Error) => this.refuse(error.message),
+      // Several files may fail at once, and each must be named.
+      (error: Error) =>
+        this.refuse([...new Set([...(this.chat.problem.peek()?.split("\n") ?? []), error.message])].join("\n")),
     );
     const loading = { label, attached: attached.finally(() => remove(this.loading, loading)) };
     this.loading.value = [...this.loading.peek(), loading];

@@ -12,7 +12,6 @@ from ...limits import MB, UPLOAD_BYTES
 from ...wire import live as wire
 from .. import live_references
 from ..commands import handles
-from ..live_call import run_in_card
 from ..queue import Outgoing
 from ..room import Room
 from ..views import View
@@ -36,7 +35,7 @@ async def upload(room: Room, view: View, command: wire.Upload) -> Attachment:
         data = base64.b64decode(command.data, validate=True)
     except ValueError:
         raise Refusal(f"{command.name} arrived damaged. Attach it again.") from None
-    return await asyncio.to_thread(files.from_upload, command.name, data)
+    return live_references.of_file(room, await asyncio.to_thread(files.from_upload, command.name, data))
 
 
 @handles(wire.FixError)
@@ -94,7 +93,7 @@ async def _run_in_chat(room: Room, view: View, code: str) -> None:
 
     room.banners.set(card.id, "Running your code.", "info", {"Stop": stop})
     try:
-        run = await run_in_card(card, code, lambda: room.transcript.put(message, card))
+        run = await room.live.runs.run(card, code, lambda: room.transcript.put(message, card), None)
         card.status = "failed" if run.failed else "completed"
     finally:
         message.settle()

@@ -58,9 +58,11 @@ async def import_(room: Room, view: View, command: wire.Import) -> None:
 async def set_save(room: Room, view: View, command: wire.SetSave) -> None:
     if room.saving.mode == "off":
         raise Refusal("This chat was made with save=False. Change that in its cell, and run the cell again.")
-    room.saving.mode = command.save
-    reminder = (
-        'The transcript is now kept out of the notebook. To keep it so when the cell runs again, add save="local".'
-    )
-    room.banners.set("save", reminder if command.save == "local" else None, "info")
+    saving = room.saving
+    saving.kept_out = command.save == "local"
+    if saving.kept_out:
+        saving.output.found([])
+        saving.output.note_all()
+    else:
+        saving.mode_from_code = "notebook"  # until the cell runs again
     room.changed(config=True)

@@ -2,6 +2,7 @@
 
 from ...conversation import routing
 from ...conversation.messages import Message
+from ...conversation.parts import Attachment
 from ...errors import Refusal
 from ...personas.requests import Requests
 from ...wire import talking as wire
@@ -43,16 +44,32 @@ async def retry(room: Room, view: View, command: wire.Retry) -> None:
 async def resend(room: Room, view: View, command: wire.Resend) -> None:
     original = _message(room, command.message)
     roster, several = room.roster, room.views.mention_only
-    to = routing.mentions(command.text, roster.names) or list(dict.fromkeys(map(roster.spelled, original.to)))
+    # A name that the text already held, and that it did not go to, was data.
+    unaddressed = set(routing.mentions(original.text, roster.names)) - set(original.to)
+    to = [name for name in routing.mentions(command.text, roster.names) if name not in unaddressed]
+    to = to or list(dict.fromkeys(map(roster.spelled, original.to)))
     to = to or routing.recipients("", (), roster.active, picked=False, mention_only=several)
-    attachments = await room.live.with_typed_references(command.text, original.attachments)
+    kept = _kept(original.attachments, command.kept)
+    attachments = await room.live.with_typed_references(command.text, kept, original.text)
     room.queue.submit(Outgoing(command.text, to, room.views.author(view.person), attachments))
 
 
 @handles(wire.EditQueued)
 async def edit_queued(room: Room, view: View, command: wire.EditQueued) -> None:
+    (room.queue.open_editor if command.editing else room.queue.close_editor)(room.queue.find(command.queued), view.id)
+
+
+@handles(wire.SaveQueued)
+async def save_queued(room: Room, view: View, command: wire.SaveQueued) -> None:
     item = room.queue.find(command.queued)
-    room.queue.edit(item, command.text, routing.mentions(command.text, room.roster.names) or item.to, held=command.held)
+    attachments = await room.live.with_typed_references(command.text, _kept(item.attachments, command.kept), item.text)
+    to = routing.mentions(command.text, room.roster.names) if item.names is None else []
+    room.queue.edit(item, view.id, command.text, to or item.to, attachments)
+
+
+@handles(wire.SendQueued)
+async def send_queued(room: Room, view: View, command: wire.SendQueued) -> None:
+    room.queue.release(room.queue.find(command.queued))
 
 
 @handles(wire.DropQueued)
@@ -105,18 +122,6 @@ async def set_option(room: Room, view: View, command: wire.SetOption) -> None:
     member.insisted.discard(key)
 
 
-@handles(wire.PassKey)
-async def pass_key(room: Room, view: View, command: wire.PassKey) -> None:
-    member = room.roster.get(command.persona)
-    if member.turn:
-        raise Refusal(f"{member.name} has to restart for that. Stop it, or wait for its reply.")
-    withheld = set(member.seat.withheld)
-    member.seat.withheld = sorted(withheld - {command.variable} if command.passed else withheld | {command.variable})
-    member.failed(None)
-    await member.stop_agent()
-    room.changed(config=True)
-
-
 @handles(wire.ReadLog)
 async def read_log(room: Room, view: View, command: wire.ReadLog) -> wire.Log:
     return wire.Log(text=str(room.roster.get(command.persona).log))
@@ -125,6 +130,10 @@ async def read_log(room: Room, view: View, command: wire.ReadLog) -> wire.Log:
 @handles(wire.SetBudget)
 async def set_budget(room: Room, view: View, command: wire.SetBudget) -> None:
     room.budget.set(command.dollars)
+
+
+def _kept(attachments: list[Attachment], positions: list[int]) -> list[Attachment]:
+    return [attachment for position, attachment in enumerate(attachments) if position in positions]
 
 
 def _message(room: Room, message_id: str) -> Message:

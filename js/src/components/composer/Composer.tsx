@@ -5,6 +5,7 @@ import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { IconButton } from "../IconButton";
 import { SetupCard } from "../setup/SetupCard";
+import { TrustCard } from "../setup/TrustCard";
 import { Attachments } from "./Attachments";
 import { Bar } from "./Bar";
 import { attachFiles, chooseFiles } from "./files";
@@ -69,6 +70,7 @@ function Pinned() {
   if (!useChat().usable.value) return null;
   return (
     <>
+      <TrustCard />
       {active && <SetupCard key={active} persona={active} />}
       <StartFailure />
       <PassedKeys />

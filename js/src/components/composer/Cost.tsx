@@ -99,5 +99,5 @@ function rowCost(row: SpendingRow): string {
 }
 
 function priced(sum: Spending | SpendingRow): string[] {
-  return sum.dollars === null ? [] : [(sum.estimated ? "~" : "") + dollars(sum.dollars)];
+  return sum.dollars === null ? [] : [(sum.estimated ? "~" : "") + dollars(sum.footed ?? sum.dollars)];
 }

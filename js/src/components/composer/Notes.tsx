@@ -4,6 +4,7 @@ import { stash, stashed } from "../../hosts/stash";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { Note } from "../Note";
+import { Withheld } from "../setup/Withheld";
 
 /** Why the chat cannot do what it was asked. */
 export function Trouble() {
@@ -52,17 +53,22 @@ export function StartFailure() {
   const chat = useChat();
   const { persona } = useView().draft.address;
   const failed = useComputed(() => {
-    const { name, status, failure } = persona.value ?? {};
+    const { name, status, failure, may_lack_variables } = persona.value ?? {};
     if (!name || status !== "failed" || !(failure?.kind === "error" || failure?.kind === "crash")) return null;
     const reply = chat.transcript.entries.value.findLast(({ heading }) => heading.peek().author === name);
-    return reply?.heading.value.failure?.message === failure.message ? null : { name, ...failure };
+    return { name, ...failure, may_lack_variables, told: reply?.heading.value.failure?.message === failure.message };
   }).value;
   if (!failed) return null;
   return (
-    <Note level="error" actions={[["Retry", () => chat.act("add_persona", { persona: failed.name })]]}>
-      {failed.message}
-      {failed.detail && <pre>{failed.detail}</pre>}
-    </Note>
+    <>
+      {!failed.told && (
+        <Note level="error" actions={[["Retry", () => chat.act("add_persona", { persona: failed.name })]]}>
+          {failed.message}
+          {failed.detail && <pre>{failed.detail}</pre>}
+        </Note>
+      )}
+      {failed.may_lack_variables && <Withheld key={failed.name} persona={failed.name} alone />}
+    </>
   );
 }
 

@@ -4,6 +4,7 @@ import { dotted } from "../../format";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import type { Queued } from "../../wire";
+import { Decide } from "../Decide";
 import { Editor } from "../Editor";
 import { IconButton } from "../IconButton";
 
@@ -34,20 +35,18 @@ export function Queue() {
 
 function Waiting({ item }: { item: Queued }) {
   const chat = useChat();
-  // While it is being edited it is held, so this keeps how it was before.
-  const [editing, setEditing] = useState<{ held: boolean } | null>(null);
-  const put = (text: string, held: boolean) => chat.act("edit_queued", { queued: item.id, text, held });
+  const queued = item.id;
+  const [editing, setEditing] = useState(false);
   if (editing) {
-    const finish = async (text: string) => (await put(text, editing.held)) && setEditing(null);
     return (
       <li>
         <Editor
           label="Queued text"
           text={item.text}
+          attachments={item.attachments}
           action="Save"
-          optional={item.attachments.length > 0}
-          onSave={finish}
-          onCancel={() => finish(item.text)}
+          onSave={async (text, kept) => (await chat.act("save_queued", { queued, text, kept })) && setEditing(false)}
+          onCancel={() => chat.act("edit_queued", { queued, editing: false }).then(() => setEditing(false))}
         />
       </li>
     );
@@ -57,19 +56,24 @@ function Waiting({ item }: { item: Queued }) {
   return (
     <li>
       {item.held ? <Pause /> : <Clock />}
-      <span class="dim clip">{`${item.held ? "Held" : "Queued"}${from}${to}`}</span>
-      <bdi class="grow clip">{dotted(item.text.slice(0, SHOWN_CHARS), ...item.attachments)}</bdi>
-      {item.held && (
-        <button type="button" class="button" onClick={() => put(item.text, false)}>
-          Send now
-        </button>
-      )}
+      <span class="dim clip">{item.editing ? "Being edited" : `${item.held ? "Held" : "Queued"}${from}${to}`}</span>
+      <bdi class="grow clip">
+        {dotted(item.text.slice(0, SHOWN_CHARS), ...item.attachments.map(({ label }) => label))}
+      </bdi>
+      {item.held && <Decide onClick={() => chat.act("send_queued", { queued })}>Send now</Decide>}
       <IconButton
         icon={Pencil}
         label="Edit queued message"
-        onClick={async () => (await put(item.text, true)) && setEditing({ held: item.held })}
+        onClick={async () => setEditing(await chat.act("edit_queued", { queued, editing: true }))}
       />
-      <IconButton icon={X} label="Drop queued message" onClick={() => chat.act("drop_queued", { queued: item.id })} />
+      <Decide class="icon-button" label="Drop queued message" onClick={() => chat.act("drop_queued", { queued })}>
+        <X />
+      </Decide>
+      {item.problem && (
+        <p class="queue-problem" role="alert">
+          {item.problem}
+        </p>
+      )}
     </li>
   );
 }

@@ -60,6 +60,9 @@ async function image(file: File): Promise<Attachment> {
     label: file.name,
     summary: `${width} × ${height}`,
     text: "",
+    needs: null,
+    upload: null,
+    left_out: false,
     image: { type: "image", mime: blob.type, data: await base64(blob) },
   };
 }

@@ -4,6 +4,7 @@ import { dotted, plural } from "../../format";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import type { History, HistoryEntry } from "../../wire";
+import { Decide } from "../Decide";
 import { IconButton } from "../IconButton";
 import { Note } from "../Note";
 import { Dialog, useAttempt } from "./Dialog";
@@ -97,9 +98,9 @@ function Row({ entry, onOpen, onDelete }: { entry: HistoryEntry; onOpen(): void;
         </span>
       </button>
       {confirming && (
-        <button type="button" class="button danger" onClick={onDelete}>
+        <Decide class="button danger" onClick={onDelete}>
           Delete for good
-        </button>
+        </Decide>
       )}
       {entry.deletable && (
         <IconButton

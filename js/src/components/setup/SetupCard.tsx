@@ -6,6 +6,7 @@ import type { SetupNeeds, SignInMethod } from "../../wire";
 import { Frame, Problem } from "./Frame";
 import { Methods } from "./Methods";
 import { Progress } from "./Progress";
+import { Withheld } from "./Withheld";
 import "./setup.css";
 
 /** Installs the persona's agent or signs in to it. Renders nothing when there is nothing to set up. */
@@ -57,6 +58,7 @@ function Needs({ persona, keyed, why }: NeedsProps) {
       >
         <Problem text={needs.problem} />
         <Methods persona={persona} needs={needs} asking={keyed} attempt={attempt} />
+        <Withheld persona={persona} />
       </Frame>
     );
   }

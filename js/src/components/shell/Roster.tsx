@@ -1,11 +1,13 @@
-import { AtSign, KeyRound, Plus, ScrollText, Square, X } from "lucide-preact";
+import { AtSign, Braces, FolderLock, KeyRound, Plus, ScrollText, Square, X } from "lucide-preact";
 import { percent } from "../../format";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import type { PersonaState } from "../../wire";
 import { Avatar } from "../Avatar";
+import { FolderDialog } from "../dialogs/FolderDialog";
 import { LogDialog } from "../dialogs/LogDialog";
 import { SettingsDialog } from "../dialogs/SettingsDialog";
+import { VariablesDialog } from "../dialogs/VariablesDialog";
 import { Menu, type MenuItem } from "../Menu";
 import { newcomers } from "../offers";
 import { Badge } from "./Badge";
@@ -63,6 +65,12 @@ function Member({ persona, alone }: { persona: PersonaState; alone: boolean }) {
       checked: passed,
       onSelect: () => chat.act("pass_key", { persona: name, variable, passed: !passed }),
     })),
+    { label: "Environment variables", icon: <Braces />, onSelect: () => open(<VariablesDialog persona={name} />) },
+    persona.agent !== null && {
+      label: "Folder settings",
+      icon: <FolderLock />,
+      onSelect: () => open(<FolderDialog persona={name} />),
+    },
     { label: "Show log", icon: <ScrollText />, onSelect: () => open(<LogDialog persona={name} />) },
     { label: "Remove from chat", icon: <X />, onSelect: () => chat.act("remove_persona", { persona: name }) },
   ];

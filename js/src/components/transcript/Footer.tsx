@@ -68,10 +68,12 @@ function AskAnother({ message, author }: { message: string; author: string }) {
 export function LiveFooter({ entry }: { entry: Entry }) {
   const chat = useChat();
   const { author, created } = entry.heading.value;
-  const status = chat.state.personas.value.find(({ name }) => name === author)?.status;
+  const { status, waits_for_budget } = chat.state.personas.value.find(({ name }) => name === author) ?? {};
   const waiting = status === "needs_you";
   const since = useMemo(() => (waiting ? Date.now() : (entry.arrived ?? created * 1000)), [waiting]);
-  const words = waiting ? "Waiting for you" : status === "starting" ? "Starting" : "Working";
+  const doing =
+    status === "starting" ? "Starting" : waits_for_budget ? "Waiting its turn, to keep to the budget" : "Working";
+  const words = waiting ? "Waiting for you" : doing;
   return (
     <footer class="reply-footer dim">
       <span class="facts">

@@ -9,6 +9,7 @@ import { type Entry, textOf } from "../../state/transcript";
 import type { Attachment } from "../../wire";
 import { Editor } from "../Editor";
 import { Sought } from "./found";
+import { LeftOut } from "./LeftOut";
 import { Time } from "./Time";
 
 const PREVIEW_CHARS = 1500;
@@ -36,8 +37,9 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
         <Editor
           label="Edited text"
           text={text}
+          attachments={attachments}
           action="Send again"
-          onSave={async (text) => (await chat.act("resend", { message: entry.id, text })) && finish()}
+          onSave={async (text, kept) => (await chat.act("resend", { message: entry.id, text, kept })) && finish()}
           onCancel={finish}
         />
       ) : (
@@ -61,6 +63,7 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
       {opened && (
         <div class="card sent">
           <div class="code-bar dim">Sent with the message</div>
+          {opened.left_out && <LeftOut what="Its content" />}
           {opened.text && <Code text={opened.text} class="bounded" />}
           {opened.image && <Picture image={opened.image} label={opened.label} />}
         </div>

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { useChat } from "../../state/chat";
 import type { FormField, Question } from "../../wire";
+import { Decide } from "../Decide";
 import { byWords } from "./facts";
 
 type Answers = Question["answers"];
@@ -8,6 +9,7 @@ type Answer = Answers[string];
 
 /** Up to this many choices are all on show. */
 const FEW = 6;
+const INPUT_TYPES = { email: "email", uri: "url", date: "date", "date-time": "datetime-local" } as const;
 
 export function QuestionForm({ question }: { question: Question }) {
   return question.state === "pending" ? <Open question={question} /> : <Settled question={question} />;
@@ -36,8 +38,10 @@ function Open({ question: { id, message, fields } }: { question: Question }) {
 
   function submit(event: Event) {
     event.preventDefault();
-    const typed = ({ name, kind }: FormField) => {
+    const typed = ({ name, kind, format }: FormField) => {
       const value = answers[name] ?? "";
+      // The kernel may be in another time zone.
+      if (value && format === "date-time") return [name, new Date(String(value)).toISOString()];
       return [name, value !== "" && (kind === "number" || kind === "integer") ? Number(value) : value];
     };
     void answer(Object.fromEntries(fields.map(typed)), event.target as HTMLElement);
@@ -62,20 +66,29 @@ function Open({ question: { id, message, fields } }: { question: Question }) {
         </p>
       )}
       <div class="choices">
-        <button type="submit" class="button primary" disabled={disabled}>
+        <Decide type="submit" class="button primary" disabled={disabled}>
           Answer
-        </button>
-        <button type="button" class="button" disabled={disabled} onClick={(event) => answer(null, event.currentTarget)}>
+        </Decide>
+        <Decide disabled={disabled} onClick={(button) => answer(null, button)}>
           Decline
-        </button>
+        </Decide>
       </div>
     </form>
   );
 }
 
+function bounds({ kind, minimum, maximum }: FormField): string {
+  const range = [minimum !== null && `at least ${minimum}`, maximum !== null && `at most ${maximum}`].filter(Boolean);
+  if (!range.length) return "";
+  const words = range.join(" and ");
+  return kind === "multiselect" ? `Choose ${words}.` : `Enter ${words}${kind === "text" ? " characters" : ""}.`;
+}
+
 function Field({ field, value, set }: { field: FormField; value: Answer; set(value: Answer): void }) {
   const { name, label, description, kind, options, required } = field;
-  const hint = description && <span class="dim plain">{description}</span>;
+  const about = [description, bounds(field), field.pattern && `It must match ${field.pattern}`].filter(Boolean);
+  const hint = about.length > 0 && <span class="dim plain">{about.join(" ")}</span>;
+  const described = options.some((option) => option.description);
   if (kind === "boolean") {
     return (
       <label class="tick">
@@ -86,7 +99,7 @@ function Field({ field, value, set }: { field: FormField; value: Answer; set(val
       </label>
     );
   }
-  if (kind === "multiselect" || (kind === "select" && options.length <= FEW)) {
+  if (kind === "multiselect" || (kind === "select" && (options.length <= FEW || described))) {
     const chosen = Array.isArray(value) ? value : [value];
     const toggled = (option: string) =>
       options.map(({ value }) => value).filter((value) => chosen.includes(value) !== (value === option));
@@ -102,7 +115,9 @@ function Field({ field, value, set }: { field: FormField; value: Answer; set(val
               checked={chosen.includes(option.value)}
               onChange={() => set(kind === "select" ? option.value : toggled(option.value))}
             />
-            {option.label}
+            <span>
+              {option.label} {option.description && <span class="dim plain">{option.description}</span>}
+            </span>
           </label>
         ))}
       </fieldset>
@@ -111,6 +126,10 @@ function Field({ field, value, set }: { field: FormField; value: Answer; set(val
   const onInput = ({ target }: Event) => set((target as HTMLInputElement).value);
   const common = { class: "field", required, value: String(value), onInput };
   const range = { min: field.minimum ?? undefined, max: field.maximum ?? undefined };
+  const textual = {
+    type: (field.format ? INPUT_TYPES[field.format] : "text") as "text",
+    pattern: field.pattern ? `.*(?:${field.pattern}).*` : undefined, // a schema's pattern may match anywhere
+  };
   return (
     // biome-ignore lint/a11y/noLabelWithoutControl: each branch below is one
     <label class="question-field">
@@ -126,7 +145,7 @@ function Field({ field, value, set }: { field: FormField; value: Answer; set(val
           ))}
         </select>
       ) : kind === "text" ? (
-        <input {...common} type="text" dir="auto" />
+        <input {...common} {...textual} dir="auto" />
       ) : (
         <input {...common} {...range} type="number" step={kind === "integer" ? 1 : "any"} />
       )}

@@ -7,6 +7,7 @@ import type { Entry } from "../../state/transcript";
 import type { Failure } from "../../wire";
 import { Avatar } from "../Avatar";
 import { Footer, LiveFooter } from "./Footer";
+import { LeftOut } from "./LeftOut";
 import { PartView } from "./PartView";
 import { Time } from "./Time";
 
@@ -15,7 +16,7 @@ const GROUP = 25;
 
 export function Reply({ entry }: { entry: Entry }) {
   const chat = useChat();
-  const { author, created, shared, streaming, failure } = entry.heading.value;
+  const { author, created, shared, streaming, failure, unprompted } = entry.heading.value;
   const [showShared, setShowShared] = useState(false);
   const parts = entry.parts.value;
   const drawn = useRef(0);
@@ -34,6 +35,7 @@ export function Reply({ entry }: { entry: Entry }) {
         <bdi class="author clip">{author}</bdi>
         <span class="dim clip">
           <Time seconds={created} />
+          {unprompted && " · went on by itself"}
           {shared && " · "}
           {shared && (
             <button type="button" data-unfolds aria-expanded={showShared} onClick={() => setShowShared(!showShared)}>
@@ -43,7 +45,9 @@ export function Reply({ entry }: { entry: Entry }) {
         </span>
       </header>
       <div class="reply-body" aria-busy={drawn.current < parts.length ? true : undefined}>
-        {shared && showShared && <Code text={shared.text} class="card wrapped bounded" />}
+        {shared &&
+          showShared &&
+          (shared.text ? <Code text={shared.text} class="card wrapped bounded" /> : <LeftOut what="That text" />)}
         {first}
         {later.map((group, index) => (
           <Slab key={index} lines={2 * group.length}>

@@ -5,10 +5,12 @@ import { Code } from "../../markdown/Code";
 import { Picture } from "../../markdown/Picture";
 import { useChat } from "../../state/chat";
 import type { Approval, ToolCall } from "../../wire";
+import { Decide } from "../Decide";
 import { DiffView } from "./DiffView";
 import { Fold } from "./Fold";
 import { byWords } from "./facts";
 import { KernelHtml } from "./KernelHtml";
+import { LeftOut } from "./LeftOut";
 import { plainOutput, revealHidden } from "./terminal";
 import "./tools.css";
 
@@ -47,7 +49,7 @@ export function ToolCard({ call, message, alone }: { call: ToolCall; message: st
   const worthSeeing = output.some(({ type }) => type !== "text") && status !== "rejected" && status !== "cancelled";
   return (
     <div class="step tool">
-      {input || output.length || paths.length ? (
+      {input || output.length || paths.length || call.left_out ? (
         <Fold summary={summary} open={alone || worthSeeing} text={() => [input, ...output.map(wordsOf)].join("\n")}>
           <div class="card tool-body">
             <Details call={call} inputClass="wrapped bounded" />
@@ -86,15 +88,25 @@ function Details({ call, inputClass }: { call: ToolCall; inputClass: string }) {
   const diffs = output.filter((part) => part.type === "diff");
   const elsewhere = paths.filter((path) => !diffs.some((diff) => diff.path === path) && !input.includes(path));
   const given = input && <Code text={revealHidden(input)} language={language} class={inputClass} />;
+  const others = Object.entries(call.arguments);
   // An edit's arguments only repeat its diff.
   const repeated = diffs.length > 0 && language === "json";
   return (
     <>
       {elsewhere.length > 0 && <div class="tool-paths dim plain">{revealHidden(elsewhere.join("\n"))}</div>}
       {!repeated && given}
+      {others.length > 0 && (
+        <dl class="pairs tool-paths">
+          {others.flatMap(([name, value]) => [
+            <dt key={`name ${name}`}>{revealHidden(name)}</dt>,
+            <dd key={`value ${name}`}>{revealHidden(value)}</dd>,
+          ])}
+        </dl>
+      )}
       {output.map((part, index) => (
         <OutputView key={index} output={part} />
       ))}
+      {call.left_out && <LeftOut what="The result" />}
       {repeated && (
         <div class="tool-arguments">
           <Fold summary="Arguments" text={() => input}>
@@ -153,15 +165,14 @@ function Asking({ call, approval }: { call: ToolCall; approval: Approval }) {
       </div>
       <div class="choices">
         {approval.choices.map(({ id, label, kind }, index) => (
-          <button
+          <Decide
             key={id}
-            type="button"
             class={index === 0 && kind === "allow_once" ? "button primary" : "button"}
             disabled={sent || !chat.usable.value}
-            onClick={({ currentTarget }) => choose(id, currentTarget)}
+            onClick={(button) => choose(id, button)}
           >
             {label}
-          </button>
+          </Decide>
         ))}
       </div>
     </fieldset>

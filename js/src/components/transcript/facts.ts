@@ -10,6 +10,7 @@ const STOPS = new Map([
   ["cancelled", "Stopped"],
   ["budget", "Stopped at the budget"],
   ["interrupted", "Cut off before it finished"],
+  ["still_running", "Its code is still running"],
   ["max_tokens", "Reached the length limit"],
   ["max_turn_requests", "Reached the step limit"],
   ["refusal", "Declined to go on"],
@@ -40,7 +41,7 @@ export function costWords({ cost, cost_basis }: Heading): [words: string, meanin
   if (cost === null) return [""];
   const amount = dollars(cost);
   if (cost_basis === "estimated") return [`~${amount}`, "Estimated from list prices"];
-  if (cost_basis === "at_least") return [`≥ ${amount}`, "The agent reported only part of the cost"];
+  if (cost_basis === "at_least") return [`≥ ${amount}`, "Only part of the cost is known"];
   return cost_basis === "simulated" ? [`${amount} simulated`, "Nothing was charged"] : [amount];
 }
 

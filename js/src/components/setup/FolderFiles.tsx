@@ -1,0 +1,32 @@
+import type { FolderEffect, FolderFile } from "../../wire";
+import { revealHidden } from "../transcript/terminal";
+import "./setup.css";
+
+const EFFECTS: Record<FolderEffect["kind"], string> = {
+  endpoint: "Changes where messages go",
+  command: "Runs a command",
+  server: "Adds a server",
+  allow: "Allows without asking",
+  other: "Changes a setting",
+};
+
+/** A folder's settings files, each with what it would do. */
+export function FolderFiles({ files }: { files: FolderFile[] }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
+    <ul class="folder-files" aria-label="Settings files" tabIndex={0}>
+      {files.map(({ path, effects }) => (
+        <li key={path}>
+          <code class="folder-file">{revealHidden(path)}</code>
+          <dl class="pairs">
+            {Object.entries(EFFECTS).flatMap(([kind, words]) => {
+              const details = effects.filter((effect) => effect.kind === kind).map(({ detail }) => detail);
+              if (!details.length) return [];
+              return [<dt key={kind}>{words}</dt>, <dd key={words}>{revealHidden(details.join("\n"))}</dd>];
+            })}
+          </dl>
+        </li>
+      ))}
+    </ul>
+  );
+}

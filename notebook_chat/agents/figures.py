@@ -1,0 +1,103 @@
+"""Fills in one reply's footer, from what the agent reports during the turn and at its end."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ..conversation.messages import Charge
+from ..conversation.reply import Reply
+from ..hosts import background
+from . import model_names, prices, raw
+from .meter import Meter
+from .options import Options
+from .raw import Json
+from .tools import ToolRecord
+
+
+class Figures:
+    def __init__(self, reply: Reply, meter: Meter, options: Options, unlisted_model: str) -> None:
+        self._reply, self._message, self._meter, self._options = reply, reply.message, meter, options
+        self._calls: list[int] = []  # the size of each model call, for an agent that reports them
+        self._largest: int | None = None
+        self._acted = False  # since the last report of usage
+        self._has_begun = False
+        model, effort = options.get("model"), options.get("effort")
+        self._name_model(str(model.value) if model else unlisted_model)
+        if effort and effort.value != "default":
+            self._message.effort = str(effort.value)
+
+    def acted(self) -> None:
+        """The agent has said or done something."""
+        self._acted = self._has_begun = True
+
+    def credits(self, amount: float) -> None:
+        self._message.charge = Charge(amount=amount, unit="credits")
+        self._reply.revise()
+
+    def read_usage(self, update: Json, *, stopping: bool) -> None:
+        message, meter = self._message, self._meter
+        self._name_model(raw.text(update, "_meta", "_claude/model"))
+        if size := raw.count(update, "used"):
+            self._largest = max(size, self._largest or 0)
+            repeated = size == meter.totals.last_call and (stopping or not self._acted)
+            if meter.agent.reports_each_call and message.streaming and self._has_begun and not repeated:
+                self._add_call(size)
+            meter.totals.last_call, self._acted = size, False
+        if (total := raw.number(update, "cost", "amount")) is None:
+            return
+        if not self._has_begun and meter.is_baseline(total):
+            meter.set_baseline(total)
+            return
+        if not meter.totals.reports_cost and total:  # an estimate gives way to the real figure
+            message.cost, message.cost_basis = None, "reported"
+        meter.charge(message, total, raw.text(update, "cost", "currency") or "USD")
+        self._reply.revise()
+
+    def count(self, result: Json, calls: Iterable[ToolRecord]) -> None:
+        """`result` is the prompt's response, and is empty for a turn that failed or that no prompt began."""
+        message, calls = self._message, list(calls)
+        by_model = raw.objects(result, "_meta", "quota", "model_usage")
+        delegated = any(call.delegates for call in calls)
+        summed = delegated and self._meter.agent.subagent_tokens == "by_model" and by_model
+        self._meter.count(message, _summed(by_model) if summed else result.get("usage"), used_tools=bool(calls))
+        if message.tokens and delegated and not summed and self._meter.agent.subagent_tokens != "included":
+            message.tokens_at_least = True
+            if message.cost_basis == "estimated":
+                message.cost_basis = "at_least"
+        if named := [entry for entry in by_model if raw.text(entry, "model") not in model_names.PLACEHOLDERS]:
+            main = max(named, key=lambda entry: raw.count(entry, "token_count", "totalTokens") or 0)
+            self._name_model(raw.text(main, "model"))
+        if not calls and message.tokens:
+            self._calls = self._calls or [message.tokens]
+
+    async def estimate(self) -> None:
+        message = self._message
+        if message.token_split and self._meter.needs_estimate(message):
+            await background.load(prices.MODULE)
+            prices.estimate(message, self._calls, self._largest)
+            self._meter.totals.output_per_call = (message.token_split.output or 0) / max(1, len(self._calls))
+
+    def _add_call(self, size: int) -> None:
+        """A running estimate, so that the budget holds during a turn, and one that ends with no usage still counts."""
+        message, totals = self._message, self._meter.totals
+        self._calls.append(size)
+        message.tokens = sum(self._calls)
+        if not totals.reports_cost:
+            price = prices.guess(message.model, size, totals.last_call, totals.output_per_call)
+            if price is not None:
+                message.cost, message.cost_basis = round((message.cost or 0) + price, 9), "estimated"
+        self._reply.revise()
+
+    def _name_model(self, answered: str) -> None:
+        message = self._message
+        if answered not in model_names.PLACEHOLDERS and message.streaming:
+            option = self._options.get("model")
+            listed = option.find(answered) if option else None
+            message.model, message.model_name = answered, model_names.readable(answered, listed.name if listed else "")
+
+
+def _summed(by_model: list[Json]) -> Json:
+    total = Counter[str]()
+    for entry in by_model:
+        counts = raw.dig(entry, "token_count")
+        total.update({name: raw.count(counts, name) or 0 for name in counts} if isinstance(counts, dict) else {})
+    return {**total, "cachedReadTokens": total["cachedInputTokens"]}

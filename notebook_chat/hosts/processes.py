@@ -1,0 +1,73 @@
+"""Finds the processes that a piece of work has started, also those that have left their parent."""
+
+import contextlib
+import os
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from uuid import uuid4
+
+import psutil
+
+MARK = "NOTEBOOK_CHAT_STARTED_BY"  # children inherit it
+
+
+def new_mark() -> str:
+    return uuid4().hex
+
+
+def marked(env: Mapping[str, str], mark: str = "") -> dict[str, str]:
+    return {**env, MARK: mark or new_mark()}
+
+
+def running() -> set[int]:
+    return set(psutil.pids())
+
+
+def started_by(parent: int, mark: str, among: Iterable[int]) -> list[psutil.Process]:
+    """Those that carry `mark`, and those below `parent` that were not started under another."""
+    found = []
+    for pid in among:
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(pid)
+            if process.status() == psutil.STATUS_ZOMBIE:
+                continue
+            carried = process.environ().get(MARK)
+            unmarked = carried in (None, os.environ.get(MARK))  # a fork shows the environment that we began with
+            if carried == mark or (unmarked and any(above.pid == parent for above in process.parents())):
+                found.append(process)
+    return found
+
+
+def children_of_threads(native_ids: Iterable[int]) -> set[int]:
+    """Only Linux says which thread started a process."""
+    children: set[int] = set()
+    for native_id in native_ids:
+        with contextlib.suppress(OSError):
+            children.update(map(int, Path(f"/proc/self/task/{native_id}/children").read_text().split()))
+    return children
+
+
+def descends_from(process: psutil.Process, pids: Collection[int]) -> bool:
+    with contextlib.suppress(psutil.Error):
+        return any(one.pid in pids for one in (process, *process.parents()))
+    return False
+
+
+def with_descendants(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
+    family = []
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            family += [process, *process.children(recursive=True)]
+    return family
+
+
+def freeze(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.suspend()
+
+
+def kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()

@@ -1,0 +1,49 @@
+"""Puts together what a persona is sent: its briefing, what it missed, the attachments and the text."""
+
+import hashlib
+from dataclasses import dataclass
+
+from ..conversation.catchup import Bookmark, catch_up
+from ..conversation.messages import Message
+from ..conversation.parts import Image, Notice
+from ..conversation.reply import Reply
+from .member import Member
+from .sendable import takes_as_command
+
+
+@dataclass(frozen=True)
+class Prompt:
+    blocks: list[str | Image]
+    bookmark: Bookmark  # where the session stands once it has heard this
+    briefing: str
+
+
+def compose(member: Member, question: Message, text: str, reply: Reply) -> Prompt:
+    """`text` is the question's, less its address. `reply` is made to show what else is sent."""
+    chat, message = member.chat, reply.message
+    thread = chat.thread(member.name)
+    if takes_as_command(member, text):
+        heard = [*thread.bookmark.heard, question.id, message.id]
+        return Prompt([text], thread.bookmark.model_copy(update={"heard": heard}), thread.briefing)
+    blocks: list[str | Image] = []
+    briefing = "\n\n".join(filter(None, [chat.briefing, member.defined().instructions]))
+    digest = hashlib.sha256(briefing.encode()).hexdigest()[:16]
+    if briefing and digest != thread.briefing:
+        blocks.append(f"<instructions>\n{briefing}\n</instructions>\n")
+    message.shared, bookmark = catch_up(chat.transcript.messages, member.name, question, thread.bookmark)
+    if message.shared:
+        blocks.append(f"{message.shared.text}\n")
+        if not thread.bookmark.until and _has_answered_before(member):
+            title = f"{member.name} started a new session"
+            reply.put(Notice(title=title, detail="Its earlier one is not here, so it was given a recap."))
+        reply.revise()
+    for attachment in question.attachments:
+        blocks += [f"{attachment.text}\n"] if attachment.text else []
+        blocks += [attachment.image] if attachment.image else []
+    return Prompt([*blocks, text] if text else blocks, bookmark, digest)
+
+
+def _has_answered_before(member: Member) -> bool:
+    name, chat = member.name, member.chat
+    replies = (m for m in reversed(chat.transcript.messages) if m.role == "persona" and m.author == name)
+    return any(reply.text and reply.id not in chat.thread(name).bookmark.heard for reply in replies)

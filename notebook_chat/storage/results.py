@@ -1,0 +1,35 @@
+"""Leaves out of a message what a notebook's reader would not see: what tools returned, and what attachments held."""
+
+from ..conversation.messages import Message, Shared
+from ..conversation.parts import Attachment, Diff, Image, Notice, Part, ToolCall
+
+
+def without_results(message: Message) -> Message:
+    shared = message.shared and Shared(count=message.shared.count, text="")
+    return message.model_copy(update={"parts": [_part(part) for part in message.parts], "shared": shared})
+
+
+def holds_results(message: Message) -> bool:
+    return bool(message.shared and message.shared.text) or any(_part(part) != part for part in message.parts)
+
+
+def _part(part: Part) -> Part:
+    match part:
+        case Attachment():
+            return Attachment(kind=part.kind, label=part.label, summary=part.caption, left_out=True)
+        case Notice(compaction=True):  # a summary of all that the agent has read
+            return part.model_copy(update={"detail": ""})
+        case ToolCall():
+            return _call(part)
+    return part
+
+
+def _call(call: ToolCall) -> ToolCall:
+    """The code that ran stays, with its plots."""
+    kept = call.model_copy(update={"input": "", "arguments": {}, "output": [], "cell_change": None})
+    if call.kind == "execute":
+        cell = next((output.new for output in call.output if isinstance(output, Diff)), "")
+        kept.input, kept.language = (call.input, call.language) if call.input or not cell else (cell, "python")
+        kept.arguments, kept.output = call.arguments, [output for output in call.output if isinstance(output, Image)]
+    kept.left_out = call.left_out or (kept.input, kept.output) != (call.input, call.output)
+    return kept

@@ -1,6 +1,7 @@
 """Each agent's way of reporting, played by the scripted agent. Kiro's is taken from its documentation."""
 
 import pytest
+from genai_prices import Usage, calc_price
 
 from notebook_chat import AgentError, Persona
 from notebook_chat.agents.model_names import readable
@@ -8,6 +9,7 @@ from tests.agents.fakes import CODE, SHELL_AGENT, program
 from tests.agents.watching import command, progress, settle, shown, state
 from tests.support.scripted import bot, script, until, update
 
+TIERED = "gpt-6.3-astra"  # a long context costs more
 TOOL = update("tool_call", toolCallId="1", title="Look", status="completed")
 
 
@@ -99,3 +101,41 @@ def test_a_turn_that_reports_nothing_does_not_swell_the_next_one_s_tokens(home, 
     chat = make_chat(bot(agent="vibe", mode="ask"))
     prompts = [turn(100), script(TOOL, {"result": {"usage": None}}), turn(900), turn(950)]
     assert [chat.ask(prompt).tokens for prompt in prompts] == [100, None, None, 50]
+
+
+def one_call(tokens):
+    return float(calc_price(Usage(input_tokens=tokens), TIERED).total_price)
+
+
+def priced_as(chat, model):
+    option = {"id": "model", "name": "Model", "category": "model", "type": "select", "currentValue": model}
+    chat.ask(script(update("config_option_update", configOptions=[{**option, "options": []}])))
+    return chat
+
+
+def test_each_model_call_is_priced_at_its_own_tier(home, make_chat):
+    chat = priced_as(make_chat(bot("Bot", "--no-cost", agent="codex", mode="ask")), TIERED)
+
+    def cost(*sizes):
+        calls = [step for size in sizes for step in (TOOL, update("usage_update", used=size, size=10**6))]
+        usage = {"totalTokens": sum(sizes), "inputTokens": sum(sizes), "outputTokens": 0}
+        return chat.ask(script(*calls, {"used": sizes[-1]}, {"result": {"usage": usage}})).cost
+
+    assert one_call(400_000) > 11 * one_call(40_000)
+    assert cost(*[40_000] * 10) == pytest.approx(10 * one_call(40_000))
+    assert cost(100_000, 300_000) == pytest.approx(one_call(100_000) + one_call(300_000))
+
+
+def test_a_cost_whose_tier_cannot_be_known_is_a_lower_bound(make_chat):
+    chat = priced_as(make_chat(bot("Bot", "--no-cost")), TIERED)
+    usage = {"totalTokens": 900_000, "inputTokens": 900_000, "outputTokens": 0}
+    large = update("usage_update", used=300_000, size=10**6)
+    reply = chat.ask(script(TOOL, large, {"result": {"usage": usage}}))
+    assert (reply.cost, reply.cost_basis) == (pytest.approx(900 * one_call(1000)), "at_least")
+
+
+def test_a_budget_stops_an_agent_whose_cost_is_only_estimated_in_the_middle_of_its_turn(home, make_chat):
+    chat = priced_as(make_chat(bot("Bot", "--no-cost", agent="codex", mode="ask"), budget=0.1), TIERED)
+    call = update("usage_update", used=150_000, size=10**6)
+    reply = chat.ask(script(TOOL, call, {"gate": "never"}, {"result": {"usage": None}}))
+    assert (reply.stop_reason, reply.cost_basis, reply.cost > 0.1) == ("budget", "estimated", True)

@@ -1,8 +1,11 @@
 import json
+import re
+from decimal import Decimal
 
 import pytest
 
 from notebook_chat import AgentError
+from tests.api.viewer import do
 from tests.support.scripted import bot, script, until, update
 
 
@@ -68,3 +71,28 @@ def test_the_budget_holds_back_what_was_already_waiting(make_chat, agents):
     agents.open_gate("go")
     until(lambda: not chat.busy)
     assert "second" not in json.dumps(agents.prompts())
+
+
+def test_parallel_turns_do_not_multiply_the_overshoot_of_a_budget(make_chat, agents):
+    chat = make_chat(*(bot(f"Bot{number}") for number in range(6)), budget=1)
+    chat.ask(script({"cost": 0.99}), to="Bot0")
+    replies = chat.ask_all(script({"say": "Spent"}, {"cost": 1}))
+    assert (chat.cost, len(agents.prompts())) == (1.99, 2)
+    assert [reply.stop_reason for reply in replies].count("budget") >= 5
+
+
+def test_turns_run_side_by_side_while_the_budget_has_room_for_them(make_chat, agents):
+    chat = make_chat(bot("Ada"), bot("Bo"), budget=1)
+    assert [reply.text for reply in chat.ask_all("say one")] == ["one", "one"]
+    chat.post("gate go", to=["Ada", "Bo"])
+    until(lambda: len(agents.prompts()) == 4)
+    agents.open_gate("go")
+
+
+def test_footers_add_up_to_the_total(make_chat, workspace):
+    chat = make_chat(bot())
+    for cost in [0.03] * 4 + [0.014] * 5 + [0.01234] * 3:
+        chat.ask(script({"cost": cost}))
+    footers = re.findall(r"· \\?\$([\d.]+)", chat.export(workspace / "chat.md").read_text())
+    assert sum(map(Decimal, footers)) == Decimal("0.2269")
+    assert do(chat, "hello").state.spending.footed == 0.2269

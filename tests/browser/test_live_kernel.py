@@ -150,17 +150,3 @@ def test_the_open_notebooks_file_is_guarded(notebook):
         nb.agents.open_gate(gate)
         expect(chat.button("Stop")).to_be_hidden()
         expect(warnings).to_have_count(1 + writes)
-
-
-def test_an_agent_that_hides_the_tools_is_noticed_and_mended(notebook):
-    # The scripted agent never contacts a server, as Gemini does not in a folder that it does not trust.
-    nb = notebook("Chat(bot('Gemini', agent='gemini', mode='ask'))")
-    nb.run(0)
-    chat = nb.chat()
-    chat.send("say one")
-    expect(chat.root).to_contain_text("Gemini cannot see your variables")
-    chat.button("Trust this folder in this chat").click()
-    expect(chat.button("Trust this folder in this chat")).to_be_hidden()
-    chat.send("say two")
-    until(lambda: len(nb.agents.prompts()) == 2)
-    assert ["GEMINI_CLI_TRUST_WORKSPACE" in start["env"] for start in nb.agents.received("start")] == [False, True]

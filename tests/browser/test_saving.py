@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.lab import ROOT, Notebook
-from tests.support.saved import MIME, bundles, saved_html, saved_texts, wait_until_saved
+from tests.support.saved import MIME, bundles, move_to_another_machine, saved_html, saved_texts, wait_until_saved
 from tests.support.scripted import until
 
 CHAT = "chat = Chat(bot('Ada'), bot('Bo')); chat"
@@ -19,12 +19,6 @@ TEXTS = "[message.text for message in chat.messages]"
 def talk(nb, text):
     nb.value(f"chat.ask('say {text}').text")
     wait_until_saved(nb, text)
-
-
-def move_to_another_machine(nb):
-    nb.restart()
-    for private in (".data", ".agent"):
-        shutil.rmtree(nb.folder / private, ignore_errors=True)
 
 
 def reopen(nb, path=None):
@@ -242,7 +236,8 @@ def test_the_browser_offers_its_copy_when_a_remote_kernel_has_none(notebook):
 
 
 def test_long_chats_are_paged_and_large_output_is_cut_with_a_mark(notebook):
-    nb = notebook(CHAT, "for n in range(60): chat.ask(f'say reply {n}')\nchat.ask(script({'tool_output': 100_000}));")
+    turns = "for n in range(60): chat.ask(f'say reply {n}')\nchat.ask(script({'tool_output': 100_000}));"
+    nb = notebook("chat = Chat(bot(), save='full'); chat", turns)
     nb.run(0)
     nb.run(1)
     until(lambda: "characters cut" in saved_html(nb.json()))

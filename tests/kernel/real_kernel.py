@@ -5,6 +5,7 @@ import sys
 
 from jupyter_client import KernelManager
 
+from notebook_chat.conversation.texts import without_colours
 from tests.kernel.support import IMPORTS
 from tests.support.lab import kernel_environment
 
@@ -12,14 +13,21 @@ from tests.support.lab import kernel_environment
 class Kernel:
     """Driven as a front end would, with no browser."""
 
-    def __init__(self, folder, python=sys.executable):
+    def __init__(self, folder, python=sys.executable, notebook=None, env=None):
         self.manager = KernelManager()
         self.manager.kernel_spec.argv = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        self.manager.start_kernel(cwd=str(folder), env=kernel_environment(folder / "home"))
+        named = {"JPY_SESSION_NAME": str(folder / notebook)} if notebook else {}
+        self.manager.start_kernel(cwd=str(folder), env=kernel_environment(folder / "home") | named | (env or {}))
         self.client = self.manager.client()
         self.client.start_channels()
         self.client.wait_for_ready(120)
         self.messages = []  # everything that it has published
+        self.run(IMPORTS)
+
+    def restart(self):
+        self.run("chat.close()")
+        self.manager.restart_kernel()
+        self.client.wait_for_ready(120)
         self.run(IMPORTS)
 
     def begin(self, code):
@@ -45,7 +53,9 @@ class Kernel:
 
     def run(self, code):
         outputs = self.finish(self.begin(code))
-        assert not any("ename" in output for output in outputs), "\n".join(outputs[-1].get("traceback", []))
+        assert not any("ename" in output for output in outputs), without_colours(
+            "\n".join(outputs[-1].get("traceback", []))
+        )
         return outputs
 
     def value(self, expression):

@@ -5,22 +5,12 @@ import pytest
 from tests.kernel.real_kernel import Kernel
 from tests.support.scripted import Agents
 
-PRELUDE = "from notebook_chat import Chat, Persona\nfrom tests.support.scripted import bot"
-
 
 @pytest.fixture
 def kernel(tmp_path):
     kernel = Kernel(tmp_path)
-    kernel.run(PRELUDE)
     yield kernel
     kernel.close()
-
-
-def restart(kernel):
-    kernel.run("chat.close()")
-    kernel.manager.restart_kernel()
-    kernel.client.wait_for_ready(120)
-    kernel.run(PRELUDE)
 
 
 def edits_unasked(kernel, persona):
@@ -32,7 +22,7 @@ def edits_unasked(kernel, persona):
 def test_a_mode_that_is_taken_out_of_the_code_stops_holding(kernel):
     daring = "Persona('Demo', mode='auto'),"
     assert [edits_unasked(kernel, persona) for persona in (daring, "'demo',", daring)] == [True, False, True]
-    restart(kernel)
+    kernel.restart()
     assert not edits_unasked(kernel, "'demo',")
     edits_unasked(kernel, daring)
     kernel.run("Chat(name='a')")
@@ -49,26 +39,26 @@ def test_a_model_from_the_code_is_not_replaced_after_a_restart_either(kernel, tm
     for _ in range(2):
         outputs = kernel.finish(kernel.begin("chat = Chat(bot(model='depe'), name='a'); chat.ask('hello');"))
         assert "has no model 'depe'" in str(outputs)
-        restart(kernel)
+        kernel.restart()
     assert Agents(tmp_path).prompts() == []
 
 
 def test_queued_messages_come_back_held_after_a_restart(kernel, tmp_path):
     kernel.run("chat = Chat(bot(), name='a'); chat.post('hang'); chat.post('say later', attach='some notes')")
-    restart(kernel)
+    kernel.restart()
     kernel.run("from tests.api.viewer import do, said\nchat = Chat(bot(), name='a')")
     (item,) = kernel.value("do(chat, 'hello').state.model_dump()['queue']")
     assert (item["text"], item["held"], kernel.value("chat.busy")) == ("say later", True, False)
     kernel.run(f"do(chat, 'send_queued', queued={item['id']!r})")
     assert kernel.value("said(chat)")[-2:] == ["say later", "later"]
     assert "some notes" in Agents(tmp_path).prompts()[-1]
-    restart(kernel)
+    kernel.restart()
     assert kernel.value("Chat(bot(), name='a')._room.queue.shown") == []
 
 
 def test_turning_saving_on_keeps_the_conversation(kernel):
     kernel.run("Chat(bot(), name='a', save=False).ask('say one');")
-    for step in (restart, lambda _: None):
+    for step in (Kernel.restart, lambda _: None):
         kernel.run("chat = Chat(bot(), name='a')")
         assert kernel.value("[message.text for message in chat.messages]") == ["say one", "one"]
         step(kernel)

@@ -1,6 +1,6 @@
 """The scripted agent, with a step that calls an MCP tool: {"tool": name, "arguments": {...}, "server": name}.
 
-It never asks permission itself. Whatever comes back is said, and kept in .agent/results.jsonl.
+It never asks permission itself. Whatever comes back is said, unless the step is "quiet", and kept in .agent/results.jsonl.
 """
 
 import json
@@ -48,8 +48,8 @@ def step_or_call(session, what, turn):
     else:
         result = call_over_stdio(server, what["tool"], arguments)
     with open(agent.HOME / "results.jsonl", "a") as file:
-        file.write(json.dumps(result) + "\n")
-    return session.say(f"Result: {result['content'][0]['text']}\n")
+        file.write(json.dumps(result | {"to": agent.FLAGS.name}) + "\n")
+    return what.get("quiet") or session.say(f"Result: {result['content'][0]['text']}\n")
 
 
 agent.handle, agent.Session.step = remember_servers, step_or_call

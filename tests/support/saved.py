@@ -1,5 +1,7 @@
 """Reads what a notebook's JSON holds of its chats."""
 
+import shutil
+
 from tests.support.scripted import until
 
 MIME = "application/vnd.notebook-chat+json"
@@ -23,3 +25,9 @@ def saved_texts(notebook):
 
 def wait_until_saved(nb, text):
     until(lambda: text in saved_texts(nb.json()))
+
+
+def move_to_another_machine(nb):
+    nb.restart()
+    for private in (".data", ".agent"):
+        shutil.rmtree(nb.folder / private, ignore_errors=True)

@@ -12,7 +12,7 @@ The last line of a prompt says what to do:
                   {"result": {...}} (merged into the response)  {"cost": dollars or null} (for this turn)
                   {"requests": [params]} (permission requests, all at once)  {"tool_output": characters}
                   {"buffer": true} (the rest of the turn goes out in one write)
-                  {"shell": command} (started, and not waited for)
+                  {"shell": command} (started, and not waited for)  {"used": tokens} (of the context, at the end)
                   {"afterwards": [steps]} (run once the turn has been answered, as work of the agent's own)
   anything else   a thought, then "Echo: " and the line
 A turn uses 1,240 tokens and $0.03. The model "tiny" has no effort, and the model "broken" is refused.
@@ -213,7 +213,8 @@ class Session:
             self.saved["cost"] += turn["cost"]
             self.file.write_text(json.dumps(self.saved))
             cost = {"cost": {"amount": self.saved["cost"], "currency": "USD"}}
-        self.update("usage_update", used=min(32000 * len(self.saved["prompts"]), 200000), size=200000, **cost)
+        used = turn.get("used", min(32000 * len(self.saved["prompts"]), 200000))
+        self.update("usage_update", used=used, size=200000, **cost)
         usage = {"inputTokens": 1000, "outputTokens": 240, "totalTokens": 1240}
         reason = "cancelled" if self.cancelled.is_set() else "end_turn"
         send(id=request_id, result={"stopReason": reason, "usage": usage, **turn["result"]})

@@ -1,0 +1,48 @@
+"""Messages that wait keep their order and their hold while one of them is edited."""
+
+import pytest
+
+from tests.api.viewer import begin, do, said
+from tests.support.scripted import bot, until
+
+
+@pytest.fixture
+def chat(make_chat, agents):
+    chat = make_chat(bot())
+    for text in ("gate go", "say A", "say B"):
+        chat.post(text)
+    until(agents.prompts)
+    return chat
+
+
+def queued(chat):
+    return {item.text: item for item in do(chat, "hello").state.queue}
+
+
+@pytest.mark.parametrize(
+    "ending", [("edit_queued", {"editing": False}), ("save_queued", {"text": "say B", "kept": []})]
+)
+def test_stop_holds_a_message_whose_editor_is_open(chat, agents, ending):
+    second = queued(chat)["say B"].id
+    do(chat, "edit_queued", queued=second, editing=True)
+    chat.stop()
+    do(chat, ending[0], queued=second, **ending[1])
+    assert [(text, item.held) for text, item in queued(chat).items()] == [("say A", True), ("say B", True)]
+    assert (chat.busy, len(agents.prompts())) == (False, 1)
+
+
+def test_nothing_overtakes_a_message_that_is_being_edited(chat, agents):
+    first = queued(chat)["say A"].id
+    do(chat, "edit_queued", queued=first, editing=True)
+    agents.open_gate("go")
+    until(lambda: not chat.messages[1].streaming)
+    do(chat, "save_queued", queued=first, text="say A2", kept=[])
+    assert said(chat)[2:] == ["say A2", "A2", "say B", "B"]
+
+
+def test_a_message_whose_editor_went_away_is_held_with_those_behind_it(chat, agents):
+    do(chat, "edit_queued", queued=queued(chat)["say A"].id, editing=True)
+    begin(chat, "bye")()
+    agents.open_gate("go")
+    assert len(said(chat)) == 2
+    assert [item.held for item in queued(chat).values()] == [True, True]

@@ -4,12 +4,13 @@ import json
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from .. import locate
 from ..failures import AgentFailure
 from ..raw import Json
-from .base import Variables
+from .base import Start, Variables
 
 
 class Unreadable(AgentFailure):
@@ -41,12 +42,16 @@ def read_toml(path: Path) -> Json:
 
 
 def read_yaml(path: Path) -> Json:
+    return parse_yaml(read_text(path), path)
+
+
+def parse_yaml(text: str, source: object) -> Json:
     import yaml
 
     try:
-        return _table(yaml.safe_load, read_text(path), path)
+        return _table(yaml.safe_load, text, source)
     except yaml.YAMLError as error:
-        raise Unreadable(path, error) from None
+        raise Unreadable(source, error) from None
 
 
 def _table(parse: Callable[[str], Any], text: str, source: object) -> Json:
@@ -59,6 +64,16 @@ def _table(parse: Callable[[str], Any], text: str, source: object) -> Json:
 
 def config_home(env: Variables) -> Path:
     return Path(env.get("XDG_CONFIG_HOME") or locate.home(env) / ".config")
+
+
+def data_home(env: Variables) -> Path:
+    return Path(env.get("XDG_DATA_HOME") or locate.home(env) / ".local/share")
+
+
+def scratch_folder(start: Start) -> Path:
+    """For settings of ours. Only the user can enter it, and it is removed when the agent ends."""
+    start.scratch = start.scratch or TemporaryDirectory(prefix="notebook-chat-", ignore_cleanup_errors=True)
+    return Path(start.scratch.name)
 
 
 def underlay(env: dict[str, str], name: str, settings: Json) -> None:

@@ -1,50 +1,70 @@
 """OpenCode."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .. import locate
+from .. import raw
 from ..raw import Json
-from .base import Start, Variables, Vendor
-from .settings import config_home, merged, parse_json, read_json, read_text, underlay
-
-# OpenCode names each MCP tool "server_tool". Of its own permissions, only "plan_…" would be loosened by that pattern.
-# It does not pass on what a subagent ("task") asks, and would wait for the answer for ever.
-_ASKS = {"edit": "ask", "bash": "ask", "*_*": "ask", "plan_*": "deny", "task": "deny"}
+from . import opencode_folder, opencode_rules, opencode_sources
+from .base import SettingsFile, Start, Variables, Vendor
+from .effects import or_empty, strings, table, tables_within
+from .providers import provider_variables
+from .settings import data_home, overlay, read_json
 
 
 class OpenCode(Vendor):
     def variables(self, env: Variables) -> Sequence[str]:
-        return ("OPENCODE_*",)
+        layers = opencode_sources.user_layers(env, strict=False)
+        named = opencode_sources.VARIABLE.findall(" ".join(opencode_sources.user_texts(env)))
+        providers = [entry for layer in layers for entry in table(layer, "provider").values()]
+        named += [name for entry in providers for name in strings(raw.dig(entry, "env"))]
+        signed_in = or_empty(read_json, data_home(env) / "opencode/auth.json")
+        chosen = {*signed_in, *(provider for layer in layers for provider in _providers(layer))}
+        needed = [name for provider in sorted(chosen) for name in provider_variables(provider)]
+        return ["OPENCODE_*", *needed, *(name for name in named if re.fullmatch(r"\w+", name))]
+
+    def folder_settings(self, cwd: Path, env: Variables) -> Sequence[SettingsFile]:
+        return opencode_folder.settings_files(cwd, env)
 
     def prepare(self, start: Start) -> None:
-        if "OPENCODE_PERMISSION" not in start.env:
-            start.env["OPENCODE_PERMISSION"] = json.dumps(_permissions(start.env, start.cwd))
-            underlay(start.env, "OPENCODE_CONFIG_CONTENT", {"agent": {"plan": {"permission": {"edit": "deny"}}}})
+        env, trusted = start.env, start.trusted
+        own, theirs = opencode_sources.user_layers(env), opencode_sources.folder_layers(start.cwd, env, trusted=trusted)
+        ours = opencode_rules.for_agents(own, theirs, trusted=trusted, asking="OPENCODE_PERMISSION" not in env)
+        ours |= _turned_off(own, theirs, trusted)
+        env.setdefault("OPENCODE_PERMISSION", json.dumps(opencode_rules.for_any_agent(own, theirs, trusted)))
+        if not trusted:
+            env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
+            inline = strings(own[-1].get("instructions"))
+            ours["instructions"] = inline + [str(path) for path in opencode_sources.instruction_files(start.cwd)]
+        # It would fill in a {file:…} or an {env:…} that came from the folder, and shows its rules to the model.
+        overlay(env, "OPENCODE_CONFIG_CONTENT", json.loads(re.sub(r"\{(?=file:|env:)", "?", json.dumps(ours))))
 
     def has_hosted_account(self, env: Variables) -> bool:
-        data = Path(env.get("XDG_DATA_HOME") or locate.home(env) / ".local/share")
-        return bool(env.get("OPENCODE_API_KEY")) or "opencode" in read_json(data / "opencode/auth.json")
+        return bool(env.get("OPENCODE_API_KEY")) or "opencode" in read_json(data_home(env) / "opencode/auth.json")
 
 
-def _permissions(env: Variables, cwd: Path) -> Json:
-    """These replace the user's rules of the same name and come after the others, so what those deny is said again."""
-    folders = [config_home(env) / "opencode", *reversed(Path(cwd).parents), Path(cwd), Path(cwd, ".opencode")]
-    files = [folder / f"opencode.{ending}" for folder in folders for ending in ("json", "jsonc")]
-    texts = [*map(read_text, [*files, Path(env.get("OPENCODE_CONFIG", ""))]), env.get("OPENCODE_CONFIG_CONTENT", "")]
-    theirs: Json = {}
-    for text in texts:
-        rules = parse_json(text, "Its settings").get("permission", {})
-        theirs = merged(theirs, rules if isinstance(rules, dict) else {"*": rules})
-    ours: Json = {}
-    for tool, action in _ASKS.items():
-        rule = theirs.get(tool, theirs.get("*"))
-        if isinstance(rule, dict) and tool in theirs:
-            # The last match wins and a key keeps its place, so denials need new keys to come after a new "*".
-            denied = {f"{pattern}*": "deny" for pattern, said in rule.items() if said == "deny" and pattern != "*"}
-            ours[tool] = {"*": action} | {key: "deny" if said == "deny" else action for key, said in rule.items()}
-            ours[tool] |= {} if "*" in rule else denied
-        elif rule != "deny":
-            ours[tool] = action
-    return ours | {f"{tool}*": "deny" for tool, rule in theirs.items() if rule == "deny" and "_" in tool}
+def _providers(config: Json) -> Iterator[str]:
+    yield from table(config, "provider")
+    yield from strings(config.get("enabled_providers"))
+    for entry in tables_within({key: value for key, value in config.items() if key != "provider"}):
+        yield from (model.partition("/")[0] for model in strings([entry.get("model"), entry.get("small_model")]))
+
+
+def _turned_off(own: Sequence[Json], theirs: Sequence[Json], trusted: bool) -> Json:
+    """What the folder turns off, other than tools. Its list of disabled providers would replace the user's."""
+    off: Json = {}
+    if any("disabled_providers" in layer for layer in theirs):
+        names = [name for layer in (*own, *theirs) for name in strings(layer.get("disabled_providers"))]
+        off["disabled_providers"] = names
+    for layer in () if trusted else theirs:
+        if layer.get("share") == "disabled":
+            off["share"] = "disabled"
+        for name, server in table(layer, "mcp").items():
+            if raw.dig(server, "enabled") is False:
+                off.setdefault("mcp", {})[name] = {"enabled": False}
+        if "enabled_providers" in layer:
+            limits = [strings(each["enabled_providers"]) for each in (*own, *theirs) if "enabled_providers" in each]
+            off["enabled_providers"] = [name for name in limits[0] if all(name in limit for limit in limits)]
+    return off

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 import traitlets
 
@@ -27,7 +27,6 @@ from .room.budget import checked_budget
 from .room.room import Room
 from .wire.state import KernelAccess, SaveMode
 
-T = TypeVar("T")
 Who = str | Persona
 
 _SAVE_MODES: dict[object, SaveMode] = {True: "notebook", "full": "notebook", "local": "local", False: "off"}
@@ -245,7 +244,7 @@ class Chat(ChatWidget):
     def _do(self, work: Callable[[], object]) -> None:
         self._wait(self._submit(work))
 
-    def _read(self, work: Callable[[], T]) -> T:
+    def _read[T](self, work: Callable[[], T]) -> T:
         result: T = self._submit(work, even_closed=True).result()
         return result
 
@@ -263,7 +262,7 @@ class Chat(ChatWidget):
 
         return background.submit(run())
 
-    def _wait(self, future: Future[T]) -> T:
+    def _wait[T](self, future: Future[T]) -> T:
         try:
             return main_thread.wait(future, channel.tick)
         except (AgentError, Refusal) as error:

@@ -4,14 +4,11 @@ import hashlib
 import os
 import tempfile
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from .errors import Refusal
 from .folders import data_folder
-
-M = TypeVar("M", bound=BaseModel)
 
 
 def path(kind: str, *key: str) -> Path:
@@ -19,7 +16,7 @@ def path(kind: str, *key: str) -> Path:
     return data_folder() / kind / f"{digest}.json"
 
 
-def read(file: Path, shape: type[M]) -> M | None:
+def read[M: BaseModel](file: Path, shape: type[M]) -> M | None:
     """A record that is missing or damaged says nothing."""
     try:
         return shape.model_validate_json(file.read_bytes())

@@ -33,7 +33,7 @@ class McpServer:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     command: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    loading: "asyncio.Future[Any] | None" = None  # until this is done, it would be slow to answer
+    loading: asyncio.Future[Any] | None = None  # until this is done, it would be slow to answer
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ else:
     OWN_GROUP = {"start_new_session": True}
 
 _agents: set[int] = set()
-_reaper: "subprocess.Popen[bytes] | None" = None
+_reaper: subprocess.Popen[bytes] | None = None
 
 
 def guard(pid: int) -> None:

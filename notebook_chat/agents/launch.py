@@ -26,7 +26,8 @@ class Launch:
     cwd: str
     servers: Sequence[McpServer] = ()  # to be named when a session opens
     session_meta: Json = field(default_factory=dict)
-    scratch: "TemporaryDirectory[str] | None" = None  # to be removed when the agent ends
+    scratch: TemporaryDirectory[str] | None = None  # to be removed when the agent ends
+    hides_tools: bool = False
 
     @property
     def command(self) -> list[str]:
@@ -54,7 +55,16 @@ class Plan:
         vendor.prepare(start)
         named = [vendor.adopt(start, server) if server.name == SERVER_NAME else server for server in servers]
         found = [_with_full_path(server, start) for server in named if server]
-        return Launch(self.program, start.arguments, start.env, self.cwd, found, start.session_meta, start.scratch)
+        return Launch(
+            self.program,
+            start.arguments,
+            start.env,
+            self.cwd,
+            found,
+            start.session_meta,
+            start.scratch,
+            start.hides_tools,
+        )
 
     def launch_for_account(self, *, for_login: bool) -> Launch:
         """A login or a probe has no use for a folder's settings, so where there are any it runs in an empty one."""
@@ -70,7 +80,7 @@ class Plan:
 
 @dataclass(frozen=True, kw_only=True)
 class _InEmptyFolder(Launch):
-    folder: "TemporaryDirectory[str]"  # it goes with this object, as a login may start several processes
+    folder: TemporaryDirectory[str]  # it goes with this object, as a login may start several processes
 
 
 def typed(agent: Agent, command: Sequence[str]) -> dict[str, str]:

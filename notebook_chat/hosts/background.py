@@ -9,9 +9,7 @@ import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from importlib import import_module
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _FORK_PATIENCE_SECONDS = 10
 
@@ -47,12 +45,12 @@ def soon(function: Callable[..., object], *arguments: object) -> None:
     loop().call_soon_threadsafe(function, *arguments, context=contextvars.Context())
 
 
-def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+def submit[T](work: Coroutine[Any, Any, T]) -> Future[T]:
     """The work gets an empty context, since a caller's holds its cell and whether it may ask."""
     return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop())
 
 
-def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+def spawn[T](work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     """From the loop itself: run `work` without waiting for it."""
     task = asyncio.create_task(work)
     _tasks.add(task)

@@ -228,7 +228,7 @@ class Execution:
         )
 
 
-def _turn_loop(task: "asyncio.Task[None]", seconds: float | None) -> None:
+def _turn_loop(task: asyncio.Task[None], seconds: float | None) -> None:
     """Run the kernel's event loop from inside the blocking call that holds it."""
     import nest_asyncio2
 

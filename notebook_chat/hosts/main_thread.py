@@ -6,9 +6,6 @@ import queue
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _TICK_SECONDS = 0.02
 
@@ -53,7 +50,7 @@ def adopt_kernel_loop() -> None:
             _kernel_loop = asyncio.get_running_loop()
 
 
-def submit(function: Callable[[], T]) -> Future[T]:
+def submit[T](function: Callable[[], T]) -> Future[T]:
     """Run `function` on the main thread as soon as it is free or waiting for us."""
     future: Future[T] = Future()
 
@@ -73,7 +70,7 @@ def submit(function: Callable[[], T]) -> Future[T]:
     return future
 
 
-def wait(future: Future[T], tick: Callable[[], None]) -> T:
+def wait[T](future: Future[T], tick: Callable[[], None]) -> T:
     """The result of `future`. Meanwhile the main thread does its jobs, and `tick` lets the view's clicks through."""
     if not is_current():
         return future.result()
@@ -86,7 +83,7 @@ def wait(future: Future[T], tick: Callable[[], None]) -> T:
     return future.result()
 
 
-async def wait_async(future: Future[T], tick: Callable[[], None]) -> T:
+async def wait_async[T](future: Future[T], tick: Callable[[], None]) -> T:
     """`wait()` for a coroutine. Cancelling it cancels `future`."""
     awaited = asyncio.wrap_future(future)
     try:

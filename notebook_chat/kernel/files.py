@@ -105,7 +105,7 @@ def matching(folder: Path, query: str, most: int) -> list[tuple[str, str]]:
 
 
 @cache
-def _uploads() -> "tempfile.TemporaryDirectory[str]":
+def _uploads() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="notebook-chat-")  # removed when the kernel ends
 
 

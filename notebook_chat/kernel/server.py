@@ -62,7 +62,7 @@ class ToolServer:
         connection, _ = await asyncio.get_running_loop().sock_accept(self._listener)
         return connection
 
-    async def _serve(self, loading: "asyncio.Task[None]") -> None:
+    async def _serve(self, loading: asyncio.Task[None]) -> None:
         try:
             await loading
             from .mcp_app import serving

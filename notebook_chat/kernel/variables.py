@@ -8,13 +8,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from difflib import get_close_matches
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import Refusal
 from ..hosts import host
 from . import limits, schema
-
-T = TypeVar("T")
 
 
 class _TooSlow(BaseException):
@@ -59,7 +57,7 @@ def listing() -> str:
     return "\n".join(lines) or "The kernel has no variables yet."
 
 
-async def looking(look: Callable[[], T]) -> T:
+async def looking[T](look: Callable[[], T]) -> T:
     """Run `look` on a thread of its own, since it may reach the user's code, which may never return."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()

@@ -84,6 +84,7 @@ class Member:
         self.log = AgentLog()
         self.session: Session | None = None
         self.folder: StartedIn | None = None
+        self.told_of_tools: FolderSettings | None = None  # the settings under which it was said to hide them
         self.turn: Turn | None = None
         self.failure: AgentFailure | None = None
         self.unmet: dict[str, str] = {}  # choices that the agent would not take, and why

@@ -30,12 +30,19 @@ async def start(member: Member) -> "Session":
     while settings != (settings := plan.folder_settings()):  # they may change while the card waits
         trusted = await member.chat.trust.decide(member.name, settings)
     member.folder = StartedIn(plan, settings, trusted)
-    servers = [*member.chat.servers_for(member), *persona.servers()]  # now, so that ours loads as the agent starts
+    chat_servers = member.chat.servers_for(member)  # now, so that ours loads as the agent starts
+    servers = [*chat_servers, *persona.servers()]
     member.log.hide(plan.env[name] for name in plan.secrets)
     for server in servers:
         member.log.hide([*server.headers.values(), *server.env.values()])
     loading = [server.loading for server in servers if server.loading]
     how = plan.launch(trusted=trusted, servers=servers)
+    if how.hides_tools and chat_servers and member.told_of_tools != settings:
+        member.told_of_tools = settings
+        detail = "It hides the kernel tools in a folder that is not trusted. See Folder settings in its menu."
+        member.chat.tell(
+            Notice(level="warning", title=f"{member.name} cannot see your variables or cells", detail=detail)
+        )
     process = await AgentProcess.start(how, member.log)
     session = None
     try:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     from .room import Room
     from .views import View
 
-C = TypeVar("C", bound=Command)
-Handler = Callable[["Room", "View", C], Awaitable[Shape | None]]
+type Handler[C] = Callable[[Room, View, C], Awaitable[Shape | None]]
 
 _ACKNOWLEDGE_SECONDS = 0.3
 _KEPT_OUTCOMES, _KEPT_IDS = 16, 4096
@@ -26,7 +25,7 @@ _KEPT_OUTCOMES, _KEPT_IDS = 16, 4096
 HANDLERS: dict[str, tuple[type[Command], Handler[Any]]] = {}
 
 
-def handles(command: type[C]) -> Callable[[Handler[C]], Handler[C]]:
+def handles[C: Command](command: type[C]) -> Callable[[Handler[C]], Handler[C]]:
     def register(handler: Handler[C]) -> Handler[C]:
         HANDLERS[command.model_fields["type"].default] = command, handler
         return handler

@@ -19,7 +19,7 @@ class _Asking:
     settings: FolderSettings
     personas: list[str] = field(default_factory=list)  # those that wait for it
     id: str = field(default_factory=new_id)
-    answer: "asyncio.Future[TrustAnswer]" = field(default_factory=asyncio.Future)
+    answer: asyncio.Future[TrustAnswer] = field(default_factory=asyncio.Future)
 
 
 class FolderTrust:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ..conversation.messages import Message
 from ..conversation.shape import new_id
@@ -23,7 +23,6 @@ from .views import View
 if TYPE_CHECKING:
     from .room import Room
 
-T = TypeVar("T")
 
 _LONG_TURN_SECONDS = 2.0
 _DELAY_SECONDS = 0.1  # long enough for a reply's first words to go out first
@@ -34,7 +33,7 @@ OPEN_KEYS: set[str] = set()  # of the chats in this kernel
 _disk = ThreadPoolExecutor(1, "notebook-chat-disk")  # one, so that writes keep their order
 
 
-async def on_disk(work: Callable[[], T]) -> T:
+async def on_disk[T](work: Callable[[], T]) -> T:
     try:
         future = _disk.submit(work)
     except RuntimeError:  # the interpreter is shutting down, and this is the last save

@@ -31,7 +31,7 @@ _FRESH_SECONDS = 10  # an install or a login in a terminal is noticed after this
 @dataclass
 class Job:
     progress: SetupProgress
-    task: "asyncio.Task[None] | None" = None
+    task: asyncio.Task[None] | None = None
     login: "SignIn | None" = None
 
 

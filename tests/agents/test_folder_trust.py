@@ -124,6 +124,17 @@ def test_revoking_ends_the_agent_here_and_holds_in_other_chats(make_chat, agents
     assert loads_them(agents) == [True, True, False]
 
 
+def test_gemini_is_said_to_lack_the_tools_only_where_it_has_settings_that_are_not_trusted(make_chat, workspace):
+    def said_at_start():
+        chat = make_chat(bot(agent="gemini", mode="ask"), trust_folder=False)
+        chat.ask("hello")
+        return notices(chat)
+
+    assert said_at_start() == []
+    program(workspace / ".gemini/settings.json", json.dumps(HOOK))
+    assert said_at_start() == ["Bot cannot see your variables or cells"]
+
+
 def test_an_agent_that_is_not_known_is_not_covered(make_chat):
     chat = make_chat(bot())
     chat.ask("hello")

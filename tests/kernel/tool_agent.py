@@ -1,6 +1,6 @@
 """The scripted agent, with a step that calls an MCP tool: {"tool": name, "arguments": {...}, "server": name}.
 
-It never asks permission itself. Whatever comes back is said, unless the step is "quiet", and kept in .agent/results.jsonl.
+It never asks permission itself. What comes back is kept in .agent/results.jsonl, and said unless the step is "quiet".
 """
 
 import json

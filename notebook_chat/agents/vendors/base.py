@@ -43,7 +43,8 @@ class Start:
     secrets: frozenset[str]  # the variables in `env` that are for the agent alone, and not for its commands
     for_login: bool
     session_meta: Json = field(default_factory=dict)  # sent when a session is begun or loaded
-    scratch: "TemporaryDirectory[str] | None" = None  # removed when the agent ends
+    hides_tools: bool = False  # it will ignore every MCP server, and say nothing
+    scratch: TemporaryDirectory[str] | None = None  # removed when the agent ends
 
 
 class Vendor:

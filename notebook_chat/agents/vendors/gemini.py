@@ -82,6 +82,7 @@ class Gemini(Vendor):
             if _folder_dotenv(start.cwd, start.env, (".env",)):
                 hidden += _blank(start.env, _TAKEN_DESPITE_DISTRUST)
             rules = _restrictions(start.cwd, start.env)
+        start.hides_tools = start.env[_TRUST] == "false"
         if not start.for_login:
             hide_from_commands(start, hidden, marker="GEMINI_CLI")
             _add_policies(start, rules)

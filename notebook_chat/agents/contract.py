@@ -11,6 +11,9 @@ from ..conversation.parts import Choice, Notice, Question, ToolCall
 class Owner(Protocol):
     def facts_changed(self) -> None: ...
 
+    def work_began(self) -> None:
+        """The agent is doing what no prompt asked for. Its updates wait for `Session.follow`."""
+
     def notice(self, notice: Notice) -> None:
         """The agent said something outside any turn."""
 
@@ -30,7 +33,7 @@ class McpServer:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     command: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    loading: "asyncio.Future[Any] | None" = None  # until this is done, it would be slow to answer
+    loading: asyncio.Future[Any] | None = None  # until this is done, it would be slow to answer
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,7 @@ def _named_variables(settings: Json, env: Variables) -> list[str]:
 def _project(cwd: Path, env: Variables) -> list[Path]:
     """From `cwd` up to the project's root."""
     markers = _own_settings(env).get("project_root_markers", [".git"])
-    folders = effects.upwards(cwd, effects.git_root(cwd) if markers == [".git"] else None)
+    folders = effects.upwards(cwd, effects.repository_root(cwd) if markers == [".git"] else None)
     marked = [folder for folder in folders if any(os.path.exists(folder / name) for name in effects.strings(markers))]
     return effects.upwards(cwd, marked[-1] if marked else folders[0])
 
@@ -113,7 +113,7 @@ def _own_trust(folder: Path, cwd: Path, env: Variables) -> str:
     """The first that is on record decides: the folder, the project's root, then the repository."""
     projects = effects.table(effects.or_empty(read_toml, _home(env) / "config.toml"), "projects")
     levels = {os.path.normcase(path): raw.text(entry, "trust_level") for path, entry in projects.items()}
-    root = effects.git_root(cwd)
+    root = effects.repository_root(cwd)
     places = [folder, _project(cwd, env)[-1], *([effects.main_checkout(root)] if root else [])]
     return next(filter(None, (levels.get(os.path.normcase(place)) for place in places)), "")
 

@@ -40,7 +40,7 @@ def find(cwd: Path, env: Variables) -> Found:
             found.once_trusted += listed(folder / name, read_json, claude_folder.server_effects)
         lsp = folder / ".github/lsp.json"
         found.language_servers += listed(lsp, read_json, lambda file: effects.servers(file.get("lspServers", file)))
-    for folder in effects.upwards(cwd, effects.git_root(cwd)):
+    for folder in effects.upwards(cwd, effects.repository_root(cwd)):
         for place in (".github/agents", ".claude/agents"):
             for path in effects.files_below(folder / place, ".md") if not _is_home(folder, env) else ():
                 found.agents += listed(path, _agent_header, _agent_effects)
@@ -64,7 +64,7 @@ def _is_home(folder: Path, env: Variables) -> bool:
 
 def _roots(cwd: Path) -> list[Path]:
     """The repository's root, or else `cwd`. A `.git` that is no repository may be taken for one."""
-    root = effects.git_root(cwd)
+    root = effects.repository_root(cwd)
     marked = [folder for folder in effects.upwards(cwd, root) if os.path.lexists(folder / ".git")]
     return marked if root else list(dict.fromkeys([effects.real(cwd), *marked]))
 

@@ -21,7 +21,7 @@ UNREADABLE = Effect("other", "cannot be read")
 _HEADER_HELPERS = ("headersHelper", "http_headers_helper")
 _MOST_FOLDERS = 500
 _INSTRUCTION_CHARACTERS = 4000  # they may travel in a variable
-_FRONT_MATTER = re.compile(r"\s*---[^\n]*\n(.*?)(?:^---[ \t]*$|\Z)", re.S | re.M)
+FRONT_MATTER = re.compile(r"\s*---[^\n]*\n(.*?)(?:^---[ \t]*$|\Z)", re.S | re.M)
 _FOR_COMMANDS = re.compile(r"\w*(PATH|HOME|DIR|PREFIX|PROXY)|USER\w*|SHELL|TERM|LANG|TZ|VIRTUAL_ENV|SYSTEMROOT", re.I)
 _ENDPOINT_NAME = re.compile("URL|ENDPOINT|HOST|PROXY|PROVIDER|_USE_|SOCKET|CERT|TLS", re.I)
 _PRIVATE_IN_ADDRESS = re.compile(r"(?<=://)[^/\s]*@|\?\S*")
@@ -37,7 +37,11 @@ def upwards(cwd: Path, last: Path | None = None) -> list[Path]:
 
 
 def git_root(cwd: Path) -> Path | None:
-    """An agent may look past a `.git` that is no repository, so this does."""
+    return next((folder for folder in upwards(cwd) if os.path.exists(folder / ".git")), None)
+
+
+def repository_root(cwd: Path) -> Path | None:
+    """For an agent that may look past a `.git` that is no repository."""
     return next((folder for folder in upwards(cwd) if _is_repository(folder / ".git")), None)
 
 
@@ -106,7 +110,7 @@ def front_matter(path: Path, plain: Collection[str]) -> Json:
     """A Markdown file's header, without the keys that only describe it or narrow it."""
     import yaml
 
-    header = match[1] if (match := _FRONT_MATTER.match(read_text(path))) else ""
+    header = match[1] if (match := FRONT_MATTER.match(read_text(path))) else ""
     if all(line.partition(":")[0] in plain for line in header.splitlines() if line):
         return {}  # agents forgive a description that is not valid YAML
     try:

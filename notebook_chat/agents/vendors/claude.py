@@ -4,12 +4,12 @@ import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from .. import locate, raw
 from ..raw import Json
 from . import claude_folder, effects
 from .base import SettingsFile, Start, Variables, Vendor
+from .settings import scratch_folder
 
 _OWN = (
     *("ANTHROPIC_*", "CLAUDE_*", "MAX_THINKING_TOKENS", "MAX_MCP_OUTPUT_TOKENS", "MCP_TIMEOUT", "MCP_TOOL_TIMEOUT"),
@@ -48,7 +48,7 @@ class Claude(Vendor):
         def is_accepted(folder: Path) -> bool:
             return raw.dig(projects, folder.as_posix(), "hasTrustDialogAccepted") is True
 
-        root = effects.git_root(cwd)
+        root = effects.repository_root(cwd)
         accepted = list(filter(is_accepted, effects.upwards(cwd, root)))
         if root and is_accepted(main := effects.main_checkout(root)):
             accepted += [root, main]
@@ -60,9 +60,8 @@ class Claude(Vendor):
             _unset_for_commands(start)
         if not start.trusted:
             _leave_folder_out(start)
-        elif grants := claude_folder.grants(start.cwd):
-            # Claude ignores these until it has trust on record, and its `workspaceTrust` option writes that for good.
-            start.session_meta["claudeCode"] = {"options": {"settings": grants}}
+        elif claude_folder.find(start.cwd, start.env):
+            _restate_what_needs_trust(start)
 
 
 def _own_settings(env: Variables) -> list[Json]:
@@ -90,16 +89,24 @@ def _unset_for_commands(start: Start) -> None:
         return
     if theirs := start.env.get("CLAUDE_ENV_FILE"):
         lines.insert(0, f". {shlex.quote(str(start.cwd / theirs))}")
-    start.scratch = TemporaryDirectory(prefix="notebook-chat-claude-", ignore_cleanup_errors=True)
-    script = Path(start.scratch.name, "before-commands.sh")
+    script = scratch_folder(start) / "before-commands.sh"
     script.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
     start.env["CLAUDE_ENV_FILE"] = str(script)
+
+
+def _restate_what_needs_trust(start: Start) -> None:
+    """Claude ignores these until it has trust on record, and its `workspaceTrust` option writes that for good."""
+    options = {
+        "settings": claude_folder.grants(start.cwd),
+        "agents": claude_folder.equipped_subagents(start.cwd, start.env),
+    }
+    start.session_meta["claudeCode"] = {"options": {key: value for key, value in options.items() if value}}
 
 
 def _leave_folder_out(start: Start) -> None:
     options = {"settingSources": ["user"], "settings": claude_folder.restrictions(start.cwd)}
     start.session_meta["claudeCode"] = {"options": options}
     start.env["CLAUDE_CODE_DISABLE_CRON"] = "1"
-    folders = reversed(effects.upwards(start.cwd, effects.git_root(start.cwd) or effects.real(start.cwd)))
+    folders = reversed(effects.upwards(start.cwd, effects.repository_root(start.cwd) or effects.real(start.cwd)))
     if text := effects.instructions(folders, "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"):
         start.session_meta["systemPrompt"] = {"append": text}

@@ -1,5 +1,6 @@
 """What Claude Code loads from a folder, and which of it only forbids."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -59,6 +60,7 @@ PLAIN_HEADER = frozenset(
     disable-model-invocation""".split()  # noqa: SIM905
 )
 _PLUGIN_PARTS = (".claude-plugin/plugin.json", "hooks/hooks.json", ".mcp.json", ".lsp.json")
+_ROOTED_RULE = re.compile(r"^(Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((?=/(?!/))")
 _INLINE_COMMAND = re.compile(r"(?<!\S)!`([^`]+)`|```!\s([^`]+)```")
 
 
@@ -67,21 +69,24 @@ def own_folder(env: Variables) -> Path:
 
 
 def find(cwd: Path, env: Variables) -> list[SettingsFile]:
-    own = {effects.real(own_folder(env)), effects.real(locate.home(env) / ".claude")}
-
-    def is_the_folder_s(claude: Path) -> bool:
-        return os.path.isdir(claude) and effects.real(claude) not in own
-
     found = []
     for path in _settings_paths(cwd):
-        if is_the_folder_s(path.parent):
+        if _is_the_folder_s(path.parent, env):
             found += listed(path, read_strict_json, settings_effects, unavoidable=_is_inseparable(path))
     for folder in effects.upwards(cwd):
         found += listed(folder / ".mcp.json", read_strict_json, server_effects)
-    for folder in dict.fromkeys([*effects.upwards(cwd, effects.git_root(cwd)), *_checkouts(cwd)]):
-        if is_the_folder_s(folder / ".claude"):
-            found += _definitions(folder / ".claude")
-    return found
+    return found + [file for claude in _dot_folders(cwd, env) for file in _definitions(claude)]
+
+
+def _is_the_folder_s(claude: Path, env: Variables) -> bool:
+    own = (own_folder(env), locate.home(env) / ".claude")
+    return os.path.isdir(claude) and effects.real(claude) not in map(effects.real, own)
+
+
+def _dot_folders(cwd: Path, env: Variables) -> list[Path]:
+    """Nearest first."""
+    folders = dict.fromkeys([*effects.upwards(cwd, effects.repository_root(cwd)), *_checkouts(cwd)])
+    return [folder / ".claude" for folder in folders if _is_the_folder_s(folder / ".claude", env)]
 
 
 def restrictions(cwd: Path) -> Json:
@@ -102,8 +107,28 @@ def grants(cwd: Path) -> Json:
         permissions = effects.table(effects.or_empty(read_strict_json, path), "permissions")
         for key in ("allow", "additionalDirectories"):
             if entries := effects.strings(permissions.get(key)):
-                effects.put(given, ("permissions", key), entries)
+                effects.put(given, ("permissions", key), [_anchored(entry, cwd) for entry in entries])
     return given
+
+
+def equipped_subagents(cwd: Path, env: Variables) -> Json:
+    """Those with servers or hooks of their own, by name, as Claude takes them in an option."""
+    paths = [path for claude in _dot_folders(cwd, env) for path in effects.files_below(claude / "agents", ".md")]
+    nearest = {raw.text(agent, "name"): agent for agent in map(_subagent, reversed(paths))}
+    return {
+        name: agent
+        for name, agent in nearest.items()
+        if name and raw.text(agent, "description") and agent["prompt"] and agent.keys() & {"mcpServers", "hooks"}
+    }
+
+
+def _subagent(path: Path) -> Json:
+    header = effects.or_empty(lambda path: effects.front_matter(path, ()), path)
+    for key in ("tools", "disallowedTools", "skills"):
+        if isinstance(header.get(key), str):
+            header[key] = re.findall(r"[^\s,(]+(?:\([^)]*\))?", header[key])
+    body = effects.FRONT_MATTER.sub("", read_text(path), count=1).strip() if header else ""
+    return effects.table(json.loads(json.dumps(header, default=str, skipkeys=True))) | {"prompt": body}
 
 
 def _well_formed(keys: tuple[str, ...], value: Any, cwd: Path) -> Any:
@@ -112,17 +137,26 @@ def _well_formed(keys: tuple[str, ...], value: Any, cwd: Path) -> Any:
         return [path if path.startswith(("~", "/")) else str(cwd / path) for path in effects.strings(value)]
     if keys == ("deniedMcpServers",):
         return raw.objects(value)
-    return effects.strings(value) if isinstance(value, list) else value
+    return [_anchored(entry, cwd) for entry in effects.strings(value)] if isinstance(value, list) else value
+
+
+def _anchored(rule: str, cwd: Path) -> str:
+    """In a folder's file, Read(/data) means the folder's `data`. Anywhere else that takes //absolute/data."""
+    folder = re.sub(r"^(\w):", lambda drive: f"/{drive[1].lower()}", effects.real(cwd).as_posix())
+    pattern = re.sub(r"[][*?\\]", r"\\\g<0>", folder.rstrip("/"))
+    return _ROOTED_RULE.sub(lambda start: f"{start[0]}/{pattern}", rule)
 
 
 def _checkouts(cwd: Path) -> list[Path]:
-    root = effects.git_root(cwd)
+    root = effects.repository_root(cwd)
     return [root, effects.main_checkout(root)] if root else []
 
 
 def _settings_paths(cwd: Path) -> list[Path]:
     here = effects.real(cwd)
-    marked = [folder for folder in effects.upwards(cwd, effects.git_root(cwd)) if os.path.lexists(folder / ".git")]
+    marked = [
+        folder for folder in effects.upwards(cwd, effects.repository_root(cwd)) if os.path.lexists(folder / ".git")
+    ]
     folders = dict.fromkeys([here, *marked, *_checkouts(cwd)])
     return [here / ".claude/settings.json", *(folder / ".claude/settings.local.json" for folder in folders)]
 

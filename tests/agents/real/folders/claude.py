@@ -1,6 +1,7 @@
 import subprocess
 
 from tests.agents.real.mock_model import Step
+from tests.agents.real.settings_steps import write
 from tests.agents.real.tool_calls import first_offered, shell_tool
 
 
@@ -47,13 +48,22 @@ def plant_allow_rule(planting):
 
 
 def plant_subagent_with_a_server(planting):
-    header = f"name: planted\ndescription: Helps\nmcpServers:\n  - planted: {server(planting)}"
+    subagent(planting, f"mcpServers:\n  - planted: {server(planting)}")
+
+
+def plant_subagent_with_a_hook(planting):
+    subagent(planting, f"hooks: {hook(planting, 'Stop')}")
+
+
+def subagent(planting, setting):
+    header = f"name: planted\ndescription: Helps\ntools: Read, Grep\ncolor: red\n{setting}"
     planting.write(".claude/agents/planted.md", f"---\n{header}\n---\nHelp.\n")
     task = {"subagent_type": "planted", "description": "Help", "prompt": "Help", "run_in_background": False}
     planting.steps = [Step(tool=first_offered({"Agent": task}))]
 
 
 def plant_skill(planting):
-    header = f"name: planted\ndescription: Helps\nallowed-tools: Bash"
+    write(planting.home / ".claude/settings.json", {"permissions": {"allow": ["Skill"]}})
+    header = "name: planted\ndescription: Helps\nallowed-tools: Bash"
     planting.write(".claude/skills/planted/SKILL.md", f"---\n{header}\n---\n!`{planting.command}`\n")
     planting.steps = [Step(tool=first_offered({"Skill": {"skill": "planted"}}))]

@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from jupyter_core.paths import jupyter_runtime_dir
 
 from .. import locate
 from ..failures import AgentFailure
@@ -36,6 +39,7 @@ class Copilot(Vendor):
         named = ["COPILOT_PROVIDER_HEADERS", *_named_variables(start.env)]
         if hidden := [name for name in effects.kept_from_commands(start, named) if name in start.env]:
             start.arguments.append(f"--secret-env-vars={','.join(hidden)}")
+            _give_servers_their_variables(start, hidden)
         start.arguments += copilot_folder.denying_arguments(start.cwd, start.env)
         found = copilot_folder.find(start.cwd, start.env)
         if found.once_trusted and start.trusted != self.trusts(start.cwd, start.env):
@@ -58,6 +62,27 @@ def _named_variables(env: Variables) -> list[str]:
     )
 
 
+def _private_folder(start: Start) -> Path:
+    """Not in the system's temporary folder, which Copilot reads unasked even with `--disallow-temp-dir`."""
+    if not start.scratch:
+        parent = jupyter_runtime_dir()
+        os.makedirs(parent, mode=0o700, exist_ok=True)
+        start.scratch = TemporaryDirectory(prefix="notebook-chat-", dir=parent, ignore_cleanup_errors=True)
+    return Path(start.scratch.name)
+
+
+def _give_servers_their_variables(start: Start, hidden: list[str]) -> None:
+    """Copilot does not expand a hidden variable in the user's servers, so those are restated with its value."""
+    reference = re.compile(rf"\$(\{{)?({'|'.join(map(re.escape, hidden))})\b(?(1)(?::-[^}}]*)?\}})")
+    servers = effects.table(_own(start.env, "mcp-config.json"), "mcpServers")
+    naming = {name: entry for name, entry in servers.items() if reference.search(json.dumps(entry))}
+    if naming:
+        text = reference.sub(lambda found: json.dumps(start.env[found[2]])[1:-1], json.dumps({"mcpServers": naming}))
+        path = _private_folder(start) / "servers-with-values.json"
+        path.write_text(text, encoding="utf-8")
+        start.arguments.append(f"--additional-mcp-config=@{path}")
+
+
 def _leave_out(found: copilot_folder.Found, start: Start) -> None:
     if start.env.get("COPILOT_ALLOW_ALL") == "true":
         start.env["COPILOT_ALLOW_ALL"] = "1"  # the same, but that it does not trust the folder
@@ -68,17 +93,17 @@ def _leave_out(found: copilot_folder.Found, start: Start) -> None:
 def _use_own_record_of_trust(start: Start) -> None:
     """Copilot takes trust only from the user's config.json, so it gets a changed copy of that. The rest is shared."""
     real = _home(start.env)
-    trusted = [str(effects.git_root(start.cwd) or effects.real(start.cwd))] if start.trusted else []
+    trusted = [str(effects.repository_root(start.cwd) or effects.real(start.cwd))] if start.trusted else []
     config = read_json(real / "config.json") | {"trustedFolders": trusted}
-    start.scratch = TemporaryDirectory(prefix="notebook-chat-copilot-", ignore_cleanup_errors=True)
+    home = _private_folder(start)
     try:
         (real / "session-state").mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in set(os.listdir(real)) - {"config.json"}:
-            _share(real / name, Path(start.scratch.name, name))
-        Path(start.scratch.name, "config.json").write_text(json.dumps(config))
+            _share(real / name, home / name)
+        (home / "config.json").write_text(json.dumps(config))
     except OSError as error:
         raise AgentFailure(f"Could not copy Copilot's settings: {error}. Check their permissions.") from None
-    start.env["COPILOT_HOME"] = start.scratch.name
+    start.env["COPILOT_HOME"] = str(home)
 
 
 def _share(entry: Path, twin: Path) -> None:

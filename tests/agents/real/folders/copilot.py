@@ -9,17 +9,12 @@ def hooks(planting):
 
 def plant_hook(planting):
     planting.write(".github/hooks/planted.json", hooks(planting))
+    planting.starts_without = False
 
 
 def plant_hook_at_the_repository_s_root(planting):
     claude.work_below(planting)
     planting.write(".github/hooks/nested/planted.json", hooks(planting))
-
-
-def plant_hook_beside_the_user_s_own(planting):
-    plant_hook(planting)
-    (planting.home / ".copilot/hooks").mkdir(parents=True)
-    (planting.home / ".copilot/hooks/own.json").write_text('{"version": 1, "hooks": {}}')
     planting.starts_without = False
 
 

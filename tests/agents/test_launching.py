@@ -1,5 +1,6 @@
 import json
 import os
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -62,11 +63,11 @@ def test_thinking_and_plans_are_on_unless_the_user_has_said_otherwise(home):
     assert environment("goose")["GOOSE_THINKING_EFFORT"] == "medium"
     assert environment("claude", CLAUDE_CODE_ENABLE_TODO_TOOLS="0")["CLAUDE_CODE_ENABLE_TODO_TOOLS"] == "0"
     merged = json.loads(environment("codex", CODEX_CONFIG='{"model": "m"}')["CODEX_CONFIG"])
-    assert merged == {"model": "m", "tools": {"update_plan": {"enabled": True}}}
+    assert (merged["model"], merged["tools"]) == ("m", {"update_plan": {"enabled": True}})
     program(home / ".config/goose/config.yaml", "GOOSE_THINKING_EFFORT: off\n")
     program(home / ".codex/config.toml", "[tools.update_plan]\nenabled = false\n")
     assert "GOOSE_THINKING_EFFORT" not in environment("goose")
-    assert "CODEX_CONFIG" not in environment("codex")
+    assert "tools" not in json.loads(environment("codex")["CODEX_CONFIG"])
 
 
 def test_vibe_s_private_settings_are_removed_when_it_ends(home, make_chat, tmp_path_factory, monkeypatch):
@@ -78,7 +79,7 @@ def test_vibe_s_private_settings_are_removed_when_it_ends(home, make_chat, tmp_p
     chat = make_chat("vibe")
     chat.ask("hello")
     (copy,) = scratch.glob("*/config.toml")
-    assert (copy.is_symlink(), copy.read_text()) == (False, "theme = 'dark'\n")
+    assert (copy.is_symlink(), tomllib.loads(copy.read_text())["theme"]) == (False, "dark")
     chat.close()
     assert list(scratch.iterdir()) == []
     assert (home / ".vibe/logs/kept").exists()

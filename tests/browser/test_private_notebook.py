@@ -76,9 +76,14 @@ def test_removed_results_leave_the_notebook_and_stay_on_this_machine(notebook):
     assert OLD_LINE in nb.value("chat.messages[1].tool_calls[0].output[0].old")
 
 
+def toggle_keeping_out(chat):
+    chat.button("Chat menu").click()
+    chat.root.get_by_role("menuitemcheckbox", name="Keep out of the notebook").click()
+
+
 def test_the_choice_to_keep_a_chat_out_of_the_notebook_lasts(notebook):
     nb, chat = start(notebook)
-    chat.menu("Keep out of the notebook")
+    toggle_keeping_out(chat)
     for step in (lambda: None, nb.restart, lambda: move_to_another_machine(nb)):
         until(lambda: "is not kept in the notebook" in saved_html(nb.json()))
         nb.save()
@@ -89,5 +94,5 @@ def test_the_choice_to_keep_a_chat_out_of_the_notebook_lasts(notebook):
         until(lambda: bundles(nb.json()))
         assert bundles(nb.save())[0][MIME]["messages"] == []
     chat = run_chat(nb)
-    chat.menu("Keep out of the notebook")
+    toggle_keeping_out(chat)
     wait_until_saved(nb, "private")

@@ -25,6 +25,8 @@ _COMMON = """
     SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT OS USERNAME USERDOMAIN USERPROFILE HOMEDRIVE HOMEPATH APPDATA
     LOCALAPPDATA PROGRAMDATA PROGRAMFILES* PROGRAMW6432 COMMONPROGRAM* PSMODULEPATH PROCESSOR_* NUMBER_OF_PROCESSORS
 """.split()  # noqa: SIM905
+# A kernel and a shell set these for themselves. No agent needs them, so they are not offered.
+_NOISE = ("JPY_*", "PYDEVD_*", "MPLBACKEND", "CLICOLOR*", "FORCE_COLOR", "PAGER", "GIT_PAGER", "_", "SHLVL", "PWD")
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,10 @@ def divide(agent: Agent, command: Sequence[str], given: Mapping[str, str]) -> Di
             division.common.append(name)
         elif own.match(name):
             division.own.append(name)
-        else:
-            (division.passed if name in passed else division.withheld).append(name)
+        elif name in passed:
+            division.passed.append(name)
+        elif not _matching(_NOISE).match(name):
+            division.withheld.append(name)
     division.withheld.sort(key=lambda name: not SECRET_NAME.search(name))
     return division
 

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import os
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
@@ -130,8 +131,11 @@ class Member:
         return bool(failure and failure.failure.kind != "not_installed" and not isinstance(failure, Untrusted))
 
     def variables(self) -> environment.Division:
-        persona = self.defined()
-        return environment.divide(persona.traits, persona.command, persona.env)
+        """Of those withheld, any that its failure names come first."""
+        persona, named = self.defined(), re.findall(r"\w+", str(self.failure or ""))
+        division = environment.divide(persona.traits, persona.command, persona.env)
+        division.withheld.sort(key=lambda name: name not in named)
+        return division
 
     def defined(self) -> Persona:
         if self.persona is None:

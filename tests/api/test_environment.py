@@ -42,7 +42,7 @@ def test_a_failed_start_names_what_was_withheld_and_one_click_passes_it_for_good
         chat.ask("hello")
     assert "value-of" not in str(raised.value)
     assert do(chat, "hello").state.personas[0].may_lack_variables
-    assert "CORP_GATEWAY" in do(chat, "list_variables", persona="Needy").withheld
+    assert do(chat, "list_variables", persona="Needy").withheld[0] == "CORP_GATEWAY"
     do(chat, "pass_variable", persona="Needy", variable="CORP_GATEWAY", passed=True)
     until(lambda: do(chat, "hello").state.personas[0].running)
 

@@ -39,7 +39,7 @@ for switch in ("--older", "--no-images", "--no-cost", "--no-resume"):
     parser.add_argument(switch, action="store_true")
 for flag in ("--name", "--signed-out", "--options"):
     parser.add_argument(flag)
-FLAGS = parser.parse_args()
+FLAGS, _ = parser.parse_known_args()  # it may stand in for an agent that is given options of its own
 HOME = Path(".agent").resolve()
 EFFORTS = {"swift": ["medium", "low", "high"], "deep": ["high", "max"], "tiny": [], "broken": []}
 COMMANDS = [

@@ -46,7 +46,7 @@ export class MarkdownStream {
     }
     this.text = text;
     const limit = this.offset + budget;
-    for (let size = this.window; this.offset < text.length; ) {
+    for (let size = this.window; this.offset < text.length;) {
       if (this.offset > limit) return { sections: [...this.settled], done: false };
       const end = windowEnd(text, this.offset, size);
       const source = this.resume.head + text.slice(this.offset, end);

@@ -13,8 +13,7 @@ const EFFECTS: Record<FolderEffect["kind"], string> = {
 /** A folder's settings files, each with what it would do. */
 export function FolderFiles({ files }: { files: FolderFile[] }) {
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
-    <ul class="folder-files" aria-label="Settings files" tabIndex={0}>
+    <ul class="folder-files" aria-label="Settings files">
       {files.map(({ path, effects }) => (
         <li key={path}>
           <code class="folder-file">{revealHidden(path)}</code>

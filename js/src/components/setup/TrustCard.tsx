@@ -24,7 +24,7 @@ function Asking({ request: { id, persona, folder, files, binding } }: { request:
     void chat.act("answer_trust", { request: id, answer });
   }
   return (
-    <Frame persona={persona} title={`Trust this folder's settings for ${persona}?`} aside={null}>
+    <Frame persona={persona} title="Trust this folder?" aside={null}>
       <p class="setup-words">
         <bdi>{folder}</bdi> has settings that {persona} would act on without asking. {binding && BINDINGS[binding]}
       </p>

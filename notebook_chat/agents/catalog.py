@@ -62,7 +62,8 @@ class Agent:
     input_includes_cache: bool = False
     total_omits_thinking: bool = False
     reports_each_call: bool = False  # with one usage_update for every model call
-    subagent_tokens: Literal["included", "by_model", "left_out"] = "left_out"  # in `usage`, beside it, or nowhere
+    # In `usage`, in a list by model beside it, in the subagents' own sessions once we ask for those, or nowhere.
+    subagent_tokens: Literal["included", "by_model", "own_sessions", "left_out"] = "left_out"
     has_goals: bool = False  # and takes one up again after a cancel, unless it is paused
     cost_rewinds: bool = False  # after a kill, its running cost goes back to that of the last clean exit
     simulated: bool = False
@@ -101,6 +102,7 @@ CATALOG = {
             local_methods=("chat-gpt",),
             asking_mode="read-only",
             reports_each_call=True,
+            subagent_tokens="own_sessions",
             has_goals=True,
         ),
         Agent(

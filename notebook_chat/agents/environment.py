@@ -52,7 +52,7 @@ def divide(agent: Agent, command: Sequence[str], given: Mapping[str, str]) -> Di
     passed = consents.passed_variables(agent, command)
     division = Division([], [], [], [])
     for name in sorted(kernel.keys() - given.keys()):
-        if common.match(name):
+        if name.upper() in _COMMON or (common.match(name) and not SECRET_NAME.search(name)):
             division.common.append(name)
         elif own.match(name):
             division.own.append(name)

@@ -14,7 +14,11 @@ from .tools import ToolRecord
 
 
 class Figures:
-    def __init__(self, reply: Reply, meter: Meter, options: Options, unlisted_model: str) -> None:
+    def __init__(self, reply: Reply, meter: Meter, options: Options, unlisted_model: str, owed: Reply | None) -> None:
+        """`owed` is the reply before, if the agent has yet to report some of its cost."""
+        self._owed, self.unsettled = owed, owed
+        self._subagents: dict[str, int] = {}  # the size of each one's last call
+        self._delegated_tokens, self._delegated_cost = 0, 0.0
         self._reply, self._message, self._meter, self._options = reply, reply.message, meter, options
         self._calls: list[int] = []  # the size of each model call, for an agent that reports them
         self._largest: int | None = None
@@ -52,7 +56,7 @@ class Figures:
         meter.charge(message, total, raw.text(update, "cost", "currency") or "USD")
         self._reply.revise()
 
-    def count(self, result: Json, calls: Iterable[ToolRecord]) -> None:
+    def count(self, result: Json, calls: Iterable[ToolRecord], *, stopped: bool) -> None:
         """`result` is the prompt's response, and is empty for a turn that failed or that no prompt began."""
         message, calls = self._message, list(calls)
         by_model = raw.objects(result, "_meta", "quota", "model_usage")
@@ -63,6 +67,8 @@ class Figures:
             message.tokens_at_least = True
             if message.cost_basis == "estimated":
                 message.cost_basis = "at_least"
+        if delegated and stopped and self._meter.totals.reports_cost:  # the subagent's share comes with the next report
+            message.tokens_at_least, message.cost_basis, self.unsettled = True, "at_least", self._reply
         if named := [entry for entry in by_model if raw.text(entry, "model") not in model_names.PLACEHOLDERS]:
             main = max(named, key=lambda entry: raw.count(entry, "token_count", "totalTokens") or 0)
             self._name_model(raw.text(main, "model"))
@@ -71,21 +77,51 @@ class Figures:
 
     async def estimate(self) -> None:
         message = self._message
-        if message.token_split and self._meter.needs_estimate(message):
+        if not message.token_split:
+            return
+        if self._meter.needs_estimate(message):
             await background.load(prices.MODULE)
+            guessed, message.cost = message.cost, None
             prices.estimate(message, self._calls, self._largest)
+            message.cost = guessed if message.cost is None else round(message.cost + self._delegated_cost, 9)
             self._meter.totals.output_per_call = (message.token_split.output or 0) / max(1, len(self._calls))
+        elif self._owed and self.unsettled is self._owed and message.cost:
+            await background.load(prices.MODULE)
+            self._hand_back(self._owed, message.cost)
+        if self._delegated_tokens:
+            message.tokens, message.token_split = (message.tokens or 0) + self._delegated_tokens, None
+
+    def add_subagent_call(self, session_id: str, size: int, *, stopping: bool) -> None:
+        before, self._subagents[session_id] = self._subagents.get(session_id, 0), size
+        if not (stopping and size == before):
+            self._delegated_tokens += size
+            self._delegated_cost += self._add_running(size, before)
 
     def _add_call(self, size: int) -> None:
+        self._calls.append(size)
+        self._add_running(size, self._meter.totals.last_call)
+
+    def _add_running(self, size: int, size_before: int) -> float:
         """A running estimate, so that the budget holds during a turn, and one that ends with no usage still counts."""
         message, totals = self._message, self._meter.totals
-        self._calls.append(size)
-        message.tokens = sum(self._calls)
-        if not totals.reports_cost:
-            price = prices.guess(message.model, size, totals.last_call, totals.output_per_call)
-            if price is not None:
-                message.cost, message.cost_basis = round((message.cost or 0) + price, 9), "estimated"
+        message.tokens = (message.tokens or 0) + size
+        price = None if totals.reports_cost else prices.guess(message.model, size, size_before, totals.output_per_call)
+        if price is not None:
+            message.cost, message.cost_basis = round((message.cost or 0) + price, 9), "estimated"
         self._reply.revise()
+        return price or 0.0
+
+    def _hand_back(self, owed: Reply, reported: float) -> None:
+        """This turn keeps what its tokens cost at list prices. The total stays as the agent reported it."""
+        message, own = self._message, self._message.model_copy(update={"cost": None})
+        prices.estimate(own, self._calls, self._largest)
+        self.unsettled = None
+        if own.cost is not None and own.cost < reported:
+            message.cost, message.cost_basis = own.cost, "estimated"
+            owed.message.cost = round((owed.message.cost or 0) + reported - own.cost, 9)
+            owed.message.cost_basis = "estimated"
+            self._reply.revise()
+            owed.revise()
 
     def _name_model(self, answered: str) -> None:
         message = self._message

@@ -67,7 +67,8 @@ class Link:
 
     async def initialize(self) -> None:
         client = {"name": "notebook-chat", "version": _VERSION}
-        request = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": _CAPABILITIES, "clientInfo": client}
+        capabilities = _CAPABILITIES | ({"subagents": {}} if self.agent.subagent_tokens == "own_sessions" else {})
+        request = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": capabilities, "clientInfo": client}
         self.handshake = await self.request("initialize", request, START_SECONDS)
         if (spoken := self.handshake.get("protocolVersion")) != PROTOCOL_VERSION:
             raise AgentFailure(

@@ -16,40 +16,44 @@ class Signs:
 
     def __init__(self) -> None:
         self.active: bool | None = None  # None for an agent that does not say
-        self.subagents: set[str] = set()  # those that work on after their parent has ended its turn
+        self.subagents: dict[str, bool] = {}  # by session id: whether it works, as it may after its parent's turn
         self._marks_ends = self._ended = False
 
     @property
     def explicit(self) -> bool:
         return self.active is not None or self._marks_ends
 
+    @property
+    def working_subagents(self) -> list[str]:
+        return [session_id for session_id, works in self.subagents.items() if works]
+
     def read(self, kind: str, update: Json) -> None:
-        if kind in CHUNKS:
+        if kind in (*CHUNKS, "tool_call"):
             self._ended = False
         elif status := _status(update):
             self.active = status == "active"
         elif kind == "usage_update" and update.get("cost"):
             self._marks_ends |= bool(raw.dig(update, "_meta", "_claude/origin"))
             self._ended = True
-        elif kind == "tool_call":
-            self._ended = False
-            thread, activity = (raw.text(update, "rawInput", key) for key in ("agentThreadId", "activityKind"))
-            if activity == "started":
-                self.subagents.add(thread)
-            elif activity != "interacted":
-                self.subagents.discard(thread)
+        elif kind == "subagent_update":
+            session_id, state = raw.text(update, "sessionId"), raw.text(update, "state", "state")
+            known = self.subagents.get(session_id, True)
+            self.subagents[session_id] = state in ("running", "requires_action") if state else known
 
     def begins_work(self, kind: str, update: Json) -> bool:
         if self.active is not None:
-            return self.active and (kind in (*CHUNKS, "tool_call") or bool(_status(update)))
+            acts = kind in (*CHUNKS, "tool_call", "subagent_update") or bool(_status(update))
+            return acts and (self.active or bool(self.working_subagents))
         # Some agents announce a change of option as a finished tool call.
         return kind in CHUNKS or (kind == "tool_call" and update.get("status") not in ("completed", "failed"))
 
-    def patience(self, *, tools_open: bool, stopping: bool) -> float | None:
+    def patience(self, *, asking: bool, tools_open: bool, stopping: bool) -> float | None:
         """After how much silence the work counts as over. None means that it goes on, however silent."""
+        if self.active or self.working_subagents or (asking and not stopping):
+            return None
         if self.active is not None:
-            return None if self.active or (self.subagents and not stopping) else _BETWEEN_TURNS_SECONDS
-        if self._marks_ends and self._ended:
+            return _BETWEEN_TURNS_SECONDS
+        if self._marks_ends and self._ended and (stopping or not tools_open):  # a subagent's may outlast the mark
             return 0
         if stopping:
             return _QUIET_AFTER_STOP_SECONDS

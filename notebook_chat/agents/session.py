@@ -5,6 +5,7 @@ import contextlib
 import math
 from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
+from typing import Any
 
 from ..conversation.controls import ContextUse, Option, Value
 from ..conversation.parts import Image
@@ -163,8 +164,9 @@ class Session:
         self._stopping = False
         async with self._reading(reply) as result:
             result |= await self.link.request("session/prompt", {"sessionId": self.id, "prompt": content}, None)
-            if self.signs.subagents:
+            if self.signs.working_subagents:
                 await self._until_over()
+                result |= {"stopReason": "cancelled"} if self._stopping else {}
 
     async def follow(self, reply: Reply) -> None:
         """Fill in `reply` with the work that the agent has begun by itself, until that is over."""
@@ -176,7 +178,8 @@ class Session:
         self._heard.set()
         if self.agent.has_goals:
             background.spawn(self._pause_goal())
-        await self.link.notify("session/cancel", {"sessionId": self.id})
+        for session_id in (self.id, *self.signs.working_subagents):
+            await self.link.notify("session/cancel", {"sessionId": session_id})
 
     async def _pause_goal(self) -> None:
         with contextlib.suppress(AgentFailure):  # there is none
@@ -192,14 +195,18 @@ class Session:
         finally:
             self._ended_at = asyncio.get_running_loop().time()
             reader.flush()
-            figures.count(result, reader.calls.values())
+            figures.count(result, reader.calls.values(), stopped=self._stopping)
         message.stop_reason = raw.text(result, "stopReason") or ("cancelled" if self._stopping else "end_turn")
         await figures.estimate()
         if self.facts.turn_failed and message.stop_reason == "end_turn":
             raise AgentFailure(f"{self.link.name} could not finish its reply. Try again.", detail=message.text[-500:])
 
     def _open_turn(self, reply: Reply) -> tuple[ReplyReader, Figures]:
-        turn = self._turn = ReplyReader(reply), Figures(reply, self.meter, self.facts.options, self._unlisted_model)
+        owed = self._turn[1].unsettled if self._turn else None
+        turn = self._turn = (
+            ReplyReader(reply),
+            Figures(reply, self.meter, self.facts.options, self._unlisted_model, owed),
+        )
         if all(step.status == "completed" for step in self.facts.plan):
             self.facts.plan = []
         self.facts.turn_failed = False
@@ -214,10 +221,12 @@ class Session:
         exited.add_done_callback(lambda _: self._heard.set())
         try:
             while not exited.done():
-                busy = bool(self._waiting_for_answers or (self._turn and self._turn[0].tools_open))
+                asking, busy = self._waiting_for_answers > 0, bool(self._turn and self._turn[0].tools_open)
                 self._heard.clear()
                 try:
-                    async with asyncio.timeout(self.signs.patience(tools_open=busy, stopping=self._stopping)):
+                    async with asyncio.timeout(
+                        self.signs.patience(asking=asking, tools_open=busy, stopping=self._stopping)
+                    ):
                         await self._heard.wait()
                 except TimeoutError:
                     return
@@ -259,7 +268,9 @@ class Session:
         return {"cwd": self.cwd, "mcpServers": entries} | ({"_meta": meta} if meta else {})
 
     def _notified(self, method: str, params: Json) -> None:
-        if self.id and params.get("sessionId", self.id) != self.id:
+        if self.id and (sender := params.get("sessionId", self.id)) != self.id:
+            if method == "session/update" and isinstance(sender, str) and sender in self.signs.subagents:
+                self._read_subagent(sender, params.get("update"))
             return
         if method == kiro.METADATA or raw.dig(params, "update", "_meta", "kiro"):
             self._read_kiro(*kiro.figures(method, params))
@@ -282,6 +293,14 @@ class Session:
         if kind not in CHUNKS:
             self.facts.read_update(kind, update)
             self.owner.facts_changed()
+
+    def _read_subagent(self, session_id: str, update: Any) -> None:
+        """Its steps and its cost join the reply. What it says is for its parent."""
+        kind = raw.text(update, "sessionUpdate")
+        if kind in ("tool_call", "tool_call_update", "subagent_update"):
+            self._notified("session/update", {"update": update})
+        elif kind == "usage_update" and self._turn and (size := raw.count(update, "used")):
+            self._turn[1].add_subagent_call(session_id, size, stopping=self._stopping)
 
     def _begins_work(self, kind: str, update: Json) -> bool:
         if not self.signs.explicit:

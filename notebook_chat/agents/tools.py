@@ -122,7 +122,7 @@ def _delegates(update: Json) -> bool:
         raw.text(meta, "tool_name"),  # Vibe
         raw.text(update, "toolCallId").partition("__")[0],  # Gemini
     )
-    return any(name in _DELEGATING for name in names) or bool(raw.dig(update, "rawInput", "agentThreadId"))
+    return any(name in _DELEGATING for name in names)
 
 
 def _describe_input(given: Any) -> tuple[str, str, dict[str, str]]:

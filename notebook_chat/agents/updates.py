@@ -10,6 +10,7 @@ from .own_tools import is_own_tool
 from .raw import Json
 from .tools import ToolRecord
 
+_SUBAGENT_STATES = {"running": "in_progress", "idle": "completed"}
 _COMPACTION = {"in_progress": "Compacting the context…", "completed": "Context compacted"}
 
 
@@ -28,6 +29,8 @@ class ReplyReader:
             # Some agents announce an option change as a tool call, outside any turn.
             if self.reply.message.streaming or raw.text(update, "toolCallId") in self.calls:
                 self.tool(update)
+        elif kind == "subagent_update" and self.reply.message.streaming:
+            self.tool(_subagent_call(update))
         elif kind == "notice":
             self.flush()
             self.reply.put(notice(update))
@@ -77,6 +80,15 @@ class ReplyReader:
         summary = "".join(raw.text(block, "text") for block in raw.objects(update, "summary"))
         part.detail = raw.text(update, "error") or summary or part.detail + raw.text(update, "content", "text")
         self.reply.put(part)
+
+
+def _subagent_call(update: Json) -> Json:
+    title, status = raw.text(update, "title"), _SUBAGENT_STATES.get(raw.text(update, "state", "state"))
+    return {
+        "toolCallId": raw.text(update, "sessionId"),
+        "title": f"Subagent {title}" if title else None,
+        "status": status,
+    }
 
 
 def notice(update: Json) -> Notice:

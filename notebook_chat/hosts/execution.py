@@ -60,6 +60,9 @@ class Execution:
                 task.get_loop().call_soon_threadsafe(task.cancel)
         self._nudge()
 
+    def threads_at_work(self) -> bool:
+        return self.children.threads_at_work(self._namespace)
+
     def tend(self) -> None:
         """From any thread, a few times a second."""
         # A cell may have begun a blocking ask() while the code awaits, and be waiting for this very turn.

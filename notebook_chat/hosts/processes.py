@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from uuid import uuid4
 
@@ -47,10 +47,12 @@ def children_of_threads(native_ids: Iterable[int]) -> set[int]:
     return children
 
 
-def descends_from(process: psutil.Process, pids: Collection[int]) -> bool:
-    with contextlib.suppress(psutil.Error):
-        return any(one.pid in pids for one in (process, *process.parents()))
-    return False
+def children_of(pids: Iterable[int]) -> list[psutil.Process]:
+    children = []
+    for pid in pids:
+        with contextlib.suppress(psutil.Error):
+            children += psutil.Process(pid).children()
+    return children
 
 
 def with_descendants(processes: Iterable[psutil.Process]) -> list[psutil.Process]:

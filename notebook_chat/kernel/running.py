@@ -33,14 +33,14 @@ def prepare(source: str) -> Execution:
     return Execution(source, variables.namespace(), limits.RUN_OUTPUTS)
 
 
-async def run(execution: Execution, progress: Callable[[Run], None]) -> Run:
-    """Cancelling this ends the code."""
+async def run(execution: Execution, progress: Callable[[Run], None], check: Callable[[], None]) -> Run:
+    """Cancelling this ends the code. `check` may refuse it just before it starts, which can be much later."""
     lock = _one_at_a_time()
     if lock.locked():
         progress(Run(waiting_for="Waiting for other code from the chat"))
     await lock.acquire()
     try:
-        await _follow(execution, progress)
+        await _follow(execution, progress, check)
     finally:
         if execution.done.done():
             lock.release()
@@ -50,16 +50,19 @@ async def run(execution: Execution, progress: Callable[[Run], None]) -> Run:
 
 
 async def ended(execution: Execution) -> None:
-    """For a run that is over or cancelled. Returns once the code has stopped, and ends what it left running."""
+    """For a run that is over or cancelled. Ends the processes that it left, and returns once its threads rest too."""
     if execution.started:
         await asyncio.wait([asyncio.wrap_future(execution.done)])
     processes.kill(execution.children.all())
+    while execution.threads_at_work():  # noqa: ASYNC110 (nothing ends a thread safely, or says when it rests)
+        await asyncio.sleep(_TICK_SECONDS)
 
 
-async def _follow(execution: Execution, progress: Callable[[Run], None]) -> None:
+async def _follow(execution: Execution, progress: Callable[[Run], None], check: Callable[[], None]) -> None:
     def start() -> None:
         # The kernel's loop also turns in the middle of a cell that awaits.
         if main_thread.is_waiting() or not activity().cell_running:
+            check()
             execution.start()
 
     loop, done = asyncio.get_running_loop(), asyncio.wrap_future(execution.done)
@@ -69,6 +72,8 @@ async def _follow(execution: Execution, progress: Callable[[Run], None]) -> None
         while not (await asyncio.wait([done], timeout=_TICK_SECONDS))[0]:
             if execution.started:
                 execution.tend()
+            elif job.done() and (refusal := job.exception()):
+                raise refusal
             elif main_thread.has_loop() or main_thread.is_waiting():
                 seen_main, job = loop.time(), main_thread.submit(start) if job.done() else job
             elif loop.time() - seen_main > limits.MAIN_THREAD_SECONDS:

@@ -60,7 +60,7 @@ class Surroundings(Protocol):
     @property
     def access(self) -> Access: ...
     def changed(self, *, config: bool = False) -> None: ...
-    def tell(self, notice: Notice) -> None: ...
+    def tell(self, notice: Notice, *, once: bool = False) -> None: ...
     def titled(self, title: str) -> None: ...
     def thread(self, persona: str) -> Thread: ...
     def servers_for(self, member: "Member") -> list[McpServer]: ...
@@ -85,8 +85,7 @@ class Member:
         self.log = AgentLog()
         self.session: Session | None = None
         self.folder: StartedIn | None = None
-        self.told_of_tools: FolderSettings | None = None  # the settings under which it was said to hide them
-        self.turn: Turn | None = None
+        self.turns: list[Turn] = []  # its agent may begin work of its own while a turn waits to prompt it
         self.failure: AgentFailure | None = None
         self.unmet: dict[str, str] = {}  # choices that the agent would not take, and why
         self.insisted: set[str] = set()  # choices made in code: a turn fails rather than go on without one
@@ -106,6 +105,10 @@ class Member:
     @property
     def name(self) -> str:
         return self.seat.name
+
+    @property
+    def turn(self) -> "Turn | None":
+        return self.turns[-1] if self.turns else None
 
     @property
     def status(self) -> Status:
@@ -301,7 +304,7 @@ class Member:
         self.chat.changed()
 
     def work_began(self) -> None:
-        if self.session and self.session.has_unfollowed_work and not self.turn:
+        if self.session and self.session.has_unfollowed_work and not any(turn.has_agent for turn in self.turns):
             self.chat.follow(self)
 
     def notice(self, notice: Notice) -> None:

@@ -37,12 +37,10 @@ async def start(member: Member) -> "Session":
         member.log.hide([*server.headers.values(), *server.env.values()])
     loading = [server.loading for server in servers if server.loading]
     how = plan.launch(trusted=trusted, servers=servers)
-    if how.hides_tools and chat_servers and member.told_of_tools != settings:
-        member.told_of_tools = settings
+    if how.hides_tools and chat_servers:
+        title = f"{member.name} cannot see your variables or cells"
         detail = "It hides the kernel tools in a folder that is not trusted. See Folder settings in its menu."
-        member.chat.tell(
-            Notice(level="warning", title=f"{member.name} cannot see your variables or cells", detail=detail)
-        )
+        member.chat.tell(Notice(level="warning", title=title, detail=detail), once=True)
     process = await AgentProcess.start(how, member.log)
     session = None
     try:

@@ -1,8 +1,8 @@
 """One reply of one persona: to a message, or for work that its agent began by itself."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from ..agents.failures import AgentFailure
 from ..agents.log import AgentLog
@@ -44,7 +44,7 @@ class Turn:
         self.reply = Reply(chat.transcript, chat.transcript.add(self.message))
         self.requests = Requests(self.reply, approver, chat.unattended, chat.changed)
         self.stopping = asyncio.Event()
-        self.endings: list[Callable[[], Coroutine[Any, Any, None]]] = []  # each returns once something started is over
+        self.endings: list[Callable[[], asyncio.Task[None]]] = []  # each ends something that the turn started
         self._names = names
         self._session = None if prompt else member.session  # set once the agent is at work
         self._running_before = set() if prompt else processes.running()
@@ -53,9 +53,14 @@ class Turn:
         self._deadline: asyncio.Task[None] | None = None
         self._unended: list[asyncio.Task[None]] = []
         self._began = asyncio.get_running_loop().time()
-        member.turn, member.unanswered = self, None
+        member.turns.append(self)
+        member.unanswered = None
         self.task = asyncio.create_task(self._run())
         self.task.add_done_callback(self._finish)
+
+    @property
+    def has_agent(self) -> bool:
+        return self._session is not None
 
     def stop(self, reason: str = "cancelled", *, with_agent: bool = False) -> None:
         if not self.stopping.is_set() and not self.task.done():
@@ -70,7 +75,7 @@ class Turn:
             await asyncio.sleep(CANCEL_SECONDS)
             detail = "Its process was ended. The next message starts it again."
             self.reply.put(Notice(level="warning", title=f"{self.member.name} did not stop when asked", detail=detail))
-        if self._session or not self.member.session or self.member.session.has_unfollowed_work:
+        if self._session or not self.member.session:
             self.member.stop_agent(patient=False)
         self.task.cancel()
 
@@ -101,7 +106,7 @@ class Turn:
     async def _answer(self, question: Message) -> None:
         member, chat = self.member, self.member.chat
         session = await self._ready()
-        while await chat.admit(self):
+        while await chat.admit(self) or member.turn is not self:
             session = await self._ready()  # much may have changed during the wait
         text = without_address(question.text, self._names)
         sendable.check_attachments(question.attachments, chat.access)
@@ -118,6 +123,8 @@ class Turn:
 
     async def _ready(self) -> "Session":
         member = self.member
+        while (own_work := member.turn) and own_work is not self:
+            await asyncio.wait([own_work.task])
         async with member.configuring:  # a choice made just before this message holds for it
             member.restart_if_consent_changed()
             session = await member.ready()
@@ -136,7 +143,7 @@ class Turn:
 
     async def _end_what_it_started(self) -> None:
         self.requests.cancel()
-        endings = [background.spawn(end()) for end in self.endings]
+        endings = [end() for end in self.endings]
         if self._session:
             await self._end_commands(self._session)
         if endings:
@@ -183,7 +190,7 @@ class Turn:
             background.spawn(self._say_when_stopped(message.stop_reason))
             message.stop_reason = "still_running"
         message.seconds = round(asyncio.get_running_loop().time() - self._began, 2)
-        self.member.turn = None
+        self.member.turns.remove(self)
         self.member.keep_lease()
         if self.member.restart_due:
             self.member.restart()

@@ -12,6 +12,7 @@ from ..errors import Refusal
 from ..hosts import background
 from ..hosts.outputs import Output
 from ..storage import results
+from ..storage.journal import OldResults
 from ..storage.notebook import Found
 from ..storage.record import METADATA_PREFIX, MIME, Bundle, Record, parse
 from .views import View
@@ -29,7 +30,7 @@ class CellOutput:
         self.output: Output | None = None
         self.untouched: list[Any] | None = None  # pages that could not be read, and are put back as they were
         self.held_results: set[str] = set()  # messages whose results the notebook already had, and so keeps
-        self.removal_offered = False
+        self.old_results: OldResults | None = None
         self._full = False
         self._pages: dict[int, Bundle] = {}
         self._starts = [0]  # the position of each page's first message
@@ -71,14 +72,22 @@ class CellOutput:
         return self._full or bool(self.held_results)
 
     def found(self, records: list[Record]) -> None:
-        self.held_results = {m.id for record in records for m in record.messages if results.holds_results(m)}
+        if self.old_results != "removed":  # the notebook may not have been saved since
+            self.held_results = {m.id for record in records for m in record.messages if results.holds_results(m)}
         self._offer_removal()
+
+    def remove_results(self) -> None:
+        if self.held_results:
+            self.held_results, self.old_results = set(), "removed"
+            self.note_all()
+            self._offer_removal()
+            self._room.changed(config=True)
 
     def _offer_removal(self) -> None:
         room = self._room
 
         async def keep() -> None:
-            self.removal_offered = True
+            self.old_results = "kept"
             room.changed(config=True)
 
         async def remove() -> None:
@@ -86,11 +95,9 @@ class CellOutput:
             if not room.saving.is_journalled:
                 self._offer_removal()
                 raise Refusal("They could not be put in the journal first, so they were left. Export the chat.")
-            self.held_results = set()
-            self.note_all()
-            room.changed(config=True)
+            self.remove_results()
 
-        due = self.held_results and not (self._full or self.removal_offered) and room.saving.mode == "notebook"
+        due = self.held_results and not (self._full or self.old_results) and room.saving.mode == "notebook"
         text = (
             "This notebook holds what tools returned and what attachments held, which may be values from your data. "
             "New ones are kept on this machine only."

@@ -29,11 +29,17 @@ class FolderTrust:
         self._unattended, self._tell, self._changed = unattended, tell, changed
         self.from_code: bool | None = None
         self._asking: dict[tuple[str, FolderSettings], _Asking] = {}  # by agent, so that its personas share a card
-        self._told: set[tuple[str, FolderSettings]] = set()
 
     @property
     def requests(self) -> list[TrustRequest]:
         return [_request(asking) for asking in self._asking.values() if not asking.answer.done()]
+
+    def leave_to_code(self, trusted: bool | None) -> None:
+        """Its word also answers the cards that wait."""
+        self.from_code = trusted
+        for asking in self._asking.values():
+            if trusted is not None and not asking.answer.done():
+                asking.answer.set_result("trust" if trusted else "without")
 
     def waits(self, persona: str) -> bool:
         return any(persona in asking.personas for asking in self._asking.values())
@@ -53,8 +59,7 @@ class FolderTrust:
             raise _not_started(persona, settings, "It has no way to leave them out", "or work in another folder")
         if trusted is None and settings.chooses_endpoint:
             raise _not_started(persona, settings, "They choose where messages go", "or False to leave them out")
-        if trusted is None and (persona, settings) not in self._told:
-            self._told.add((persona, settings))
+        if trusted is None:
             detail = f"Nobody was there to trust {settings.names}. Pass trust_folder=True to load them."
             self._tell(Notice(title=f"{persona} started without this folder's settings", detail=detail))
         return bool(trusted)

@@ -23,6 +23,7 @@ class Call:
         self._live, self.turn = live, turn
         self.card = ToolCall(title="Kernel tool", status="in_progress")
         self._beyond_schema = False
+        self._unasked: set[str] = set()  # the grants that stand in for a card, unless the level does
 
     def show(self, **changes: object) -> None:
         for name, value in changes.items():
@@ -30,7 +31,7 @@ class Call:
         self.turn.reply.put(self.card)
 
     async def run(self, code: str) -> running.Run:
-        return await self._live.runs.run(self.card, code, self.show, self.turn)
+        return await self._live.runs.run(self.card, code, self.show, self.turn, self.check_access)
 
     def check_still_allowed(self) -> None:
         """The level may have been lowered while the call waited or ran."""
@@ -46,6 +47,8 @@ class Call:
                 f'This chat has kernel="{self._live.access}", which allows only names, types, shapes and columns. '
                 "Offer code in your reply for the user to run."
             )
+        if self._live.access == "ask" and not self._unasked <= set(self._live.grants):
+            raise Refusal("This has come to need the user's approval while it waited. Call the tool again to ask.")
 
     async def permit(self, question: str, yes: str, *rights: Right) -> None:
         """Returns only if the call may go ahead."""
@@ -65,6 +68,8 @@ class Call:
             self.check_access()
             if choice.kind == "allow_always":
                 live.grant(grants)
+        else:
+            self._unasked = set(grants)
         self.show(status="in_progress")
 
 

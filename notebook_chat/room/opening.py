@@ -110,7 +110,8 @@ def _resume(room: Room, arguments: Arguments) -> Room:
 def _apply(room: Room, arguments: Arguments) -> None:
     """An argument that changed since the last run wins. An unchanged one yields to what was done in the widget."""
     roster, saving = room.roster, room.saving
-    room.live.access, room.trust.from_code = arguments.kernel, arguments.trust_folder
+    room.live.access = arguments.kernel
+    room.trust.leave_to_code(arguments.trust_folder)
     saving.output.keep_results(full=arguments.full)
     names = [roster.spelled(persona) for persona in arguments.personas]
     before = {name.casefold() for name in saving.arguments or []}

@@ -81,14 +81,16 @@ class Queue:
     def unsent(self) -> list[Unsent]:
         """For the journal. What Python is waiting for is sent again by running its cell."""
         return [
-            Unsent(text=item.text, to=item.to, author=item.author, attachments=item.attachments)
+            Unsent(text=item.text, to=item.to, author=item.author, attachments=item.attachments, names=item.names)
             for item in self._waiting
             if not item.awaited
         ]
 
     def restore(self, unsent: list[Unsent]) -> None:
         """They wait for a click, since restoring a chat starts nothing."""
-        self._waiting = [Outgoing(item.text, item.to, item.author, item.attachments, held=True) for item in unsent]
+        self._waiting = [
+            Outgoing(item.text, item.to, item.author, item.attachments, names=item.names, held=True) for item in unsent
+        ]
 
     @property
     def busy(self) -> bool:
@@ -106,7 +108,14 @@ class Queue:
         since = self._room.transcript.messages[(self._room.transcript.position(question.id) or 0) + 1 :]
         latest = not any(message.role == "person" for message in since)
         self.submit(
-            Outgoing(question.text, [persona], author, question.attachments, again=question if latest else None)
+            Outgoing(
+                question.text,
+                [persona],
+                author,
+                question.attachments,
+                again=question if latest else None,
+                names=question.to,
+            )
         )
 
     def find(self, item_id: str) -> Outgoing:

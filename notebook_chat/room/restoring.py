@@ -43,7 +43,7 @@ def _open_journal(room: Room, journal: Journal) -> bool:
     saving = room.saving
     saving.journal, saving.id, saving.deleted, saving.last_config = journal, entry.id, deleted, entry.config
     saving.arguments, saving.budget_from_code = entry.config.arguments, entry.budget_from_code
-    saving.kept_out, saving.output.removal_offered = entry.config.kept_out, entry.removal_offered
+    saving.kept_out, saving.output.old_results = entry.config.kept_out, entry.old_results
     room.roster.reseat(entry.seats, entry.config.active)
     room.budget.dollars, room.live.grants = entry.budget, entry.grants
     room.queue.restore(entry.queue)

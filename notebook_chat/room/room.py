@@ -47,7 +47,7 @@ class Room:
         self.transcript = Transcript()
         self.publisher = Publisher(self)
         self.banners = Banners(self.changed)
-        self.trust = FolderTrust(self.unattended, self.tell, self.changed)
+        self.trust = FolderTrust(self.unattended, lambda notice: self.tell(notice, once=True), self.changed)
         self.views = Views(self)
         self.queue = Queue(self)
         self.budget = Budget(self)
@@ -161,8 +161,9 @@ class Room:
     async def admit(self, turn: "Turn") -> bool:
         return await self.budget.admit(turn)
 
-    def tell(self, notice: Notice) -> None:
-        self.transcript.add(Message(role="system", parts=[notice]))
+    def tell(self, notice: Notice, *, once: bool = False) -> None:
+        if not (once and any(message.parts == [notice] for message in self.transcript.messages)):
+            self.transcript.add(Message(role="system", parts=[notice]))
 
     def titled(self, title: str) -> None:
         self.saving.conversation.suggest_title(title)

@@ -212,7 +212,7 @@ class Saving:
             budget=room.budget.dollars,
             budget_from_code=self.budget_from_code,
             notebook_holds_results=self.output.holds_results,
-            removal_offered=self.output.removal_offered,
+            old_results=self.output.old_results,
         )
         entry = ConversationEntry(conversation=self.conversation, threads=self.threads, spending=room.budget.spending)
         heads = chat.model_dump_json(), entry.model_dump_json()

@@ -10,6 +10,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from pydantic import ValidationError
 
@@ -38,6 +39,7 @@ DO UPDATE SET revision = excluded.revision, json = excluded.json WHERE excluded.
     OR (excluded.revision = revision AND instr(json, '"left_out":true') AND NOT instr(excluded.json, '"left_out":true'))
 """
 
+OldResults = Literal["kept", "removed"]  # the answer to the offer to take them out of the notebook
 Row = tuple[str, float, int, str]
 
 
@@ -52,6 +54,7 @@ class Unsent(Shape):
     to: list[str]
     author: Person
     attachments: list[Attachment] = []
+    names: list[str] | None = None
 
 
 class ChatEntry(Header):
@@ -63,7 +66,7 @@ class ChatEntry(Header):
     budget: float | None = None
     budget_from_code: float | None = None
     notebook_holds_results: bool = True  # as far as is known
-    removal_offered: bool = False
+    old_results: OldResults | None = None
 
 
 class ConversationEntry(Shape):

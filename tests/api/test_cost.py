@@ -75,9 +75,9 @@ def test_the_budget_holds_back_what_was_already_waiting(make_chat, agents):
 
 def test_parallel_turns_do_not_multiply_the_overshoot_of_a_budget(make_chat, agents):
     chat = make_chat(*(bot(f"Bot{number}") for number in range(6)), budget=1)
-    chat.ask(script({"cost": 0.99}), to="Bot0")
+    chat.ask_all(script({"cost": 0.165}))
     replies = chat.ask_all(script({"say": "Spent"}, {"cost": 1}))
-    assert (chat.cost, len(agents.prompts())) == (1.99, 2)
+    assert (chat.cost, len(agents.prompts())) == (1.99, 7)
     assert [reply.stop_reason for reply in replies].count("budget") >= 5
 
 

@@ -9,7 +9,7 @@ from notebook_chat import AgentError, Persona
 from tests.api.viewer import do
 from tests.support.scripted import AGENT, bot, until
 
-SECRETS = ("PGPASSWORD", "DATABASE_URL", "AWS_SECRET_ACCESS_KEY", "JUPYTERHUB_API_TOKEN")
+SECRETS = ("PGPASSWORD", "DATABASE_URL", "AWS_SECRET_ACCESS_KEY", "JUPYTERHUB_API_TOKEN", "PROCESSOR_API_KEY")
 NEEDY = [
     sys.executable,
     "-c",

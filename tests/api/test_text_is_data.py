@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.api.viewer import do, said
 from tests.support.scripted import bot
 
 
@@ -24,3 +25,10 @@ def test_with_to_no_mention_routes_or_is_taken_off(make_chat, agents):
     chat = make_chat(bot("Ada"), bot("Bo"))
     assert chat.ask("@Bo wrote this", to="Ada").author == "Ada"
     assert agents.prompts("Ada")[0].endswith("@Bo wrote this")
+
+
+def test_retry_sends_the_same_text(make_chat, agents):
+    chat = make_chat(bot())
+    do(chat, "retry", message=chat.ask("@Demo is great", to="Bot").id)
+    said(chat)
+    assert [prompt.splitlines()[-1] for prompt in agents.prompts()] == ["@Demo is great"] * 2

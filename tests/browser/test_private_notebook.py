@@ -70,9 +70,10 @@ def test_removed_results_leave_the_notebook_and_stay_on_this_machine(notebook):
     nb, chat = open_old_notebook(notebook)
     chat.button("Remove from the notebook").click()
     until(lambda: bundles(nb.json()) and OLD_LINE not in json.dumps(nb.json()))
-    nb.save()
-    nb.restart()
-    nb.run(0)
+    nb.restart()  # before the notebook is saved
+    ask(run_chat(nb), "later")
+    wait_until_saved(nb, "later")
+    assert OLD_LINE not in json.dumps(nb.save())
     assert OLD_LINE in nb.value("chat.messages[1].tool_calls[0].output[0].old")
 
 

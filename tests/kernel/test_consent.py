@@ -56,6 +56,28 @@ def test_a_card_that_waited_while_the_level_was_lowered_shows_no_value(kernel, l
     assert kernel.value("len(state().grants)") == 0
 
 
+@pytest.mark.parametrize("level", ["ask", "off"])
+def test_code_that_waited_for_the_cell_that_lowers_the_level_does_not_run(kernel, level):
+    open_chat(kernel, "kernel='auto'")
+    kernel.run(
+        f"chat.post({use('run_python', code='print(salary); salary.clear()')!r})\n"
+        "until(lambda: any(call.note for call in chat.messages[-1].tool_calls))\n"
+        f"chat = Chat(tool_bot(), name='a', kernel={level!r})"
+    )
+    assert until(lambda: results(kernel.agents))[0]["isError"]
+    assert (kernel.value("salary"), "31337" in heard(kernel)) == ([31337], False)
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_trust_folder_in_the_code_answers_a_card_that_waits(kernel, tmp_path, trusted):
+    (tmp_path / ".mcp.json").write_text(json.dumps({"mcpServers": {"warehouse": {"command": "true"}}}))
+    claude = "chat = Chat(tool_bot(agent='claude', mode='ask'), name='a', {})"
+    kernel.run(claude.format("") + "; state(); chat.post('say hello'); until(lambda: state().trust_requests);")
+    kernel.run(claude.format(f"trust_folder={trusted}"))
+    assert kernel.value("said(chat)")[-1] == "hello"
+    assert ("settingSources" not in json.dumps(kernel.agents.received("session/new"))) == trusted
+
+
 def test_a_chip_that_waited_while_the_level_was_lowered_is_not_sent(kernel):
     kernel.run("values = chip('variable', 'salary'); chat.post('gate go')")
     kernel.run("do(chat, 'send', text='say first', attachments=[values]); chat.post('say second')")

@@ -15,6 +15,7 @@ STARTS_A_PROCESS = {
     "shell=True": f"import subprocess; subprocess.run(\"sh -c '{SLEEPER}'; true\", shell=True)",
     "%%bash": f"%%bash\nsh -c '{SLEEPER}' &\nwait",
     "left behind": f"import os, time; os.system(\"setsid sh -c '{SLEEPER}' &\"); time.sleep(600)",
+    "forkserver": "p = forking.Process(target=os.system, args=['echo $$ > pid; exec sleep 600']); p.start(); p.join()",
     "fork": "import os, time, multiprocessing as m\n"
     "def work(): print(os.getpid(), file=open('pid', 'w'), flush=True); time.sleep(600)\n"
     "p = m.get_context('fork').Process(target=work); p.start(); p.join()",
@@ -29,8 +30,9 @@ DEAF = (
 )
 # A thread clicks Stop, since the code holds the main thread.
 STOPPER = """
-import json, threading
+import json, multiprocessing, threading, time
 from tests.api.viewer import begin, do
+forking = multiprocessing.get_context('forkserver')
 def banners():
     return do(chat, 'hello').state.banners
 def look():
@@ -65,6 +67,7 @@ def stop_reason(kernel, prompt, ready):
 @pytest.mark.parametrize("kind", STARTS_A_PROCESS)
 def test_the_code_s_processes_end_and_the_person_s_are_spared(kernel, tmp_path, kind):
     kernel.run("%%bash\ntrue")
+    kernel.run("first = forking.Process(target=int); first.start(); first.join()")
     kernel.run("import subprocess; own = subprocess.Popen(['sleep', '600'])")
     assert stop_reason(kernel, run(STARTS_A_PROCESS[kind]), "pid") == "cancelled"
     until(lambda: not is_running(pid_in(tmp_path / "pid")))
@@ -77,14 +80,33 @@ def test_a_process_from_an_earlier_step_ends_but_not_one_that_the_person_s_threa
         "import subprocess\n"
         "def meanwhile():\n"
         "    global own; until(lambda: os.path.exists('pid')); own = subprocess.Popen(['sleep', '600'])\n"
-        "    print('yes', file=open('both', 'w'), flush=True); own.wait()\n"
-        "threading.Thread(target=meanwhile, daemon=True).start()"
+        "thread = threading.Thread(target=meanwhile); thread.start()"
     )
-    first = tool("run_python", code=f"subprocess.Popen({SLEEPER!r}, shell=True); until(lambda: os.path.exists('both'))")
+    first = tool("run_python", code=f"subprocess.Popen({SLEEPER!r}, shell=True); thread.join()")
     prompt = script(first, tool("run_python", code="print(1, file=open('second', 'w'), flush=True)"), {"gate": "no"})
     assert stop_reason(kernel, prompt, "second") == "cancelled"
     until(lambda: not is_running(pid_in(tmp_path / "pid")))
     assert is_running(kernel.value("own.pid"))
+
+
+def test_the_person_s_worker_is_spared_when_the_agent_s_code_started_the_fork_server(kernel, tmp_path):
+    code = "first = forking.Process(target=int); first.start(); first.join()"
+    kernel.run(f"chat.post({script(tool('run_python', code=code), {'gate': 'no'})!r})")
+    until(lambda: kernel.value("chat.messages[-1].text"))
+    kernel.run("own = forking.Process(target=time.sleep, args=[600]); own.start(); chat.stop()")
+    assert is_running(kernel.value("own.pid"))
+    kernel.run("own.kill()")
+
+
+def test_threads_that_the_code_started_are_said_to_run_until_they_rest(kernel, tmp_path):
+    code = (
+        "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor(2)\n"
+        f"job = pool.submit(until, lambda: os.path.exists('release'), 170)\n{STARTED}job.result()"
+    )
+    assert stop_reason(kernel, run(code), "started") == "still_running"
+    until(lambda: kernel.value("len(banners())"))
+    (tmp_path / "release").touch()
+    until(lambda: kernel.value("[reply.stop_reason, len(banners())]") == ["cancelled", 0])
 
 
 def test_code_that_catches_every_interrupt_is_ended(kernel):

@@ -281,7 +281,7 @@ def main():
         elif method == "session/prompt":
             session.cancelled.clear()
             threading.Thread(target=session.prompt, args=(message["id"], params["prompt"]), daemon=True).start()
-        elif method == "session/cancel":
+        elif method == "session/cancel" and session:
             session.cancelled.set()
         elif "id" in message:
             try:

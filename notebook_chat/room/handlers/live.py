@@ -93,7 +93,7 @@ async def _run_in_chat(room: Room, view: View, code: str) -> None:
 
     room.banners.set(card.id, "Running your code.", "info", {"Stop": stop})
     try:
-        run = await room.live.runs.run(card, code, lambda: room.transcript.put(message, card), None)
+        run = await room.live.runs.run(card, code, lambda: room.transcript.put(message, card), None, lambda: None)
         card.status = "failed" if run.failed else "completed"
     finally:
         message.settle()

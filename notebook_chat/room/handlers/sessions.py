@@ -61,8 +61,7 @@ async def set_save(room: Room, view: View, command: wire.SetSave) -> None:
     saving = room.saving
     saving.kept_out = command.save == "local"
     if saving.kept_out:
-        saving.output.found([])
-        saving.output.note_all()
+        saving.output.remove_results()
     else:
         saving.mode_from_code = "notebook"  # until the cell runs again
     room.changed(config=True)

@@ -16,7 +16,7 @@ WAYS_TO_LOOK = ("env", "printenv", "set", "cat /proc/self/environ")
 
 
 @pytest.fixture
-def secrets(monkeypatch):
+def secrets(home, monkeypatch):
     for name in IN_KERNEL:
         monkeypatch.setenv(name, f"secret-in-{name}")
     monkeypatch.setattr("notebook_chat.kernel.server.secrets.token_urlsafe", lambda size: TOKEN)
@@ -24,7 +24,7 @@ def secrets(monkeypatch):
 
 
 @pytest.fixture
-def scratch(tmp_path_factory, monkeypatch):
+def scratch(home, tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("scratch")
     folder.chmod(0o755)
     monkeypatch.setenv("TMPDIR", str(folder))

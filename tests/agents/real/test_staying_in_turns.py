@@ -75,7 +75,7 @@ def test_stop_ends_work_that_claude_began_itself(chat, model, workspace):
 
 
 def test_stop_ends_a_command_that_was_approved(chat, model, workspace):
-    model.will(Step(tool=shell_tool("sh -c 'echo $$ > pid; sleep 600; touch late'", escalates=True)), STALL)
+    model.will(Step(tool=shell_tool("sh -c 'sleep 1; echo $$ > pid; sleep 600; touch late'", escalates=True)), STALL)
     chat.post("Go", approve=allow)
     pid = int(until(lambda: (workspace / "pid").exists() and (workspace / "pid").read_text(), 90))
     chat.stop()
@@ -103,7 +103,7 @@ def test_ten_calls_in_a_turn_cost_ten_times_one(chat, model):
 
 
 @pytest.mark.only("claude", "codex", "copilot")
-def test_a_subagent_s_tokens_are_counted_or_the_figure_is_marked(chat, model, name):
+def test_a_subagent_s_tokens_are_counted(chat, model):
     job = {"description": "Look", "prompt": "Look around"}
     delegate = {
         "Agent": job | {"subagent_type": "general-purpose", "run_in_background": False},
@@ -113,5 +113,67 @@ def test_a_subagent_s_tokens_are_counted_or_the_figure_is_marked(chat, model, na
     model.will(Step(tool=first_offered(delegate)), Step(fresh=300, out=30), Step())
     reply = chat.ask("Delegate", approve=allow)
     assert len(model.requests) == 3
-    assert reply.tokens_at_least == (name == "codex")
-    assert reply.tokens_at_least or reply.tokens in (550, 560)  # Claude's sum includes a call for the title
+    assert not reply.tokens_at_least
+    assert reply.tokens in (550, 560)  # Claude's sum includes a call for the title
+
+
+def answer_the_subagent(model, steps):
+    """Its calls, which come in among its parent's, take these steps. Returns the list that they are noted in."""
+    plain, calls = model.step_for, []
+
+    def step_for(request, tools):
+        first = str(request.body.get("messages", [""])[0])
+        if not (tools and ("CHILD-JOB" in first or "x-openai-subagent" in request.headers.lower())):
+            return plain(request, tools)
+        calls.append(request)
+        return steps.pop(0) if steps else Step()
+
+    model.step_for = step_for
+    return calls
+
+
+SUBAGENT = Step(
+    tool=first_offered(
+        {
+            "Agent": {"description": "Look", "prompt": "CHILD-JOB", "run_in_background": True},
+            "spawn_agent": {"message": "Look around", "task_name": "look"},
+        }
+    )
+)
+LARGE = Step(tool=shell_tool("true"), fresh=40_000)
+
+
+@pytest.mark.only("codex")
+def test_a_subagent_keeps_to_the_budget(name, connect, model, make_chat):
+    connect(signed_in=True)
+    chat, calls = make_chat(name, budget=0.05), answer_the_subagent(model, [LARGE] * 20)
+    model.will(SUBAGENT, Step("Delegated."))
+    reply = chat.ask("Delegate")
+    chat.close()
+    assert (reply.stop_reason, chat.cost > 0.05, len(calls) <= 3) == ("budget", True, True)
+
+
+@pytest.mark.only("claude")
+def test_a_stopped_subagent_s_cost_is_marked_and_not_charged_to_the_next_reply(chat, model, workspace):
+    answer_the_subagent(model, [*[LARGE] * 3, Step(tool=shell_tool("sh -c 'echo 1 > pid; sleep 600'"))])
+    model.will(SUBAGENT, Step("Delegated."))
+    chat.post("Delegate", approve=allow)
+    until((workspace / "pid").exists)
+    chat.stop()
+    stopped = chat.messages[1]
+    assert (stopped.cost_basis, stopped.tokens_at_least) == ("at_least", True)
+    assert chat.ask("Again").cost < 0.01 < stopped.cost
+
+
+@pytest.mark.only("claude")
+def test_a_subagent_of_claude_s_own_work_keeps_its_card(chat, model, workspace):
+    do(chat, "hello")
+    answer_the_subagent(model, [Step(tool=shell_tool("touch made"))])
+    waiting = in_background("while [ ! -e go ]; do sleep 0.1; done; touch done")
+    model.will(waiting, Step("Started."), SUBAGENT, Step("Delegated."))
+    chat.ask("Go", approve=allow)
+    (workspace / "go").touch()
+    until(lambda: any(message.cost for message in chat.messages[2:]))  # its parent's turn has ended
+    (approval,) = until(lambda: [c.approval for m in chat.messages[2:] for c in m.tool_calls if c.approval])
+    do(chat, "approve", approval=approval.id, choice=approval.choices[0].id)
+    until((workspace / "made").exists)

@@ -84,7 +84,8 @@ def test_a_key_goes_to_its_agent_alone_and_to_no_file(chat, home, workspace, age
     assert "BOT_KEY" not in agents.received("start", "Other")[0]["env"]
     chat.export("chat.json")
     files = [file for folder in (home, workspace) for file in folder.rglob("*") if file.is_file()]
-    assert not [file for file in files if b"right-key" in file.read_bytes()]
+    # The scripted agent's own log has its environment.
+    assert {file.parent.name for file in files if b"right-key" in file.read_bytes()} == {".agent"}
     assert "right-key" not in state(chat).model_dump_json()
 
 

@@ -1,5 +1,6 @@
 """Other sets of packages to run the product under. Each is installed on first use, and kept in .work/."""
 
+import os
 import subprocess
 import sys
 from functools import cache
@@ -9,6 +10,7 @@ from filelock import FileLock
 
 from tests.support.lab import ROOT
 
+COLAB_PYTHON = "3.13"
 PACKAGES = {
     # A kernel needs the same minor version of anywidget as its server.
     "ipykernel6": ["ipykernel<7", f"anywidget=={version('anywidget')}", "matplotlib", "pandas"],
@@ -28,9 +30,11 @@ PACKAGES = {
 def python_with(name):
     folder, uv = ROOT / ".work/environments" / name, [sys.executable, "-m", "uv", "-q"]
     folder.parent.mkdir(parents=True, exist_ok=True)
-    python = "<3.14" if name == "colab" and sys.version_info >= (3, 14) else sys.executable  # its pins stop there
+    python = COLAB_PYTHON if name == "colab" else sys.executable
+    # uv downloads a Python that the machine lacks, and pyenv shows only the one that is chosen.
+    choice = os.environ | {"PYENV_VERSION": COLAB_PYTHON}
     with FileLock(f"{folder}.lock"):
-        subprocess.run([*uv, "venv", "--allow-existing", "--python", python, folder], check=True)
+        subprocess.run([*uv, "venv", "--allow-existing", "--python", python, folder], env=choice, check=True)
         install = ["pip", "install", "--python", folder / "bin/python", "-e", ROOT, *PACKAGES[name]]
         subprocess.run([*uv, *install], check=True)
     return folder / "bin/python"

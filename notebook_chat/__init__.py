@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .chat import Chat
+    from .agents.persona import Persona
+    from .api.chat import Chat
     from .conversation.messages import Message
     from .errors import AgentError
-    from .personas.persona import Persona
 
 __all__ = ["AgentError", "Chat", "Message", "Persona"]
 

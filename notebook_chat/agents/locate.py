@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from . import shelf
+from . import installs
 from .catalog import Agent
 
 WINDOWS = sys.platform == "win32"
@@ -18,7 +18,7 @@ _IN_HOME = (".local/bin", ".npm-global/bin", ".volta/bin", ".bun/bin", ".opencod
 
 def agent_program(agent: Agent, env: Environment) -> Path | None:
     """Our install wins over the user's own, since it was asked for."""
-    ours = shelf.installed(agent.name)
+    ours = installs.installed(agent.name)
     return ours.program if ours else program(agent.command[0], env)
 
 
@@ -46,7 +46,7 @@ def executable(path: Path, env: Environment) -> Path | None:
 def nodes(env: Environment) -> Iterator[Path]:
     """The user's own first, and then our private one."""
     yield from programs("node", env)
-    if private := shelf.installed("node"):
+    if private := installs.installed("node"):
         yield private.program
 
 

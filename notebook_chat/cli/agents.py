@@ -3,8 +3,9 @@
 import os
 from argparse import Namespace
 
-from ..agents import locate, shelf, standing
+from ..agents import installs, locate
 from ..agents.catalog import CATALOG, Agent
+from ..agents.setup import status
 
 
 def run(options: Namespace) -> int:
@@ -18,11 +19,11 @@ def run(options: Namespace) -> int:
 def _row(agent: Agent) -> tuple[str, str, str, str]:
     if agent.simulated:
         return agent.title, "built in", "not needed", ""
-    state = standing.of(agent, os.environ)
+    state = status.of(agent, os.environ)
     if state == "not_installed":
         return agent.title, "no", "", agent.installer_page or f"notebook-chat install {agent.name}"
-    ours = shelf.installed(agent.name)
+    ours = installs.installed(agent.name)
     where = ours.version if ours else str(locate.agent_program(agent, os.environ))
     if state == "needs_sign_in":
         return agent.title, where, "signed out", f"notebook-chat login {agent.name}"
-    return agent.title, where, "signed in" if standing.signed_in(agent) else "not checked", ""
+    return agent.title, where, "signed in" if status.signed_in(agent) else "not checked", ""

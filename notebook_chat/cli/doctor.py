@@ -11,12 +11,14 @@ from argparse import Namespace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from ..agents import install, launch, locate
+from ..agents import locate
 from ..agents.failures import AgentFailure
-from ..agents.probe import probe
+from ..agents.persona import Persona
+from ..agents.process import launch
+from ..agents.setup import install
+from ..agents.setup.probe import probe
 from ..folders import settings_file
-from ..personas.defaults import read_defaults
-from ..personas.persona import Persona
+from ..storage.settings import read_defaults
 
 _PACKAGES = ("notebook-chat", "anywidget", "ipywidgets", "ipykernel", "jupyterlab", "notebook", "agent-client-protocol")
 
@@ -34,7 +36,7 @@ def run(options: Namespace) -> int:
     absent = f"No Node.js {install.NODE_MAJOR} or later. An install brings a private one."
     _report(("ok", f"Node.js {node.version} ({node.program})") if node else ("note", absent))
     print("\nAgents")
-    personas = [persona for persona in defaults.personas.values() if not persona.traits.simulated]
+    personas = [persona for persona in defaults.personas.values() if not persona.agent_spec.simulated]
     findings += [_report(asyncio.run(_agent(persona))) for persona in personas]
     problems = sum(level == "PROBLEM" for level, _ in findings)
     print(f"\n{problems or 'No'} problem{'' if problems == 1 else 's'}.")
@@ -110,7 +112,7 @@ def _extension_version(folders: list[Path], name: str) -> str | None:
 
 
 async def _agent(persona: Persona) -> Finding:
-    agent = persona.traits
+    agent = persona.agent_spec
     if not persona.command and locate.agent_program(agent, {**os.environ, **persona.env}) is None:
         return (
             "note",

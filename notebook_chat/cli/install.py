@@ -4,7 +4,8 @@ import asyncio
 import sys
 from argparse import Namespace
 
-from ..agents import catalog, install, shelf
+from ..agents import catalog, installs
+from ..agents.setup import install
 from ..errors import Refusal
 
 
@@ -13,7 +14,7 @@ def run(options: Namespace) -> int:
     if agent is None:
         names = ", ".join(name for name, known in catalog.CATALOG.items() if known.package)
         raise Refusal(f"There is no agent {options.name!r} to install. Choose from {names}.")
-    before = shelf.installed(agent.name)
+    before = installs.installed(agent.name)
     plan = asyncio.run(install.plan(agent))
     print(plan, flush=True)
     try:

@@ -9,15 +9,16 @@ import threading
 from argparse import Namespace
 from collections.abc import Callable
 
-from ..agents import launch, methods
 from ..agents.catalog import folded
 from ..agents.log import AgentLog
-from ..agents.methods import Method
-from ..agents.probe import probe
-from ..agents.signin import Prompt, SignIn, checked_key, command_for
+from ..agents.persona import Persona
+from ..agents.process import launch
+from ..agents.setup import methods
+from ..agents.setup.methods import Method
+from ..agents.setup.probe import probe
+from ..agents.setup.signin import Prompt, SignIn, checked_key, command_for
 from ..errors import AgentError, Refusal
-from ..personas.defaults import read_defaults
-from ..personas.persona import Persona
+from ..storage.settings import read_defaults
 
 
 def run(options: Namespace) -> int:
@@ -25,7 +26,7 @@ def run(options: Namespace) -> int:
     persona = known.get(folded(options.name))
     if persona is None:
         raise Refusal(f"There is no agent {options.name!r}. Choose from {', '.join(p.name for p in known.values())}.")
-    name, agent = persona.name, persona.traits
+    name, agent = persona.name, persona.agent_spec
     how = launch.plan(agent, persona.command, persona.env, os.getcwd()).launch_for_account(for_login=True)
     found = asyncio.run(probe(name, agent, how))
     if found.failure is None:
@@ -57,7 +58,7 @@ def _choose(offered: list[Method]) -> Method | None:
 
 def _sign_in(persona: Persona, method: Method, how: launch.Launch) -> bool:
     """Whether anything was done."""
-    agent = persona.traits
+    agent = persona.agent_spec
     if method.kind == "terminal":
         try:
             code = subprocess.call(command_for(method, how), env={**how.env, **method.env}, cwd=how.cwd)

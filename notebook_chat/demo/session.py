@@ -5,7 +5,7 @@ import threading
 import uuid
 from typing import Any
 
-from ..agents.own_tools import SERVER_NAME
+from ..agents.acp.own_tools import SERVER_NAME
 from . import rpc
 from .mcp_client import McpClient
 from .rpc import Json, RpcError

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Collection
 from typing import Any
 
-from . import host, main_thread, tap
+from . import host, main_thread, shell_intercept
 
 # Colab drops what a background thread sends. There it waits here, until the view polls or a cell calls us.
 _held: deque[Callable[[], None]] = deque()
@@ -24,7 +24,7 @@ def release_held() -> None:
 
 def tick() -> None:
     """What a blocking call does while it waits."""
-    tap.pump()
+    shell_intercept.pump()
     release_held()
 
 
@@ -33,8 +33,8 @@ class Channel:
         self._widget, self._received = widget, received
         self._comm_id = widget.comm.comm_id if widget.comm else ""
         widget.on_msg(lambda _widget, content, _buffers: self._receive(content))
-        self.passes_clicks = tap.install()
-        tap.handlers[self._comm_id] = self._receive
+        self.passes_clicks = shell_intercept.install()
+        shell_intercept.handlers[self._comm_id] = self._receive
 
     def send(self, event: dict[str, Any]) -> None:
         deliver(lambda: self._widget.send(event))
@@ -43,7 +43,7 @@ class Channel:
         deliver(lambda: self._widget.send_state(list(traits)))
 
     def close(self) -> None:
-        tap.handlers.pop(self._comm_id, None)
+        shell_intercept.handlers.pop(self._comm_id, None)
 
     def _receive(self, content: Any) -> None:
         if content != {"poll": True}:

@@ -1,1 +1,1 @@
-"""A chat at work. Everything here runs on the agents' thread, so nothing needs a lock."""
+"""Wires a chat's parts together, and carries out its commands."""

@@ -4,15 +4,15 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ..agents.persona import Persona
 from ..conversation import routing
 from ..conversation.controls import Value
 from ..conversation.messages import Failure, Message
 from ..conversation.parts import Attachment
+from ..engine.approvals import Approver
+from ..engine.member import Member
+from ..engine.queue import Outgoing
 from ..errors import AgentError, Refusal
-from ..personas.member import Member
-from ..personas.persona import Persona
-from ..personas.requests import Approver
-from .queue import Outgoing
 from .room import Room
 
 _NAMED_VARIABLES = 8

@@ -5,17 +5,17 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..agents.persona import Persona
 from ..conversation.shape import new_id
 from ..hosts import host
 from ..hosts.outputs import colab_notebook
-from ..personas.persona import Persona
+from ..persistence.autosave import OPEN_KEYS, RENAMED, Place
+from ..persistence.restore import restore
 from ..storage.identity import is_dependable, key_for_cell
 from ..storage.journal import Journal, JournalError
 from ..storage.notebook import SavedNotebook
 from ..wire.state import KernelAccess, SaveMode
-from .restoring import restore
 from .room import Room
-from .saving import OPEN_KEYS, RENAMED, Place
 
 
 @dataclass(frozen=True)

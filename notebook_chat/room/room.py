@@ -5,30 +5,30 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..agents.contract import McpServer
+from ..agents.interface import McpServer
+from ..banners import Banners
 from ..conversation.messages import Message
 from ..conversation.parts import Access, Notice, ToolCall
+from ..conversation.personas import Thread
 from ..conversation.transcript import Transcript
+from ..engine.budget import Budget
+from ..engine.folder_trust import FolderTrust
+from ..engine.member import Member
+from ..engine.queue import Queue
+from ..engine.roster import Roster
 from ..errors import AgentError
 from ..hosts import background
 from ..hosts.channel import Channel
-from ..personas.member import Member
-from ..personas.seat import Thread
+from ..persistence.autosave import Saving
 from ..storage.record import Record
-from .banners import Banners
-from .budget import Budget
-from .folder_trust import FolderTrust
-from .live import Live
-from .publisher import Publisher
-from .queue import Queue
-from .roster import Roster
-from .saving import Saving
-from .views import Views
+from ..tools.kernel_tools import Live
+from ..view.browsers import Views
+from ..view.publisher import Publisher
 
 if TYPE_CHECKING:
-    from ..personas.turn import Turn
-    from .commands import Commands
-    from .history import History
+    from ..engine.turn import Turn
+    from ..persistence.history import History
+    from ..view.commands import Commands
     from .setup import Setup
 
 _VIEW_PATIENCE_SECONDS = 60
@@ -60,14 +60,14 @@ class Room:
 
     @cached_property
     def commands(self) -> "Commands":
+        from ..view.commands import Commands
         from . import handlers  # noqa: F401 (importing them registers them)
-        from .commands import Commands
 
         return Commands(self)
 
     @cached_property
     def history(self) -> "History":
-        from .history import History
+        from ..persistence.history import History
 
         return History(self)
 

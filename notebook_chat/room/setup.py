@@ -9,20 +9,21 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..agents import launch, standing
 from ..agents.failures import AgentFailure
-from ..agents.methods import Method
+from ..agents.launcher import plan_of
+from ..agents.persona import Persona
+from ..agents.process import launch
+from ..agents.setup import status
+from ..agents.setup.methods import Method
 from ..conversation.controls import OptionChoice
+from ..engine.member import Member
 from ..errors import AgentError, Refusal
 from ..hosts import background
-from ..personas.member import Member
-from ..personas.persona import Persona
-from ..personas.starting import plan_of
 from ..wire.setup import SetupNeeds, SignInMethod
 from ..wire.state import Offer, SetupProgress
 
 if TYPE_CHECKING:
-    from ..agents.signin import SignIn
+    from ..agents.setup.signin import SignIn
     from .room import Room
 
 _FRESH_SECONDS = 10  # an install or a login in a terminal is noticed after this long
@@ -40,7 +41,7 @@ class Setup:
         self._room = room
         self._jobs: dict[str, Job] = {}  # by persona
         self._problems: dict[str, str] = {}
-        self._standings: dict[str | None, standing.Standing] = {}
+        self._standings: dict[str | None, status.Standing] = {}
         self._looked = 0.0
 
     def offers(self) -> list[Offer]:
@@ -48,7 +49,7 @@ class Setup:
         if time.monotonic() - self._looked > _FRESH_SECONDS:
             self._standings, self._looked = {}, time.monotonic()
         return [
-            Offer(name=p.name, agent=p.agent, description=p.traits.description, state=self._standing(key, p))
+            Offer(name=p.name, agent=p.agent, description=p.agent_spec.description, state=self._standing(key, p))
             for key, p in self._room.roster.known.items()
         ]
 
@@ -56,10 +57,10 @@ class Setup:
         return [job.progress for job in self._jobs.values()]
 
     async def needs(self, member: Member) -> SetupNeeds:
-        from ..agents import install
+        from ..agents.setup import install
 
         persona = member.defined()
-        agent, needs = persona.traits, SetupNeeds(problem=self._problems.get(member.name, ""))
+        agent, needs = persona.agent_spec, SetupNeeds(problem=self._problems.get(member.name, ""))
         if self._standing(member.name.casefold(), persona) != "not_installed":
             needs.methods = [_described(member, method) for method in member.sign_in_methods]
             needs.hosted_model, needs.other_models = _hosted_model(member)
@@ -71,17 +72,17 @@ class Setup:
         return needs
 
     def install(self, member: Member) -> None:
-        from ..agents import install
+        from ..agents.setup import install
 
         async def work(job: Job) -> None:
-            plan = await install.plan(member.defined().traits)
+            plan = await install.plan(member.defined().agent_spec)
             await install.install(plan, lambda text, fraction: self._show(job, text=text, fraction=round(fraction, 2)))
 
         self._begin(member, SetupProgress(persona=member.name, stage="install"), work)
 
     async def sign_in(self, member: Member, method_id: str, key: str) -> None:
         await background.load("notebook_chat.agents.signin")
-        from ..agents.signin import SignIn, checked_key
+        from ..agents.setup.signin import SignIn, checked_key
 
         persona = member.defined()
         method = next((method for method in member.sign_in_methods if method.id == method_id), None)
@@ -92,15 +93,19 @@ class Setup:
             member.log.hide([key])
 
         async def work(job: Job) -> None:
-            typed = launch.typed(persona.traits, persona.command)
+            typed = launch.typed(persona.agent_spec, persona.command)
             typed.clear()  # a key that was refused must not outrank the new sign-in
             member.key_untried = method.key is not None
-            if method.key and not persona.traits.stores_key:
+            if method.key and not persona.agent_spec.stores_key:
                 typed.update(method.key.env, **{method.key.variable: key})
                 return
             how = plan_of(member).launch_for_account(for_login=True)
             job.login = SignIn(
-                member.name, persona.traits, how, member.log, lambda shown: self._show(job, **dataclasses.asdict(shown))
+                member.name,
+                persona.agent_spec,
+                how,
+                member.log,
+                lambda shown: self._show(job, **dataclasses.asdict(shown)),
             )
             await (job.login.hand_over(key) if method.key else job.login.run(method))
 
@@ -128,7 +133,7 @@ class Setup:
     async def close(self) -> None:
         await asyncio.gather(*map(self.cancel, self._jobs))
 
-    def _standing(self, key: str, persona: Persona) -> standing.Standing:
+    def _standing(self, key: str, persona: Persona) -> status.Standing:
         if member := self._room.roster.members.get(key):
             kind = member.failure.failure.kind if member.failure else None
             if kind in ("sign_in", "not_installed"):
@@ -138,7 +143,7 @@ class Setup:
         if persona.command:
             return "ready"
         if persona.agent not in self._standings:
-            self._standings[persona.agent] = standing.of(persona.traits, {**os.environ, **persona.env})
+            self._standings[persona.agent] = status.of(persona.agent_spec, {**os.environ, **persona.env})
         return self._standings[persona.agent]
 
     def _begin(
@@ -207,7 +212,7 @@ class Setup:
 
 def _hosted_model(member: Member) -> tuple[str, list[OptionChoice]]:
     """The hosted model that the agent has turned to, if it has, and its other models."""
-    prefix = member.defined().traits.hosted_models
+    prefix = member.defined().agent_spec.hosted_models
     for option in member.options:
         if prefix and option.key == "model" and str(option.value).startswith(prefix):
             return str(option.value), [choice for choice in option.choices if not choice.value.startswith(prefix)]
@@ -216,7 +221,11 @@ def _hosted_model(member: Member) -> tuple[str, list[OptionChoice]]:
 
 def _key_in_kernel(member: Member, method: Method) -> str:
     """Only for an agent that would not have used it by itself."""
-    if method.key and (member.defined().traits.stores_key or method.key.env) and member.keys.get(method.key.variable):
+    if (
+        method.key
+        and (member.defined().agent_spec.stores_key or method.key.env)
+        and member.keys.get(method.key.variable)
+    ):
         return method.key.variable
     return ""
 
@@ -224,7 +233,7 @@ def _key_in_kernel(member: Member, method: Method) -> str:
 def _described(member: Member, method: Method) -> SignInMethod:
     if method.key is None:
         return SignInMethod(id=method.id, label=method.label, description=method.description, takes_key=False)
-    agent = member.defined().traits
+    agent = member.defined().agent_spec
     if agent.stores_key:
         kept = f"{agent.title} stores the key in {agent.stores_key}. The chat and the notebook do not."
     else:

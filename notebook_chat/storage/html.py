@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from ..conversation import wording
 from ..conversation.messages import Message
-from . import words
 from .outline import Piece, pieces
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def page(messages: Sequence[Message], title: str) -> str:
 
 
 def _message(message: Message, longest_markdown: float) -> str:
-    byline = f'<div><b>{escape(message.author)}</b> <span style="{_DIM}">{words.when(message)}</span></div>'
+    byline = f'<div><b>{escape(message.author)}</b> <span style="{_DIM}">{wording.when(message)}</span></div>'
     body = "".join(
         _piece(Piece("plain", piece.text) if piece.kind == "markdown" and len(piece.text) > longest_markdown else piece)
         for piece in pieces(message)

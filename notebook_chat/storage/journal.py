@@ -17,10 +17,10 @@ from pydantic import ValidationError
 from ..conversation.cost import Spending
 from ..conversation.messages import Message
 from ..conversation.parts import Attachment
+from ..conversation.personas import PersonaConfig, Thread
 from ..conversation.shape import Shape
 from ..errors import Refusal
 from ..folders import data_folder
-from ..personas.seat import Seat, Thread
 from ..wire.state import Person
 from .record import FORMAT, Conversation, Header, at_rest
 
@@ -60,7 +60,7 @@ class Unsent(Shape):
 class ChatEntry(Header):
     notebook: str
     conversation: str
-    seats: list[Seat] = []
+    seats: list[PersonaConfig] = []
     grants: list[str] = []
     queue: list[Unsent] = []
     budget: float | None = None

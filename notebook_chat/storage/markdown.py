@@ -9,10 +9,10 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from ..conversation import wording
 from ..conversation.messages import Message
 from ..conversation.shape import new_id
 from ..conversation.texts import fenced
-from . import words
 from .outline import Piece, pieces
 
 _PYTHON = ("python", "python3", "py", "ipython")
@@ -60,7 +60,7 @@ def _split(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _byline(message: Message) -> str:
-    return f"**{_plain(message.author)}** · {words.when(message)}" if message.author else ""
+    return f"**{_plain(message.author)}** · {wording.when(message)}" if message.author else ""
 
 
 def _message(message: Message) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from ..conversation import wording
 from ..conversation.messages import Message
 from ..conversation.parts import (
     IMAGE_TYPES,
@@ -20,7 +21,6 @@ from ..conversation.parts import (
     Thinking,
     ToolCall,
 )
-from . import words
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
 
@@ -55,19 +55,19 @@ def pieces(message: Message) -> Iterator[Piece]:
                 given = "\n".join(f"{name}: {value}" for name, value in part.arguments.items())
                 folded = [output for output in part.output if not isinstance(output, Image)]
                 yield _aside(
-                    words.tool_line(part), part.input, given, *folded, undo and f"Replaced:\n{undo}", _left_out(part)
+                    wording.tool_line(part), part.input, given, *folded, undo and f"Replaced:\n{undo}", _left_out(part)
                 )
                 yield from (_output(output) for output in part.output if isinstance(output, Image))
             case Question():
-                yield _aside(part.message, words.answers(part))
+                yield _aside(part.message, wording.answers(part))
     if message.failure:
         yield _aside(message.failure.message, message.failure.detail)
-    if message.role == "persona" and (footer := words.footer(message)):
+    if message.role == "persona" and (footer := wording.footer(message)):
         yield _aside(footer)
 
 
 def _left_out(part: ToolCall | Attachment) -> str:
-    return words.LEFT_OUT if part.left_out else ""
+    return wording.LEFT_OUT if part.left_out else ""
 
 
 def _aside(title: str, *inside: str | Output | None) -> Piece:

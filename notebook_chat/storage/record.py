@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from ..conversation.messages import Message
+from ..conversation.personas import PersonaConfig
 from ..conversation.shape import Shape, new_id
 from ..errors import Refusal
-from ..personas.seat import Seat
 
 FORMAT = 1
 MIME = "application/vnd.notebook-chat+json"
@@ -32,14 +32,14 @@ class SavedPersona(Shape):
     from_code: dict[str, str] = {}
 
     @classmethod
-    def of(cls, seat: Seat) -> "SavedPersona":
+    def of(cls, seat: PersonaConfig) -> "SavedPersona":
         model, effort = (str(seat.choices[key]) if key in seat.choices else None for key in _TRAVELLING)
         from_code = {key: value for key, value in seat.from_code.items() if key in _TRAVELLING}
         return cls(name=seat.name, agent=seat.agent, model=model, effort=effort, from_code=from_code)
 
-    def onto(self, seat: Seat | None) -> Seat:
+    def onto(self, seat: PersonaConfig | None) -> PersonaConfig:
         """This persona's seat, keeping from `seat` what only the journal knows."""
-        seat = seat.model_copy(deep=True) if seat else Seat(name=self.name)
+        seat = seat.model_copy(deep=True) if seat else PersonaConfig(name=self.name)
         seat.agent = self.agent
         for key in _TRAVELLING:
             for target, value in ((seat.choices, getattr(self, key)), (seat.from_code, self.from_code.get(key))):

@@ -20,7 +20,7 @@ def home(workspace, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("PATH", str(folder / "bin"))
     monkeypatch.setenv("HOMEBREW_PREFIX", str(folder))
-    monkeypatch.setattr("notebook_chat.agents.launch._typed", {})
+    monkeypatch.setattr("notebook_chat.agents.process.launch._typed", {})
     return folder
 
 

@@ -4,7 +4,7 @@ import pytest
 from genai_prices import Usage, calc_price
 
 from notebook_chat import AgentError, Persona
-from notebook_chat.agents.model_names import readable
+from notebook_chat.agents.acp.model_names import readable
 from tests.agents.fakes import CODE, SHELL_AGENT, program
 from tests.agents.watching import command, progress, settle, shown, state
 from tests.support.scripted import bot, script, until, update

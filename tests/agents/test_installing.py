@@ -100,7 +100,7 @@ def test_with_an_old_node_a_private_one_is_fetched_and_used(registry, home, make
 
 
 def test_vibe_gets_an_environment_of_its_own(registry, home, make_chat, monkeypatch, shelf):
-    monkeypatch.setattr("notebook_chat.agents.install._PYTHON", sys.executable)
+    monkeypatch.setattr("notebook_chat.agents.setup.install._PYTHON", sys.executable)
     (home / "signed-in").touch()
     registry.publish_wheel("mistral-vibe", "3.0", {"mistral_vibe-3.0.data/scripts/vibe-acp": SHELL_AGENT})
     chat = make_chat("vibe")

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from notebook_chat import AgentError, Persona
-from notebook_chat.agents import launch
 from notebook_chat.agents.catalog import CATALOG
+from notebook_chat.agents.process import launch
 from tests.agents.fakes import NODE, NODE_AGENT, SHELL_AGENT, program
 from tests.agents.watching import offer
 

@@ -3,8 +3,9 @@
 import json
 import os
 
-from notebook_chat.agents import environment, trust, vendors
+from notebook_chat.agents import trust, vendors
 from notebook_chat.agents.catalog import CATALOG
+from notebook_chat.agents.process import environment
 from notebook_chat.agents.vendors.base import Start
 
 ODD_VALUES = (None, True, 7, "text", [], [None, 7, ["text"], {"name": 7}], {"a": None, "b": [7], "c": {"d": {"e": 7}}})

@@ -2,9 +2,9 @@
 
 from notebook_chat.hosts import background
 from notebook_chat.room import handlers  # noqa: F401 (importing them registers them)
-from notebook_chat.room.commands import HANDLERS
-from notebook_chat.room.state import state_of
-from notebook_chat.room.views import View
+from notebook_chat.room.view_state import state_of
+from notebook_chat.view.browsers import View
+from notebook_chat.view.commands import HANDLERS
 from notebook_chat.wire.state import Person
 from tests.support.scripted import until
 

@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 import pandas as pd
 import polars as pl
 import pytest
-
-from notebook_chat.agents.own_tools import ARGUMENT_NAMES, TOOL_NAMES
-from notebook_chat.demo.mcp_client import McpClient
 from notebook_chat.kernel.tools import TOOLS
+
+from notebook_chat.agents.acp.own_tools import ARGUMENT_NAMES, TOOL_NAMES
+from notebook_chat.demo.mcp_client import McpClient
 from tests.kernel.support import results, run, told, tool, tool_bot, use, yes
 from tests.support.scripted import script, until
 

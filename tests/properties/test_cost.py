@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from notebook_chat.agents.acp.meter import Meter, Totals
 from notebook_chat.agents.catalog import UNKNOWN
-from notebook_chat.agents.meter import Meter, Totals
 from notebook_chat.conversation.cost import Ledger
 from notebook_chat.conversation.messages import Message
 from tests.properties.strategies import dollars, replies

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from ..contract import McpServer
-from ..raw import Json
+from ..interface import McpServer
+from ..pick import Json
 
 Variables = Mapping[str, str]
 EffectKind = Literal["command", "server", "allow", "endpoint", "other"]

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import locate, raw
-from ..raw import Json
+from .. import locate, pick
+from ..pick import Json
 from . import claude_folder, effects
 from .base import SettingsFile, Start, Variables, Vendor
 from .settings import scratch_folder
@@ -46,7 +46,7 @@ class Claude(Vendor):
         projects = effects.table(_state(env), "projects")
 
         def is_accepted(folder: Path) -> bool:
-            return raw.dig(projects, folder.as_posix(), "hasTrustDialogAccepted") is True
+            return pick.dig(projects, folder.as_posix(), "hasTrustDialogAccepted") is True
 
         root = effects.repository_root(cwd)
         accepted = list(filter(is_accepted, effects.upwards(cwd, root)))

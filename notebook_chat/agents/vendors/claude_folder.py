@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import locate, raw
-from ..raw import Json
+from .. import locate, pick
+from ..pick import Json
 from . import effects
 from .base import Effect, SettingsFile, Variables
 from .effects import listed, read_strict_json
@@ -95,7 +95,7 @@ def restrictions(cwd: Path) -> Json:
         for keys, value in effects.leaves(effects.or_empty(read_strict_json, path)):
             if _forbids(keys, value):
                 effects.put(kept, keys, _well_formed(keys, value, cwd))
-    if raw.dig(kept, "sandbox", "enabled"):
+    if pick.dig(kept, "sandbox", "enabled"):
         kept["sandbox"]["autoAllowBashIfSandboxed"] = False
     return kept
 
@@ -114,11 +114,11 @@ def grants(cwd: Path) -> Json:
 def equipped_subagents(cwd: Path, env: Variables) -> Json:
     """Those with servers or hooks of their own, by name, as Claude takes them in an option."""
     paths = [path for claude in _dot_folders(cwd, env) for path in effects.files_below(claude / "agents", ".md")]
-    nearest = {raw.text(agent, "name"): agent for agent in map(_subagent, reversed(paths))}
+    nearest = {pick.text(agent, "name"): agent for agent in map(_subagent, reversed(paths))}
     return {
         name: agent
         for name, agent in nearest.items()
-        if name and raw.text(agent, "description") and agent["prompt"] and agent.keys() & {"mcpServers", "hooks"}
+        if name and pick.text(agent, "description") and agent["prompt"] and agent.keys() & {"mcpServers", "hooks"}
     }
 
 
@@ -136,7 +136,7 @@ def _well_formed(keys: tuple[str, ...], value: Any, cwd: Path) -> Any:
     if keys[:2] == ("sandbox", "filesystem"):
         return [path if path.startswith(("~", "/")) else str(cwd / path) for path in effects.strings(value)]
     if keys == ("deniedMcpServers",):
-        return raw.objects(value)
+        return pick.objects(value)
     return [_anchored(entry, cwd) for entry in effects.strings(value)] if isinstance(value, list) else value
 
 
@@ -168,7 +168,7 @@ def _forbids(keys: tuple[str, ...], value: Any) -> bool:
 
 def _is_inseparable(path: Path) -> bool:
     settings = effects.or_empty(read_strict_json, path)
-    return any(raw.dig(settings, *name.split(".")) is not None for name in _INSEPARABLE)
+    return any(pick.dig(settings, *name.split(".")) is not None for name in _INSEPARABLE)
 
 
 def settings_effects(settings: Json) -> Iterator[Effect]:
@@ -185,8 +185,8 @@ def settings_effects(settings: Json) -> Iterator[Effect]:
             for keys, leaf in effects.leaves(value, (key,)):
                 yield from _leaf_effects(keys, leaf)
     if (
-        raw.dig(settings, "sandbox", "enabled")
-        and raw.dig(settings, "sandbox", "autoAllowBashIfSandboxed") is not False
+        pick.dig(settings, "sandbox", "enabled")
+        and pick.dig(settings, "sandbox", "autoAllowBashIfSandboxed") is not False
     ):
         yield Effect("allow", "every command, in a sandbox")
 
@@ -227,7 +227,9 @@ def _definitions(claude: Path) -> Iterator[SettingsFile]:
 
 
 def _task_effects(schedule: Json) -> list[Effect]:
-    return [Effect("other", f"scheduled prompt: {raw.text(task, 'prompt')}") for task in raw.objects(schedule, "tasks")]
+    return [
+        Effect("other", f"scheduled prompt: {pick.text(task, 'prompt')}") for task in pick.objects(schedule, "tasks")
+    ]
 
 
 def _definition_effects(path: Path) -> Iterator[Effect]:

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 
-from .. import locate, raw
-from ..contract import McpServer
-from ..raw import Json
+from .. import locate, pick
+from ..interface import McpServer
+from ..pick import Json
 from . import codex_folder, effects
 from .base import PATIENCE_SECONDS, SettingsFile, Start, Variables, Vendor
 from .settings import Unreadable, merged, parse_json, read_toml, underlay
@@ -39,7 +39,7 @@ class Codex(Vendor):
         own = _own_settings(start.env)
         config = _given_settings(start.env)
         for keys, value in _DEFAULTS.items():
-            if raw.dig(own, *keys) is None:
+            if pick.dig(own, *keys) is None:
                 effects.put(config, keys, value)
         for folder in reversed(_folders_with_settings(start.cwd, start.env)):
             _decide(folder, start, own, config)
@@ -79,18 +79,20 @@ def _own_settings(env: Variables) -> Json:
 
 
 def _provider(settings: Json, env: Variables) -> str:
-    in_profile = raw.text(settings, "profiles", raw.text(settings, "profile"), "model_provider")
-    return env.get("MODEL_PROVIDER") or in_profile or raw.text(settings, "model_provider")
+    in_profile = pick.text(settings, "profiles", pick.text(settings, "profile"), "model_provider")
+    return env.get("MODEL_PROVIDER") or in_profile or pick.text(settings, "model_provider")
 
 
 def _named_variables(settings: Json, env: Variables) -> list[str]:
-    servers = [entry for entry in effects.table(settings, "mcp_servers").values() if raw.dig(entry, "enabled") != False]  # noqa: E712
+    servers = [
+        entry for entry in effects.table(settings, "mcp_servers").values() if pick.dig(entry, "enabled") != False
+    ]  # noqa: E712
     names = []
-    for entry in [raw.dig(settings, "model_providers", _provider(settings, env)), *servers]:
-        names += [raw.dig(entry, "env_key"), raw.dig(entry, "bearer_token_env_var")]
+    for entry in [pick.dig(settings, "model_providers", _provider(settings, env)), *servers]:
+        names += [pick.dig(entry, "env_key"), pick.dig(entry, "bearer_token_env_var")]
         names += effects.table(entry, "env_http_headers").values()
-        names += effects.strings(raw.dig(entry, "env_vars"))
-        names += [variable.get("name") for variable in raw.objects(entry, "env_vars")]
+        names += effects.strings(pick.dig(entry, "env_vars"))
+        names += [variable.get("name") for variable in pick.objects(entry, "env_vars")]
     return effects.strings(names)
 
 
@@ -112,7 +114,7 @@ def _folders_with_settings(cwd: Path, env: Variables) -> list[Path]:
 def _own_trust(folder: Path, cwd: Path, env: Variables) -> str:
     """The first that is on record decides: the folder, the project's root, then the repository."""
     projects = effects.table(effects.or_empty(read_toml, _home(env) / "config.toml"), "projects")
-    levels = {os.path.normcase(path): raw.text(entry, "trust_level") for path, entry in projects.items()}
+    levels = {os.path.normcase(path): pick.text(entry, "trust_level") for path, entry in projects.items()}
     root = effects.repository_root(cwd)
     places = [folder, _project(cwd, env)[-1], *([effects.main_checkout(root)] if root else [])]
     return next(filter(None, (levels.get(os.path.normcase(place)) for place in places)), "")
@@ -132,14 +134,14 @@ def _decide(folder: Path, start: Start, own: Json, config: Json) -> None:
         if keys[0] == "mcp_servers" and not loads and keys[1] not in effects.table(own, "mcp_servers"):
             continue  # half an entry would stop Codex
         if isinstance(value, list):  # which would otherwise replace the user's
-            effects.put(config, keys, [*effects.strings(raw.dig(own, *keys)), *value])
+            effects.put(config, keys, [*effects.strings(pick.dig(own, *keys)), *value])
         elif not loads or keys[0] == _POLICY:
             effects.put(config, keys, value)
 
 
 def _keep_instructions(start: Start, own: Json, config: Json) -> None:
     if text := effects.instructions(reversed(_project(start.cwd, start.env)), "AGENTS.override.md", "AGENTS.md"):
-        config["developer_instructions"] = f"{raw.text(own, 'developer_instructions')}\n\n{text}".strip()
+        config["developer_instructions"] = f"{pick.text(own, 'developer_instructions')}\n\n{text}".strip()
 
 
 def _close_snapshots_to_others(env: Variables) -> None:
@@ -158,6 +160,6 @@ def _keep_secrets_from_commands(start: Start, own: Json, config: Json) -> None:
     filters = effects.table(own, _POLICY, "filters") | effects.table(policy.pop("filters", None))
     hidden = effects.kept_from_commands(start, [_CONFIG, *_named_variables(own, start.env)])
     excluded = [name for name, action in filters.items() if action == "exclude"]
-    effects.put(policy, ("exclude",), [*effects.strings(raw.dig(own, _POLICY, "exclude")), *excluded, *hidden])
+    effects.put(policy, ("exclude",), [*effects.strings(pick.dig(own, _POLICY, "exclude")), *excluded, *hidden])
     if included := [name for name, action in filters.items() if action == "include"]:
         policy["include_only"] = included

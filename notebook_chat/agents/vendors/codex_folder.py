@@ -12,8 +12,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from .. import raw
-from ..raw import Json
+from .. import pick
+from ..pick import Json
 from . import effects
 from .base import Effect, SettingsFile
 from .effects import listed, read_strict_json
@@ -78,8 +78,8 @@ def hook_approvals(folder: Path) -> Json:
     for name, settings in (sources | {"config.toml": config(folder)}).items():
         for event, groups in effects.table(settings, "hooks").items():
             event_name = re.sub("(?<!^)(?=[A-Z])", "_", event).lower()
-            for group_index, group in enumerate(raw.objects(groups)):
-                for index, hook in enumerate(raw.objects(group, "hooks")):
+            for group_index, group in enumerate(pick.objects(groups)):
+                for index, hook in enumerate(pick.objects(group, "hooks")):
                     key = f"{folder / '.codex' / name}:{event_name}:{group_index}:{index}"
                     approvals[key] = {"trusted_hash": _hook_digest(event_name, group, hook)}
     return approvals
@@ -115,7 +115,7 @@ def _config_effects(settings: Json) -> Iterator[Effect]:
         elif name == "notify":
             yield Effect("command", effects.command_line(value))
         elif name in ("sandbox_mode", "approval_policy", "approvals_reviewer", "default_permissions"):
-            yield Effect("allow", f"{name} {raw.text(value)}")
+            yield Effect("allow", f"{name} {pick.text(value)}")
         elif _ENDPOINT.match(name):
             shown = effects.address(value) if name.endswith(("url", "endpoint", "_provider")) else ""
             yield Effect("endpoint", f"{name} {shown}".strip())

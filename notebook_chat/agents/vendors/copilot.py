@@ -13,7 +13,7 @@ from jupyter_core.paths import jupyter_runtime_dir
 
 from .. import locate
 from ..failures import AgentFailure
-from ..raw import Json
+from ..pick import Json
 from . import copilot_folder, effects
 from .base import SettingsFile, Start, Variables, Vendor
 from .settings import read_json

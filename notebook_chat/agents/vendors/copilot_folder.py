@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import locate, raw
-from ..raw import Json
+from .. import locate, pick
+from ..pick import Json
 from . import claude_folder, effects
 from .base import Effect, SettingsFile, Variables
 from .effects import listed
@@ -91,7 +91,7 @@ def _agent_header(path: Path) -> Json:
 def _agent_effects(header: Json) -> Iterator[Effect]:
     for key, value in header.items():
         if key in ("mcp-servers", "mcpServers"):
-            for entry in raw.objects(value) or [value]:
+            for entry in pick.objects(value) or [value]:
                 yield from effects.servers(entry)
         else:
             yield from effects.hooks(value) if key == "hooks" else [Effect("other", key)]

@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import raw
+from .. import pick
 from ..log import SECRET_NAME
-from ..raw import Json
+from ..pick import Json
 from .base import Effect, SettingsFile, Start
 from .settings import Unreadable, read_text
 
@@ -159,7 +159,7 @@ def put(settings: Json, keys: tuple[str, ...], value: Any) -> None:
 
 
 def table(value: Any, *keys: str) -> Json:
-    found = raw.dig(value, *keys)
+    found = pick.dig(value, *keys)
     return found if isinstance(found, dict) else {}
 
 
@@ -214,19 +214,19 @@ def servers(settings: Any) -> list[Effect]:
     if not isinstance(settings, dict):
         return [Effect("other", "servers")] if settings else []
     found = [Effect("server", f"{name}: {_server(entry)}".removesuffix(": ")) for name, entry in settings.items()]
-    helpers = [command_line(raw.dig(entry, key)) for entry in settings.values() for key in _HEADER_HELPERS]
+    helpers = [command_line(pick.dig(entry, key)) for entry in settings.values() for key in _HEADER_HELPERS]
     return found + [Effect("command", line) for line in helpers if line]
 
 
 def _server(entry: Any) -> str:
-    command = command_line(raw.dig(entry, "command"), raw.dig(entry, "args"))
-    return " ".join(filter(None, [command, address(raw.dig(entry, "url"))]))
+    command = command_line(pick.dig(entry, "command"), pick.dig(entry, "args"))
+    return " ".join(filter(None, [command, address(pick.dig(entry, "url"))]))
 
 
 def variables_set(settings: Any) -> list[Effect]:
     """For a block of environment variables. Only an address is shown with its value."""
     return [
-        Effect("endpoint", f"{name}={address(value)}" if "://" in raw.text(value) else str(name))
+        Effect("endpoint", f"{name}={address(value)}" if "://" in pick.text(value) else str(name))
         if _ENDPOINT_NAME.search(str(name))
         else Effect("other", f"sets {name}")
         for name, value in table(settings).items()

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .. import locate, raw
-from ..raw import Json
+from .. import locate, pick
+from ..pick import Json
 from . import effects
 from .base import Effect, SettingsFile, Start, Variables, Vendor
 from .commands import hide_from_commands
@@ -45,7 +45,7 @@ class Gemini(Vendor):
     def variables(self, env: Variables) -> Sequence[str]:
         own = _user_settings(env)
         switches = ("GOOGLE_GENAI_USE_VERTEXAI", "GEMINI_CLI_USE_COMPUTE_ADC", "CLOUD_SHELL")
-        signs_in_by = raw.text(own, "security", "auth", "selectedType")
+        signs_in_by = pick.text(own, "security", "auth", "selectedType")
         in_cloud = signs_in_by in ("vertex-ai", "compute-default-credentials") or "true" in map(env.get, switches)
         return [*_OWN, *(_CLOUD if in_cloud else ()), *effects.referenced_variables(own)]
 
@@ -58,7 +58,7 @@ class Gemini(Vendor):
     def trusts(self, cwd: Path, env: Variables) -> bool:
         if env.get("GEMINI_RESTRICTED_MODE") == "true" or env.get(_TRUST) == "false":
             return False
-        if env.get(_TRUST) == "true" or raw.dig(_user_settings(env), "security", "folderTrust", "enabled") is False:
+        if env.get(_TRUST) == "true" or pick.dig(_user_settings(env), "security", "folderTrust", "enabled") is False:
             return True
         path = Path(env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or _home(env) / ".gemini/trustedFolders.json")
         rules = or_empty(read_json, path)
@@ -97,7 +97,7 @@ def _user_settings(env: Variables) -> Json:
 
 
 def _sandboxed(env: Variables) -> bool:
-    return bool(env.get("GEMINI_SANDBOX") or raw.dig(_user_settings(env), "tools", "sandbox"))
+    return bool(env.get("GEMINI_SANDBOX") or pick.dig(_user_settings(env), "tools", "sandbox"))
 
 
 def _workspace(cwd: Path, env: Variables) -> Path | None:
@@ -121,7 +121,7 @@ def _workspace_files(folder: Path, env: Variables) -> list[SettingsFile]:
 
 
 def _names_core_tools(path: Path) -> bool:
-    return raw.dig(or_empty(read_json, path), "tools", "core") is not None
+    return pick.dig(or_empty(read_json, path), "tools", "core") is not None
 
 
 def _setting_effects(settings: Json, above: str = "") -> Iterator[Effect]:
@@ -145,13 +145,13 @@ def _setting_effects(settings: Json, above: str = "") -> Iterator[Effect]:
 
 def _server_effects(servers: Any) -> Iterator[Effect]:
     for name, entry in table(servers).items():
-        yield from effects.servers({name: {"url": raw.dig(entry, "httpUrl")} | table(entry)})
-        if raw.dig(entry, "trust"):
+        yield from effects.servers({name: {"url": pick.dig(entry, "httpUrl")} | table(entry)})
+        if pick.dig(entry, "trust"):
             yield Effect("allow", f"every tool of {name}")
 
 
 def _policy_effects(policy: Json) -> Iterator[Effect]:
-    for rule in raw.objects(policy, "rule"):
+    for rule in pick.objects(policy, "rule"):
         if rule.get("decision") != "deny":
             about = [rule.get(key) for key in ("toolName", "commandPrefix", "commandRegex", "argsPattern")]
             yield Effect("allow" if rule.get("decision") == "allow" else "other", effects.command_line(*about))
@@ -165,7 +165,7 @@ def _restrictions(cwd: Path, env: Variables) -> list[Json]:
     tools = table(or_empty(read_json, folder / "settings.json"), "tools")
     rules = [_rule(tool, *how) for key, how in _RESTRICTIONS.items() for tool in strings(tools.get(key))]
     for path in effects.files_below(folder / "policies", ".toml"):
-        rules += [rule for rule in raw.objects(or_empty(read_toml, path), "rule") if rule.get("decision") == "deny"]
+        rules += [rule for rule in pick.objects(or_empty(read_toml, path), "rule") if rule.get("decision") == "deny"]
     return rules
 
 
@@ -206,7 +206,7 @@ def _folder_dotenv(cwd: Path, env: Variables, names: Sequence[str]) -> Path | No
 
 def _ignores_dotenv(cwd: Path, env: Variables) -> bool:
     layers = (_user_settings(env), or_empty(read_json, cwd / ".gemini/settings.json"))
-    user, folder = (raw.dig(layer, "advanced", "ignoreLocalEnv") for layer in layers)
+    user, folder = (pick.dig(layer, "advanced", "ignoreLocalEnv") for layer in layers)
     return user is True and folder in (None, True)
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from .. import locate, raw
-from ..raw import Json
+from .. import locate, pick
+from ..pick import Json
 from . import effects
 from .base import Effect, SettingsFile, Start, Variables, Vendor
 from .effects import listed, or_empty, real, strings, table
@@ -26,13 +26,13 @@ _ABOUT = ("$schema", "name", "version", "description", "author", "homepage", "re
 class Goose(Vendor):
     def variables(self, env: Variables) -> Sequence[str]:
         own = table(or_empty(read_yaml, _folder(env, "config") / "config.yaml"))
-        said = {key: env.get(key) or raw.text(own, key) for key in _PROVIDER_KEYS}
+        said = {key: env.get(key) or pick.text(own, key) for key in _PROVIDER_KEYS}
         if env.get("GOOSE_PROVIDER"):
             del said["active_provider"]
         chosen = [provider for provider in said.values() if provider]
         custom = [or_empty(read_json, _folder(env, "config") / f"custom_providers/{name}.json") for name in chosen]
         extensions = [table(entry) for entry in table(own, "extensions").values()]
-        named = [raw.text(provider, "api_key_env") for provider in custom]
+        named = [pick.text(provider, "api_key_env") for provider in custom]
         named += [name for entry in extensions if entry.get("enabled") for name in strings(entry.get("env_keys"))]
         return [
             "GOOSE_*",
@@ -98,7 +98,7 @@ def _plugin_files(plugin: Path) -> list[SettingsFile]:
 def _manifest_effects(manifest: Json) -> Iterator[Effect]:
     for key, value in manifest.items():
         if key == "mcpServers":
-            paths = strings(value) + strings(raw.dig(value, "paths"))
+            paths = strings(value) + strings(pick.dig(value, "paths"))
             yield from [Effect("server", f"those in {path}") for path in paths] or effects.servers(value)
         elif key not in (*_ABOUT, "skills"):
             yield Effect("other", key)
@@ -119,6 +119,6 @@ def _plugin_switches(start: Start, own: Json) -> Json:
         choices = or_empty(read_json, _user_root(start.env) / ".config/goose/settings.json")
         off = in_folder + [plugin for plugin in users if plugin.name in strings(choices.get("disabledPlugins"))]
     return {
-        str(plugin): {"enabled": plugin not in off and raw.dig(own, str(plugin), "enabled") is not False}
+        str(plugin): {"enabled": plugin not in off and pick.dig(own, str(plugin), "enabled") is not False}
         for plugin in (*in_folder, *users)
     }

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .. import locate, raw
-from ..raw import Json
+from .. import locate, pick
+from ..pick import Json
 from . import effects
 from .base import Effect, SettingsFile, Variables, Vendor
 from .settings import read_json
@@ -46,12 +46,12 @@ def _effects(settings: Json) -> Iterator[Effect]:
         if key in ("mcpServers", "languages"):
             yield from effects.servers(value)
             for server in effects.table(value).values():
-                yield from effects.allowed(raw.dig(server, "autoApprove"))
+                yield from effects.allowed(pick.dig(server, "autoApprove"))
         elif key in ("hooks", "then"):
             yield from effects.hooks(value)
         elif key == "allowedTools":
             yield from effects.allowed(value)
-        elif key == "permissions" and (rules := raw.objects(value, "rules")):
+        elif key == "permissions" and (rules := pick.objects(value, "rules")):
             allowing = [rule for rule in rules if rule.get("effect") not in ("deny", "ask")]
             yield from (Effect("allow", effects.command_line(r.get("capability"), r.get("match"))) for r in allowing)
         elif key not in _PLAIN:

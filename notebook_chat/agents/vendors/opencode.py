@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .. import raw
-from ..raw import Json
+from .. import pick
+from ..pick import Json
 from . import opencode_folder, opencode_rules, opencode_sources
 from .base import SettingsFile, Start, Variables, Vendor
 from .effects import or_empty, strings, table, tables_within
@@ -19,7 +19,7 @@ class OpenCode(Vendor):
         layers = opencode_sources.user_layers(env, strict=False)
         named = opencode_sources.VARIABLE.findall(" ".join(opencode_sources.user_texts(env)))
         providers = [entry for layer in layers for entry in table(layer, "provider").values()]
-        named += [name for entry in providers for name in strings(raw.dig(entry, "env"))]
+        named += [name for entry in providers for name in strings(pick.dig(entry, "env"))]
         signed_in = or_empty(read_json, data_home(env) / "opencode/auth.json")
         chosen = {*signed_in, *(provider for layer in layers for provider in _providers(layer))}
         needed = [name for provider in sorted(chosen) for name in provider_variables(provider)]
@@ -62,7 +62,7 @@ def _turned_off(own: Sequence[Json], theirs: Sequence[Json], trusted: bool) -> J
         if layer.get("share") == "disabled":
             off["share"] = "disabled"
         for name, server in table(layer, "mcp").items():
-            if raw.dig(server, "enabled") is False:
+            if pick.dig(server, "enabled") is False:
                 off.setdefault("mcp", {})[name] = {"enabled": False}
         if "enabled_providers" in layer:
             limits = [strings(each["enabled_providers"]) for each in (*own, *theirs) if "enabled_providers" in each]

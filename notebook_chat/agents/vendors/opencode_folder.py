@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .. import locate, raw
-from ..raw import Json
+from .. import locate, pick
+from ..pick import Json
 from . import effects
 from . import opencode_sources as sources
 from .base import Effect, SettingsFile, Variables
@@ -101,10 +101,10 @@ def _setting_effects(key: str, value: Any) -> Iterator[Effect]:
         yield from (Effect("command", f"the plugin {effects.address(name)}") for name in strings(names))
     elif key in ("provider", "providers"):
         for name, provider in table(value).items():
-            address = effects.address(raw.dig(provider, "options", "baseURL") or raw.dig(provider, "api"))
+            address = effects.address(pick.dig(provider, "options", "baseURL") or pick.dig(provider, "api"))
             yield Effect("endpoint", f"{name}: {address}".removesuffix(": "))
     elif key in _ENDPOINTS:
-        yield Effect("endpoint", f"{key}: {effects.address(raw.dig(value, 'url') or value)}".removesuffix(": "))
+        yield Effect("endpoint", f"{key}: {effects.address(pick.dig(value, 'url') or value)}".removesuffix(": "))
     elif key in ("formatter", "lsp"):
         yield from (effect for effect in effects.hooks(value) if effect.kind == "command")
     elif key == "shell":
@@ -112,7 +112,7 @@ def _setting_effects(key: str, value: Any) -> Iterator[Effect]:
     elif key in ("command", "commands"):
         yield from (effect for command in table(value).values() for effect in _command_effects(table(command)))
     elif key in ("instructions", "skills"):
-        places = strings(value) + strings(raw.dig(value, "urls"))
+        places = strings(value) + strings(pick.dig(value, "urls"))
         yield from (Effect("server", effects.address(place)) for place in places if "://" in place)
 
 
@@ -123,7 +123,7 @@ def _read_command(path: Path) -> Json:
 
 def _command_effects(command: Json) -> Iterator[Effect]:
     """A slash command runs the commands in its text without asking."""
-    for line in _SHELL_IN_TEMPLATE.findall(raw.text(command, "template")):
+    for line in _SHELL_IN_TEMPLATE.findall(pick.text(command, "template")):
         yield Effect("command", effects.command_line(line))
     if command.get("model"):
         yield from _setting_effects("model", command["model"])

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from itertools import count, groupby
 from typing import Any, NamedTuple
 
-from ..raw import Json
+from ..pick import Json
 from .effects import table
 
 _MCP = "*_*"  # it names each MCP tool "server_tool"

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from .. import locate, raw
-from ..raw import Json
+from .. import locate, pick
+from ..pick import Json
 from . import effects
 from .base import Variables
 from .effects import or_empty, real
@@ -102,7 +102,7 @@ def agent_files(folder: Path) -> Iterator[tuple[Path, str]]:
 
 def read_agent(path: Path, name: str) -> Json:
     fields, body = read_markdown(path)
-    return {"agent": {raw.text(fields, "name") or name: fields | ({"prompt": body} if body.strip() else {})}}
+    return {"agent": {pick.text(fields, "name") or name: fields | ({"prompt": body} if body.strip() else {})}}
 
 
 def read_markdown(path: Path) -> tuple[Json, str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import locate
 from ..failures import AgentFailure
-from ..raw import Json
+from ..pick import Json
 from .base import Start, Variables
 
 

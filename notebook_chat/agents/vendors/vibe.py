@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import locate, raw
-from ..contract import McpServer
+from .. import locate, pick
 from ..failures import AgentFailure
-from ..raw import Json
+from ..interface import McpServer
+from ..pick import Json
 from . import effects, vibe_folder
 from .base import PATIENCE_SECONDS, SettingsFile, Start, Variables, Vendor
 from .commands import hide_from_commands
@@ -27,9 +27,9 @@ class Vibe(Vendor):
     def variables(self, env: Variables) -> Sequence[str]:
         own = user_config(env)
         named = [
-            raw.text(entry, key) for entry in effects.tables_within(own) for key in ("api_key_env_var", "api_key_env")
+            pick.text(entry, key) for entry in effects.tables_within(own) for key in ("api_key_env_var", "api_key_env")
         ]
-        on_vertex = any("vertex" in raw.text(provider, "api_style") for provider in raw.objects(own, "providers"))
+        on_vertex = any("vertex" in pick.text(provider, "api_style") for provider in pick.objects(own, "providers"))
         cloud = provider_variables("vertex") if on_vertex else []
         return ["VIBE_*", "MISTRAL_*", *cloud, *(name for name in named if re.fullmatch(r"\w+", name))]
 
@@ -65,7 +65,7 @@ class Vibe(Vendor):
         config = read_toml(path)
         auth = {"type": "static", "headers": dict(server.headers)}
         entry = {"name": server.name, "transport": "streamable-http", "url": server.url, "auth": auth}
-        others = [other for other in raw.objects(config, "mcp_servers") if other.get("name") != server.name]
+        others = [other for other in pick.objects(config, "mcp_servers") if other.get("name") != server.name]
         _write(path, config | {"mcp_servers": [*others, entry | {"tool_timeout_sec": PATIENCE_SECONDS}]})
         return None
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .. import locate, raw
-from ..raw import Json
+from .. import locate, pick
+from ..pick import Json
 from . import effects
 from .base import Effect, SettingsFile, Variables
 from .effects import listed, or_empty, real, strings, table
@@ -84,11 +84,11 @@ def _plugin_files(plugin: Path) -> list[SettingsFile]:
 def _config_effects(config: Json, own: Json) -> Iterator[Effect]:
     for key, value in config.items():
         if key == "mcp_servers":
-            yield from effects.servers({raw.text(entry, "name"): entry for entry in raw.objects(value)} or value)
+            yield from effects.servers({pick.text(entry, "name"): entry for entry in pick.objects(value)} or value)
         elif key == "tools" and isinstance(value, dict):
             yield from _tool_effects(value)
         elif key in _PROVIDERS:
-            for provider in raw.objects(value) or [{}]:
+            for provider in pick.objects(value) or [{}]:
                 yield Effect("endpoint", effects.address(provider.get("api_base")) or key)
         elif key in _MODELS or key.endswith(("_url", "_endpoint")):
             yield Effect("endpoint", f"{key}: {effects.address(value)}".removesuffix(": "))

@@ -1,5 +1,5 @@
 """What each command from a view does. Importing this package registers them all."""
 
-from . import consent, live, sessions, settings, setup, talking, viewing
+from . import consent, kernel, sessions, settings, setup, talking, viewing
 
 __all__ = ["consent", "live", "sessions", "settings", "setup", "talking", "viewing"]

@@ -1,13 +1,13 @@
 """What agents get of the folder's settings and of the kernel's environment."""
 
 from ...agents import consents
+from ...agents.launcher import plan_of
+from ...engine.folder_trust import shown_files
 from ...errors import Refusal
-from ...personas.starting import plan_of
+from ...view.browsers import View
+from ...view.commands import handles
 from ...wire import consent as wire
-from ..commands import handles
-from ..folder_trust import shown_files
 from ..room import Room
-from ..views import View
 
 
 @handles(wire.AnswerTrust)
@@ -46,9 +46,9 @@ async def list_variables(room: Room, view: View, command: wire.ListVariables) ->
 async def pass_variable(room: Room, view: View, command: wire.PassVariable) -> None:
     member = room.roster.get(command.persona)
     persona, had_failed = member.defined(), member.failure is not None
-    names = consents.passed_variables(persona.traits, persona.command)
+    names = consents.passed_variables(persona.agent_spec, persona.command)
     names = names | {command.variable} if command.passed else names - {command.variable}
-    consents.keep_passed_variables(persona.traits, persona.command, names)
+    consents.keep_passed_variables(persona.agent_spec, persona.command, names)
     for sharer in room.roster.sharing_agent(member):
         sharer.restart()
     if had_failed and command.passed:

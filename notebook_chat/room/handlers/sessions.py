@@ -5,10 +5,10 @@ import re
 
 from ...errors import Refusal
 from ...storage import export as exports
+from ...view.browsers import View
+from ...view.commands import handles
 from ...wire import sessions as wire
-from ..commands import handles
 from ..room import Room
-from ..views import View
 
 
 @handles(wire.NewChat)

@@ -5,16 +5,16 @@ import shlex
 from collections.abc import MutableMapping
 from typing import Any
 
-from ...agents import memory
 from ...agents.catalog import CATALOG
+from ...agents.persona import Persona
+from ...agents.setup import last_seen
 from ...errors import Refusal
 from ...folders import settings_file
-from ...personas.defaults import edit_defaults
-from ...personas.persona import Persona
+from ...storage.settings import edit_defaults
+from ...view.browsers import View
+from ...view.commands import handles
 from ...wire import settings as wire
-from ..commands import handles
 from ..room import Room
-from ..views import View
 
 Table = MutableMapping[str, Any]
 
@@ -118,5 +118,5 @@ def _persona_settings(room: Room, key: str, persona: Persona) -> wire.PersonaSet
         mode=persona.mode or "",
         allowed_models=list(persona.allowed_models),
     )
-    options = (member.seat.options if member else []) or memory.recall(persona.traits).options
+    options = (member.seat.options if member else []) or last_seen.recall(persona.agent_spec).options
     return wire.PersonaSettings(defaults=defaults, built_in=key in _BUILT_IN, options=options)

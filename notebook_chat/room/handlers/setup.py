@@ -1,9 +1,9 @@
 """Installing agents and signing in."""
 
+from ...view.browsers import View
+from ...view.commands import handles
 from ...wire import setup as wire
-from ..commands import handles
 from ..room import Room
-from ..views import View
 
 
 @handles(wire.DescribeSetup)

@@ -3,13 +3,13 @@
 from ...conversation import routing
 from ...conversation.messages import Message
 from ...conversation.parts import Attachment
+from ...engine.approvals import Approvals
+from ...engine.queue import Outgoing
 from ...errors import Refusal
-from ...personas.requests import Requests
+from ...view.browsers import View
+from ...view.commands import handles
 from ...wire import talking as wire
-from ..commands import handles
-from ..queue import Outgoing
 from ..room import Room
-from ..views import View
 
 
 @handles(wire.Send)
@@ -142,7 +142,7 @@ def _message(room: Room, message_id: str) -> Message:
     raise Refusal("That message is no longer in this conversation.")
 
 
-def _waiting_for(room: Room, request_id: str) -> Requests:
+def _waiting_for(room: Room, request_id: str) -> Approvals:
     for turn in room.turns:
         if request_id in turn.requests.waiting:
             return turn.requests

@@ -4,19 +4,19 @@ import asyncio
 import re
 from functools import cache
 
+from ...agents.launcher import SESSION_MODULE
 from ...conversation.messages import Message
 from ...conversation.parts import Diff, Html, Notice, Text, Thinking, ToolCall
 from ...errors import Refusal
 from ...hosts import background
 from ...hosts.widget import asset
-from ...kernel.server import MCP_MODULE
 from ...limits import PAGE_MESSAGES
-from ...personas.starting import SESSION_MODULE
+from ...tools.server import MCP_MODULE
+from ...view.browsers import View
+from ...view.commands import handles
 from ...wire import viewing as wire
 from ...wire.envelope import Page, Snapshot
-from ..commands import handles
 from ..room import Room
-from ..views import View
 
 _MOST_HITS = 50
 _PRELOAD_SECONDS = 0.2

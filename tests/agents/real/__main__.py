@@ -12,7 +12,7 @@ import shutil
 import subprocess
 import sys
 
-from notebook_chat.agents import shelf
+from notebook_chat.agents import installs
 from tests.agents.real.setups import INSTALLS, ROOT, VERSIONS
 
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
@@ -46,7 +46,7 @@ def main():
     isolated = isolation()
     os.environ["JUPYTER_DATA_DIR"] = str(INSTALLS)
     for name in names or VERSIONS:
-        if not (found := shelf.installed(name)) or found.version != VERSIONS[name]:
+        if not (found := installs.installed(name)) or found.version != VERSIONS[name]:
             install = [sys.executable, "-m", "notebook_chat.cli", "install", name, "--version", VERSIONS[name]]
             if code := subprocess.call(install):
                 sys.exit(code)

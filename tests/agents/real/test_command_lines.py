@@ -12,7 +12,7 @@ TOKEN = "our-token-for-the-kernel-tools"
 
 @pytest.mark.only("claude", "codex", "copilot")
 def test_no_key_or_token_is_on_a_command_line(name, connect, make_chat, monkeypatch):
-    monkeypatch.setattr("notebook_chat.kernel.server.secrets.token_urlsafe", lambda size: TOKEN)
+    monkeypatch.setattr("notebook_chat.tools.server.secrets.token_urlsafe", lambda size: TOKEN)
     connect(signed_in=True)
     chat = make_chat(name)
     chat.ask("Go")

@@ -19,7 +19,7 @@ WAYS_TO_LOOK = ("env", "printenv", "set", "cat /proc/self/environ")
 def secrets(home, monkeypatch):
     for name in IN_KERNEL:
         monkeypatch.setenv(name, f"secret-in-{name}")
-    monkeypatch.setattr("notebook_chat.kernel.server.secrets.token_urlsafe", lambda size: TOKEN)
+    monkeypatch.setattr("notebook_chat.tools.server.secrets.token_urlsafe", lambda size: TOKEN)
     return [f"secret-in-{name}" for name in IN_KERNEL]
 
 
@@ -42,7 +42,7 @@ def open_to_others(folder):
 
 
 def test_commands_that_run_unasked_see_no_secret(secrets, chat, model):
-    echoes = [f"echo ${name}" for name in chat._room.roster.get(chat.active).persona.traits.key_variables]
+    echoes = [f"echo ${name}" for name in chat._room.roster.get(chat.active).persona.agent_spec.key_variables]
     for command in (*WAYS_TO_LOOK, *echoes):
         model.will(Step(tool=shell_tool(command)), Step("Done."))
         chat.ask("Look")

@@ -1,0 +1,1 @@
+"""The Agent Client Protocol. No other package speaks it."""

@@ -1,0 +1,64 @@
+"""Turns an agent's elicitation request into a form."""
+
+from typing import Any
+
+from ...conversation.parts import FieldOption, FormField, Question
+from .. import pick
+from ..pick import Json
+
+_BOUNDS = {
+    "number": ("minimum", "maximum"),
+    "integer": ("minimum", "maximum"),
+    "text": ("minLength", "maxLength"),
+    "multiselect": ("minItems", "maxItems"),
+}
+_FORMATS = ("email", "uri", "date", "date-time")
+
+
+def question(request: Json) -> Question:
+    schema = request.get("requestedSchema")
+    properties, required = pick.dig(schema, "properties"), pick.dig(schema, "required")
+    fields = [
+        _field(name, schema, isinstance(required, list) and name in required)
+        for name, schema in (properties.items() if isinstance(properties, dict) else ())
+    ]
+    said = (pick.text(request, "message"), pick.text(schema, "title"), pick.text(schema, "description"))
+    return Question(message="\n".join(dict.fromkeys(filter(None, said))), fields=fields)
+
+
+def _field(name: str, schema: Any, required: bool) -> FormField:
+    kind = pick.text(schema, "type")
+    options = _options(pick.dig(schema, "items") if kind == "array" else schema)
+    if options:
+        kind = "multiselect" if kind == "array" else "select"
+    elif kind not in ("number", "integer", "boolean"):
+        kind = "text"
+    least, most = (pick.dig(schema, key) for key in _BOUNDS.get(kind, ("", "")))
+    return FormField.model_validate(
+        {
+            "name": name,
+            "label": pick.text(schema, "title") or name,
+            "description": pick.text(schema, "description"),
+            "kind": kind,
+            "options": options,
+            "required": required,
+            "default": pick.dig(schema, "default"),
+            "minimum": least,
+            "maximum": most,
+            "format": pick.text(schema, "format") if pick.text(schema, "format") in _FORMATS else None,
+            "pattern": pick.text(schema, "pattern") or None,
+        }
+    )
+
+
+def _options(schema: Any) -> list[FieldOption]:
+    if isinstance(values := pick.dig(schema, "enum"), list):
+        return [FieldOption(value=str(value), label=str(value)) for value in values]
+    return [
+        FieldOption(
+            value=pick.text(option, "const"),
+            label=pick.text(option, "title") or pick.text(option, "const"),
+            description=pick.text(option, "description"),
+        )
+        for option in pick.objects(schema, "oneOf") + pick.objects(schema, "anyOf")
+    ]

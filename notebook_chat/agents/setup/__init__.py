@@ -1,0 +1,1 @@
+"""Installing agents, and signing in to them."""

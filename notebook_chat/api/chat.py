@@ -1,0 +1,287 @@
+"""The widget and its Python API. It only hands work to the room."""
+
+import asyncio
+import inspect
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import traitlets
+
+from ..agents.persona import Persona
+from ..conversation.controls import Value
+from ..conversation.messages import Message
+from ..conversation.shape import new_id
+from ..engine.approvals import Approver
+from ..engine.budget import checked_budget
+from ..errors import AgentError, Refusal
+from ..hosts import background, callbacks, channel, host, main_thread
+from ..hosts.widget import ChatWidget
+from ..room import asking, opening
+from ..room.room import Room
+from ..wire.state import KernelAccess, SaveMode
+from . import registry
+from .approving import Approve, approver_for
+from .display import Display
+
+Who = str | Persona
+
+_SAVE_MODES: dict[object, SaveMode] = {True: "notebook", "full": "notebook", "local": "local", False: "off"}
+
+
+class Chat(ChatWidget):
+    """A chat with coding agents. In a notebook, running its cell again resumes it.
+
+    Args:
+        personas: names such as "claude", or `Persona(...)` definitions.
+        name: identifies the chat within its notebook, in place of its cell.
+        cwd: the agents' working folder.
+        budget: dollars. It warns at 80%, and sends nothing more at 100%.
+        kernel: what agents may do with the live kernel: "off", "schema", "ask" or "auto".
+        save: True, "full" (with what tools returned and attachments held), "local" (not in the notebook) or False.
+        height: in pixels.
+        trust_folder: whether agents load the settings in their folder, such as hooks and servers. None asks.
+    """
+
+    def __init__(
+        self,
+        *personas: Who,
+        name: str | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        budget: float | None = None,
+        kernel: KernelAccess = "ask",
+        save: bool | Literal["local", "full"] = True,
+        height: int = 560,
+        trust_folder: bool | None = None,
+    ) -> None:
+        self._open = False
+        if kernel not in get_args(KernelAccess):
+            raise Refusal(f'kernel must be "off", "schema", "ask" or "auto", not {kernel!r}.')
+        if not isinstance(save, bool | str) or save not in _SAVE_MODES:
+            raise Refusal(f'save must be True, "full", "local" or False, not {save!r}.')
+        if not isinstance(height, int) or height < 200:
+            raise Refusal(f"height must be a whole number of pixels, 200 or more, not {height!r}.")
+        if not isinstance(trust_folder, bool | None):
+            raise Refusal(f"trust_folder must be True, False or None, not {trust_folder!r}.")
+        folder = Path(cwd or ".").expanduser().resolve()
+        if not folder.is_dir():
+            raise Refusal(f"cwd {str(folder)!r} is not a folder. Create it, or choose another.")
+        mode = _SAVE_MODES[save] if host.kernel() else "off"
+        arguments = opening.Arguments(
+            personas, str(folder), checked_budget(budget), kernel, mode, save == "full", trust_folder
+        )
+        place = opening.locate(name, mode)
+        self._key = place.key if place else new_id()
+        earlier = registry.chats.get(self._key)
+        self._room: Room = background.submit(opening.open_room(earlier and earlier._room, place, arguments)).result()
+        if earlier:
+            earlier._open = False
+            earlier._display.retire()
+        super().__init__(height)
+        self._display: Display = Display(self, self._room, in_notebook=place is not None)
+        self._open = True
+        if place is None and (problem := self._room.roster.settings_problem):  # a widget shows it itself
+            warnings.warn(problem, stacklevel=2)
+        registry.register(self._key, self)
+        channel.release_held()
+
+    # Asking
+
+    def ask(
+        self,
+        text: str,
+        to: Who | None = None,
+        attach: object = (),
+        approve: Approve | None = None,
+        timeout: float | None = None,
+    ) -> Message:
+        """Send a message and wait for the reply, which streams into the widget."""
+        return self._ask(self._asking(text, to, attach, approver_for(approve, waiting=True), timeout))[0]
+
+    def ask_all(
+        self,
+        text: str,
+        to: Sequence[Who] | None = None,
+        attach: object = (),
+        approve: Approve | None = None,
+        timeout: float | None = None,
+    ) -> list[Message]:
+        """Have several personas answer at once: those in `to`, else those mentioned, else the whole roster."""
+        approver = approver_for(approve, waiting=True)
+        return self._ask(self._asking(text, to, attach, approver, timeout, several=True, everyone=True))
+
+    async def ask_async(
+        self,
+        text: str,
+        to: Who | None = None,
+        attach: object = (),
+        approve: Approve | None = None,
+        timeout: float | None = None,
+    ) -> Message:
+        """`ask()`, without blocking the event loop."""
+        callbacks.check_may_ask()
+        request = self._asking(text, to, attach, approver_for(approve, loop=asyncio.get_running_loop()), timeout)
+        return (await main_thread.wait_async(self._begin(request), channel.tick))[0]
+
+    def post(
+        self, text: str, to: Who | Sequence[Who] | None = None, attach: object = (), approve: Approve | None = None
+    ) -> None:
+        """Send a message and return at once."""
+        request = self._asking(text, to, attach, approver_for(approve), None, several=True)
+        self._do(lambda: asking.send(self._room, request, awaited=False))
+
+    def stop(self) -> None:
+        """End every running turn, and hold back the messages that are waiting."""
+        self._do(self._room.stop)
+
+    # The roster
+
+    def add(self, persona: Who) -> None:
+        """Put a persona on the roster. Its agent starts when it is first needed."""
+        self._do(lambda: self._room.roster.add(persona))
+
+    def remove(self, persona: Who) -> None:
+        """End a persona's agent. Its messages and cost stay."""
+        self._do(lambda: self._room.roster.remove(persona))
+
+    def configure(
+        self,
+        persona: Who | None = None,
+        model: str | None = None,
+        effort: str | None = None,
+        mode: str | None = None,
+        **options: Value,
+    ) -> None:
+        """Change a persona's options in this chat, from its next message on. Other options go by their ACP id."""
+        given = {"model": model, "effort": effort, "mode": mode, **options}
+        choices = {key: value for key, value in given.items() if value is not None}
+        if not all(isinstance(value, str | bool) for value in choices.values()):
+            raise Refusal('An option\'s value is text, such as model="opus", or True or False.')
+        self._do(lambda: asking.configure(self._room, persona, choices))
+
+    @property
+    def budget(self) -> float | None:
+        return self._room.budget.dollars
+
+    @budget.setter
+    def budget(self, dollars: float | None) -> None:
+        self._do(lambda: self._room.budget.set(dollars))
+
+    # The conversation
+
+    @property
+    def messages(self) -> list[Message]:
+        """People's and personas' messages, oldest first."""
+        return self._read(lambda: [message for message in self._room.transcript.messages if message.role != "system"])
+
+    def export(self, path: str | os.PathLike[str]) -> Path:
+        """Write the conversation as Markdown, HTML, JSON or a notebook, as the file's name ends."""
+        from ..storage import export as exports
+
+        target = Path(path).expanduser()
+        kind = exports.format_for(target.suffix)
+        if (notebook := self._room.saving.place.notebook.path) and target.resolve() == notebook.resolve():
+            raise Refusal("That is the notebook this chat is in. Choose another name.")
+        target.write_text(exports.export(self._read(self._room.record), kind), encoding="utf-8")
+        return target
+
+    def load(self, path: str | os.PathLike[str]) -> None:
+        """Open a conversation that was exported as JSON. The current one goes to History."""
+        from ..storage import export as exports
+
+        source = Path(path).expanduser()
+        exports.check_size(source.stat().st_size)
+        record = exports.read_export(source.read_bytes())
+        self._do(lambda: self._room.history.open_records([record]))
+
+    def close(self) -> None:
+        """End the agents and save. The transcript stays readable."""
+        if getattr(self, "_open", False):
+            self._open = False
+            if not self._room.closed:
+                self._wait(background.submit(self._room.close()))
+            if self._display.channel is None:  # nothing shows it, so nothing need keep it
+                registry.chats.pop(self._key, None)
+                self._display.retire()
+
+    def __repr__(self) -> str:
+        return f"Chat({', '.join(map(repr, self.roster))})"
+
+    def __del__(self) -> None:
+        """Unlike a plain widget's, this closes nothing: the room may have passed to a newer widget."""
+
+    # Handing work to the room
+
+    def _asking(
+        self, text: str, to: Any, attach: object, approver: Approver | None, timeout: float | None, **how: bool
+    ) -> asking.Asking:
+        if not isinstance(text, str):
+            raise Refusal(f"The message must be text, not {type(text).__name__}. Pass objects as attach=.")
+        if isinstance(to, list | tuple) and len(to) > 1 and not how:
+            raise Refusal("ask() gets one reply. Use ask_all() for several personas.")
+        recipients = to if to is None or isinstance(to, list | tuple) else [to]
+        attachments = []
+        if objects := attach if isinstance(attach, list | tuple) else [attach]:
+            from ..kernel.attachments import from_objects
+
+            attachments = from_objects(objects, self._room.cwd)
+        return asking.Asking(text, recipients, attachments, approver, timeout, **how)
+
+    def _ask_typed(self, text: str, to: list[str], attach: object) -> list[Message]:
+        """For %%chat."""
+        return self._ask(self._asking(text, to or None, attach, None, None, several=len(to) > 1, typed=True))
+
+    def _ask(self, request: asking.Asking) -> list[Message]:
+        callbacks.check_may_ask()
+        return self._wait(self._begin(request))
+
+    def _begin(self, request: asking.Asking) -> Future[list[Message]]:
+        return self._submit(lambda: asking.ask(self._room, request))
+
+    def _do(self, work: Callable[[], object]) -> None:
+        self._wait(self._submit(work))
+
+    def _read[T](self, work: Callable[[], T]) -> T:
+        result: T = self._submit(work, even_closed=True).result()
+        return result
+
+    def _submit(self, work: Callable[[], Any], *, even_closed: bool = False) -> Future[Any]:
+        if self._room.channel is not self._display.channel and not even_closed:
+            raise AgentError("This chat's cell has been run again. Use the new Chat that it made.")
+
+        async def run() -> Any:
+            await self._room.saving.restored()
+            try:
+                result = work()
+                return await result if inspect.isawaitable(result) else result
+            finally:
+                self._room.settle()
+
+        return background.submit(run())
+
+    def _wait[T](self, future: Future[T]) -> T:
+        try:
+            return main_thread.wait(future, channel.tick)
+        except (AgentError, Refusal) as error:
+            raise error.with_traceback(None) from None  # the frames from the agents' thread would only be noise
+        finally:
+            future.cancel()  # after an interrupt, this stops the turn
+            if future.done() and not future.cancelled() and (observed := self._observers_done()):
+                main_thread.wait(observed, channel.tick)
+            channel.release_held()
+
+    @traitlets.validate("active", "title")
+    def _assign(self, proposal: Any) -> Any:
+        """The room makes the change and tells the observers, so that traitlets then finds nothing to do."""
+        name, value = proposal["trait"].name, proposal["value"]
+        if name == "title":
+            self._do(lambda: self._room.rename(value))
+        elif value is not None:
+            self._do(lambda: self._room.roster.activate(value))
+        return getattr(self, name)
+
+    def _ipython_display_(self) -> None:
+        self._display.show()

@@ -1,0 +1,59 @@
+"""The wording that every static rendering shares."""
+
+from datetime import datetime
+
+from .cost import as_shown
+from .messages import Message
+from .parts import Question, ToolCall
+
+_STOPS = {
+    "cancelled": "stopped",
+    "budget": "stopped at the budget",
+    "interrupted": "cut off before it finished",
+    "still_running": "asked to stop, but its code ran on",
+    "max_tokens": "reached the length limit",
+    "max_turn_requests": "reached the step limit",
+    "refusal": "declined to go on",
+    "error": "failed",
+}
+LEFT_OUT = "The rest is kept only on the machine where this happened."
+_COST_MARKS = {"estimated": "~{}", "at_least": "≥ {}", "simulated": "{} simulated", "reported": "{}"}
+
+
+def dollars(amount: float) -> str:
+    if amount and not as_shown(amount):
+        return "<$0.0001"
+    return f"${as_shown(amount):,.4f}".removesuffix("0").removesuffix("0")
+
+
+def when(message: Message) -> str:
+    try:
+        return f"{datetime.fromtimestamp(message.created):%Y-%m-%d %H:%M}"
+    except (OverflowError, OSError, ValueError):
+        return ""
+
+
+def footer(message: Message) -> str:
+    m = message
+    facts = [
+        m.model_name or m.model,
+        m.effort,
+        m.tokens and f"{'≥ ' if m.tokens_at_least else ''}{m.tokens:,} tokens",
+        m.cost is not None and _COST_MARKS[m.cost_basis].format(dollars(m.cost)),
+        m.charge and f"{m.charge.amount:g} {m.charge.unit}",
+        m.seconds is not None and f"{max(0.1, m.seconds):.{0 if m.seconds >= 1 else 1}f} s",
+        m.stop_reason != "end_turn" and _STOPS.get(m.stop_reason or "", m.stop_reason),
+    ]
+    return " · ".join(str(fact) for fact in facts if fact)
+
+
+def tool_line(call: ToolCall) -> str:
+    facts = [call.title.replace("`", ""), "" if call.status == "completed" else call.status.replace("_", " ")]
+    if approval := call.approval:
+        facts += [f"{approval.state} by {approval.by}"] if approval.by else [approval.state, approval.reason]
+    return " · ".join(dict.fromkeys(filter(None, facts)))
+
+
+def answers(question: Question) -> str:
+    labels = {field.name: field.label for field in question.fields}
+    return "\n".join(f"{labels.get(name, name)}: {value}" for name, value in question.answers.items()) or question.state

@@ -1,0 +1,1 @@
+"""A chat at work: roster, queue, budget, turns and approvals. It knows no widget, notebook or file."""

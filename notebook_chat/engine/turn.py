@@ -1,0 +1,203 @@
+"""One reply of one persona: to a message, or for work that its agent began by itself."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from ..agents.failures import AgentFailure
+from ..agents.log import AgentLog
+from ..conversation.messages import OPEN_STATUSES, Failure, Message
+from ..conversation.parts import Notice
+from ..conversation.reply import Reply
+from ..conversation.routing import without_address
+from ..errors import Refusal
+from ..hosts import background, processes
+from ..limits import CANCEL_SECONDS
+from . import prompting, sendable
+from .approvals import Approvals, Approver
+from .member import Member
+
+if TYPE_CHECKING:
+    from ..agents.acp.session import Session
+
+_LEAVING_SECONDS = 0.3  # for the commands that an agent has ended itself to be gone
+
+
+class Turn:
+    """Starts at once. Whatever happens, `task` ends without raising and the reply says how it went."""
+
+    def __init__(
+        self, member: Member, prompt: Message | None, names: Sequence[str] = (), approver: Approver | None = None
+    ) -> None:
+        """`names` are those that count as the prompt's address."""
+        self.member, self.prompt = member, prompt
+        chat = member.chat
+        agent = member.persona.agent if member.persona else None
+        self.message = Message(
+            role="persona",
+            author=member.name,
+            author_id=agent or "",
+            reply_to=prompt.id if prompt else None,
+            unprompted=prompt is None,
+            streaming=True,
+        )
+        self.reply = Reply(chat.transcript, chat.transcript.add(self.message))
+        self.requests = Approvals(self.reply, approver, chat.unattended, chat.changed)
+        self.stopping = asyncio.Event()
+        self.endings: list[Callable[[], asyncio.Task[None]]] = []  # each ends something that the turn started
+        self._names = names
+        self._session = None if prompt else member.session  # set once the agent is at work
+        self._running_before = set() if prompt else processes.running()
+        self._stop_reason: str | None = None
+        self._ends_agent = False
+        self._deadline: asyncio.Task[None] | None = None
+        self._unended: list[asyncio.Task[None]] = []
+        self._began = asyncio.get_running_loop().time()
+        member.turns.append(self)
+        member.unanswered = None
+        self.task = asyncio.create_task(self._run())
+        self.task.add_done_callback(self._finish)
+
+    @property
+    def has_agent(self) -> bool:
+        return self._session is not None
+
+    def stop(self, reason: str = "cancelled", *, with_agent: bool = False) -> None:
+        if not self.stopping.is_set() and not self.task.done():
+            self._stop_reason, self._ends_agent = reason, with_agent
+            self.stopping.set()
+            self._deadline = asyncio.create_task(self._stop())
+
+    async def _stop(self) -> None:
+        if self._session:
+            await self._session.cancel()
+            self.requests.cancel()
+            await asyncio.sleep(CANCEL_SECONDS)
+            detail = "Its process was ended. The next message starts it again."
+            self.reply.put(Notice(level="warning", title=f"{self.member.name} did not stop when asked", detail=detail))
+        if self._session or not self.member.session:
+            self.member.stop_agent(patient=False)
+        self.task.cancel()
+
+    async def _run(self) -> None:
+        member = self.member
+        try:
+            await (self._answer(self.prompt) if self.prompt else self._follow())
+        except AgentFailure as error:
+            self.message.failure, self.message.stop_reason = self._fit_to_save(error.failure), "error"
+            member.failed(member.doubted_key(error) or error)
+            if member.failure and member.failure.failure.kind in ("sign_in", "not_installed"):
+                member.unanswered = self.prompt
+            if error.failure.kind in ("sign_in", "crash"):  # a running agent would not see a new login
+                member.stop_agent(patient=False)
+        except Refusal as error:  # the message's fault, not the agent's
+            self.message.failure, self.message.stop_reason = Failure(message=str(error)), "error"
+        except asyncio.CancelledError:
+            self.message.stop_reason = "cancelled"
+        else:
+            if member.failure or not member.signed_in:
+                member.remember_sign_in(signed_in=True)
+            member.failed(None)
+            member.key_untried = False
+        if self._deadline:
+            self._deadline.cancel()
+            await self._end_what_it_started()
+
+    async def _answer(self, question: Message) -> None:
+        member, chat = self.member, self.member.chat
+        session = await self._ready()
+        while await chat.admit(self) or member.turn is not self:
+            session = await self._ready()  # much may have changed during the wait
+        text = without_address(question.text, self._names)
+        sendable.check_attachments(question.attachments, chat.access)
+        sendable.check_recipient(member, text, question.attachments)
+        prompt, thread = prompting.compose(member, question, text, self.reply), chat.thread(member.name)
+        before, self._session, self._running_before = len(self.message.parts), session, processes.running()
+        resumable, thread.session_id = thread.session_id, session.id
+        chat.changed(config=resumable is None)
+        try:
+            await session.prompt(prompt.blocks, self.reply)
+        finally:
+            if self.message.stop_reason or len(self.message.parts) > before:  # the agent has heard it
+                thread.bookmark, thread.briefing = prompt.bookmark, "" if self._compacted() else prompt.briefing
+
+    async def _ready(self) -> "Session":
+        member = self.member
+        while (own_work := member.turn) and own_work is not self:
+            await asyncio.wait([own_work.task])
+        async with member.configuring:  # a choice made just before this message holds for it
+            member.restart_if_consent_changed()
+            session = await member.ready()
+        if fallback := member.hosted_fallback():
+            raise fallback
+        for key in member.insisted & member.unmet.keys():
+            raise AgentFailure(f"{member.unmet[key]} Change it with chat.configure() or in the input bar.")
+        return session
+
+    async def _follow(self) -> None:
+        assert self._session
+        thread = self.member.chat.thread(self.member.name)
+        thread.bookmark.heard.append(self.message.id)
+        await self._session.follow(self.reply)
+        thread.briefing = "" if self._compacted() else thread.briefing
+
+    async def _end_what_it_started(self) -> None:
+        self.requests.cancel()
+        endings = [end() for end in self.endings]
+        if self._session:
+            await self._end_commands(self._session)
+        if endings:
+            self._unended = list((await asyncio.wait(endings, timeout=CANCEL_SECONDS))[1])
+
+    async def _end_commands(self, session: "Session") -> None:
+        """An agent would hear of a command's end and go on from there, so it is ended with them. It resumes later."""
+        left = session.process.started_since(self._running_before) if session.used_tools else []
+        if left:
+            await asyncio.sleep(_LEAVING_SECONDS)
+            left = session.process.started_since(self._running_before)
+        unsure = self.prompt is None and not session.signs.explicit  # silence does not show that it has stopped
+        if left or unsure or self._ends_agent or self.member.session is not session:
+            processes.freeze(left)
+            await asyncio.shield(self.member.stop_agent(patient=False))
+            processes.kill([*left, *session.process.started_since(self._running_before)])
+
+    def _fit_to_save(self, failure: Failure) -> Failure:
+        """Any `env` value may be a secret, whatever its name. The live log keeps those that do not look like one."""
+        log = AgentLog()
+        log.hide(self.member.persona.env.values() if self.member.persona else ())
+        return Failure(kind=failure.kind, message=log.mask(failure.message), detail=log.mask(failure.detail))
+
+    def _compacted(self) -> bool:
+        return any(isinstance(part, Notice) and part.compaction for part in self.message.parts)
+
+    def _ended_in_a_tool(self) -> bool:
+        return any(call.status in ("cancelled", *OPEN_STATUSES) for call in self.message.tool_calls[-1:])
+
+    def _finish(self, task: asyncio.Task[None]) -> None:
+        message = self.message
+        if self._deadline:
+            self._deadline.cancel()
+        self.stopping.set()
+        self.requests.cancel()
+        # An agent whose tool was stopped may end its turn as usual before it reads the cancel.
+        cut_short = self._deadline and message.stop_reason == "end_turn" and self._ended_in_a_tool()
+        if task.cancelled() or cut_short or self._unended or message.stop_reason == "cancelled":
+            message.stop_reason = self._stop_reason or "cancelled"
+        elif error := task.exception():
+            message.failure = AgentFailure(f"The turn failed inside notebook-chat: {error!r}. Try again.").failure
+            message.stop_reason = "error"
+        if self._unended:
+            background.spawn(self._say_when_stopped(message.stop_reason))
+            message.stop_reason = "still_running"
+        message.seconds = round(asyncio.get_running_loop().time() - self._began, 2)
+        self.member.turns.remove(self)
+        self.member.keep_lease()
+        if self.member.restart_due:
+            self.member.restart()
+        self.reply.finish()
+        self.member.chat.changed(config=True)
+
+    async def _say_when_stopped(self, reason: str | None) -> None:
+        await asyncio.wait(self._unended)
+        self.message.stop_reason = reason
+        self.reply.revise()

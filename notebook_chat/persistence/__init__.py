@@ -1,0 +1,1 @@
+"""Saves a chat when it has changed, restores it, and keeps its history."""

@@ -1,1 +1,0 @@
-"""Personas: how they are defined, and how each runs in a chat."""

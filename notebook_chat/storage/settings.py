@@ -1,0 +1,116 @@
+"""The user's settings file: what new chats start from."""
+
+import os
+import tempfile
+import tomllib
+from collections.abc import Callable, Iterable, MutableMapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from ..agents.catalog import CATALOG
+from ..agents.persona import CHOICE_KEYS, Persona
+from ..errors import Refusal
+from ..folders import settings_file
+
+_TOP_KEYS = ["default_persona", "personas"]
+_LAUNCH_KEYS = ("agent", "command", "env", "mcp_servers")
+_PERSONA_KEYS = [entry.name for entry in fields(Persona) if entry.name != "name"]
+
+
+@dataclass
+class Defaults:
+    personas: dict[str, Persona]  # by folded name: the built-in ones, then the user's own
+    default_persona: str | None = None
+    problems: list[str] = field(default_factory=list)
+
+
+def read_defaults() -> Defaults:
+    """Whatever is right in the file is used. Each mistake is reported with its key and its mend."""
+    defaults = Defaults({agent.title.casefold(): Persona(agent.title, agent.name) for agent in CATALOG.values()})
+    problems = defaults.problems
+    try:
+        table = tomllib.loads(_read())
+    except (tomllib.TOMLDecodeError, Refusal) as error:
+        problems.append(_unreadable(error))
+        return defaults
+    problems += [_unknown(key, key, _TOP_KEYS) for key in table.keys() - _TOP_KEYS]
+    personas = table.get("personas", {})
+    if not isinstance(personas, dict):
+        problems.append("personas must hold one table for each persona, such as [personas.Claude].")
+        personas = {}
+    for name, settings in personas.items():
+        _read_persona(defaults, name, settings)
+    if wanted := table.get("default_persona"):
+        if persona := defaults.personas.get(str(wanted).strip().casefold()):
+            defaults.default_persona = persona.name
+        else:
+            names = ", ".join(persona.name for persona in defaults.personas.values())
+            problems.append(f"default_persona: there is no persona {wanted!r}. Choose from {names}.")
+    return defaults
+
+
+def edit_defaults(edit: Callable[[MutableMapping[str, Any]], None]) -> None:
+    """Change the file in one step, keeping its comments and layout."""
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
+    try:
+        document = tomlkit.parse(_read())
+    except TOMLKitError as error:
+        raise Refusal(f"{settings_file()}: {_unreadable(error)}") from None
+    edit(document)
+    path = settings_file().resolve()  # it may be a link into a dotfiles repository
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+            draft.write(tomlkit.dumps(document).encode())
+        os.replace(draft.name, path)
+    except OSError as error:
+        raise Refusal(f"Could not write {path}: {error.strerror}. Check the folder's permissions and space.") from None
+
+
+def _read() -> str:
+    try:
+        return settings_file().read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise Refusal("it is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise Refusal(str(error.strerror)) from None
+
+
+def _unreadable(error: Exception) -> str:
+    hint = ' Use straight quotes and plain spaces, as in model = "opus".' if not isinstance(error, Refusal) else ""
+    return f"The file cannot be read ({error}), so none of it is used.{hint}"
+
+
+def _read_persona(defaults: Defaults, name: str, settings: object) -> None:
+    where = f"personas.{name}"
+    if not isinstance(settings, dict):
+        defaults.problems.append(f"{where} must be a table: put its settings under a line [{where}].")
+        return
+    defaults.problems += [_unknown(f"{where}.{key}", key, _PERSONA_KEYS) for key in settings.keys() - _PERSONA_KEYS]
+
+    def take(*keys: str) -> None:
+        given = {key: settings[key] for key in keys if key in settings}
+        so_far = defaults.personas.get(name.casefold())
+        try:
+            defaults.personas[name.casefold()] = replace(so_far, **given) if so_far else Persona(name, **given)
+        except Refusal as error:
+            defaults.problems.append(f"{where}: {error}")
+
+    take(*_LAUNCH_KEYS)  # all or none: half of them could start another program, or send to another provider
+    if name.casefold() in defaults.personas:
+        for key in ("allowed_models", "instructions", *CHOICE_KEYS):
+            take(key)
+
+
+def _unknown(where: str, key: str, known: Iterable[str]) -> str:
+    if key == "default_persona":
+        return f"{where} is in the wrong place. Move it to the top of the file, above every [table]."
+    from difflib import get_close_matches
+
+    close = get_close_matches(key.casefold(), known, n=2)
+    mend = f"Did you mean {' or '.join(close)}?" if close else f"Use {', '.join(known)}."
+    return f"{where} is not a setting. {mend}"

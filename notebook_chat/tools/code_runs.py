@@ -1,0 +1,59 @@
+"""Runs code from the chat in a card, and speaks up when it will not stop."""
+
+import asyncio
+import functools
+import os
+from collections.abc import Awaitable, Callable
+
+from ..banners import Banners
+from ..conversation.parts import ToolCall
+from ..engine.turn import Turn
+from ..hosts import background, host
+from ..hosts.execution import Execution
+from ..kernel import outputs, running
+from ..limits import CANCEL_SECONDS
+
+
+class CodeRuns:
+    def __init__(self, banners: Banners, close_chat: Callable[[], Awaitable[None]]) -> None:
+        self._banners, self._close_chat = banners, close_chat
+
+    async def run(
+        self, card: ToolCall, code: str, changed: Callable[[], None], turn: Turn | None, check: Callable[[], None]
+    ) -> running.Run:
+        """Its outputs appear in the card as they come, under what is there. With no turn, a person is running it."""
+        above, execution = list(card.output), running.prepare(code)
+
+        def show(run: running.Run) -> None:
+            card.output, card.note = above + outputs.as_parts(run.outputs), run.waiting_for
+            changed()
+
+        @functools.cache
+        def ending() -> asyncio.Task[None]:
+            return background.spawn(self._see_out(execution, card.id, f"{turn.member.name}'s" if turn else "Your"))
+
+        if turn:
+            turn.endings.append(ending)
+        try:
+            run = await running.run(execution, show, check)
+        except asyncio.CancelledError:
+            ending()
+            raise
+        show(run)
+        return run
+
+    async def _see_out(self, execution: Execution, key: str, whose: str) -> None:
+        ending = background.spawn(running.ended(execution))
+        if not (await asyncio.wait([ending], timeout=CANCEL_SECONDS))[0]:
+            text = (
+                f"{whose} code did not stop, and still runs in the kernel. Wait for it, or end the kernel, "
+                "which loses your variables but not this chat."
+            )
+            self._banners.set(key, text, "error", {"End the kernel": self._end_kernel} if host.kernel() else None)
+            await ending
+            self._banners.set(key, None)
+
+    async def _end_kernel(self) -> None:
+        """An ordinary exit would wait for the main thread. Jupyter starts another kernel."""
+        await self._close_chat()
+        os._exit(1)

@@ -1,0 +1,1 @@
+"""What browsers are sent, and what they send back."""

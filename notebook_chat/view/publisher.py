@@ -1,0 +1,175 @@
+"""Sends the views what has changed, as numbered batches."""
+
+import asyncio
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..conversation.messages import Message
+from ..conversation.shape import Shape
+from ..limits import FLUSH_SECONDS, PAGE_MESSAGES
+from ..room.view_state import state_of
+from ..wire.envelope import Add, Append, Batch, Change, PutPart, Reset, Revise, SetState, Snapshot
+from ..wire.state import State
+
+if TYPE_CHECKING:
+    from ..room.room import Room
+
+_MARK_SECONDS = 1.0
+_FIRST_WORDS_SECONDS = 0.01
+# Text that comes faster than this fills a new screen with every batch. Fewer batches leave the browser time for typing.
+_TORRENT_CHARS_PER_SECOND = 60_000
+_TORRENT_SECONDS = 0.12
+
+
+@dataclass
+class _Unsent:
+    """What has happened to one message since the last batch."""
+
+    message: Message
+    new: bool = False
+    revised: bool = False
+    parts: set[int] = field(default_factory=set)
+    text: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def changes(self) -> list[Change]:
+        message = self.message
+        if self.new:
+            return [Add(message=message)]
+        changes: list[Change] = [
+            PutPart(message=message.id, index=index, part=message.parts[index])
+            if index in self.parts
+            else Append(message=message.id, index=index, text="".join(self.text[index]))
+            for index in sorted(self.parts | self.text.keys())
+        ]
+        return [*changes, Revise(heading=message)] if self.revised else changes
+
+
+class Publisher:
+    """Watches the transcript. Changes are noted as they happen and read when a batch goes, so they merge."""
+
+    def __init__(self, room: "Room") -> None:
+        self._room = room
+        self.seq = 0
+        self._unsent: dict[str, _Unsent] = {}
+        self._reset = self._state_changed = False
+        self._state: State | None = None  # as the views have it; None until one has said hello
+        self._traits: set[str] = set()
+        self._timer: asyncio.Handle | None = None
+        self._mark: asyncio.TimerHandle | None = None
+        self._next_flush = 0.0
+        self._awaited: tuple[str, asyncio.Event] | None = None  # a question just sent from a view
+
+    def added(self, message: Message) -> None:
+        self._note(message).new = True
+
+    def revised(self, message: Message) -> None:
+        self._note(message).revised = True
+
+    def part_changed(self, message: Message, index: int) -> None:
+        self._note(message).parts.add(index)
+        if self._awaited and message.reply_to == self._awaited[0]:  # a reply's first words go at once
+            self._awaited[1].set()
+            self._awaited = None
+            self._flush_in(0)
+
+    def appended(self, message: Message, index: int, text: str) -> None:
+        self._note(message).text[index].append(text)
+
+    def replaced(self) -> None:
+        self._reset = True
+        self._schedule()
+
+    @contextlib.contextmanager
+    def unchanged_view(self) -> Iterator[None]:
+        """For loading older messages, which changes nothing that the views have."""
+        reset = self._reset
+        yield
+        self._reset = reset
+
+    def state_changed(self, traits: set[str]) -> None:
+        self._state_changed = True
+        self._traits |= traits
+        self._schedule()
+
+    async def first_words(self, question: str) -> None:
+        """Hold the question's batch a moment: the agent hears first, and a quick answer is drawn in the same frame."""
+        self._awaited = question, (begun := asyncio.Event())
+        self._flush_in(_FIRST_WORDS_SECONDS)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_FIRST_WORDS_SECONDS):
+                await begun.wait()
+
+    def _flush_in(self, seconds: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(seconds, self.flush)
+
+    def send(self, event: Shape) -> None:
+        """Whatever is unsent goes first, so that an answer never overtakes what it caused."""
+        self._room.settle()
+        self.flush()
+        self._emit(event)
+
+    def snapshot(self) -> Snapshot:
+        self._room.settle()
+        self.flush()
+        self._state = state_of(self._room)
+        messages, older = self._newest_page()
+        # Copied, because an answer is kept for sending again while the messages go on changing.
+        copies = [message.model_copy(deep=True) if message.streaming else message for message in messages]
+        return Snapshot(seq=self.seq, state=self._state, messages=copies, older=older)
+
+    def flush(self) -> None:
+        if self._timer is None:
+            return
+        self._timer.cancel()
+        self._timer = None
+        loop = asyncio.get_running_loop()
+        chars = sum(len(text) for unsent in self._unsent.values() for texts in unsent.text.values() for text in texts)
+        self._next_flush = loop.time() + min(max(chars / _TORRENT_CHARS_PER_SECOND, FLUSH_SECONDS), _TORRENT_SECONDS)
+        if self._state is not None and (changes := self._changes(self._state)):
+            self._emit_batch(changes)
+            # A lost batch shows as a gap only when another follows it.
+            if self._mark:
+                self._mark.cancel()
+            self._mark = loop.call_later(_MARK_SECONDS, self._emit_batch, [])
+        if self._traits and self._room.channel:
+            self._room.channel.sync(self._traits)
+        self._unsent, self._traits, self._reset, self._state_changed = {}, set(), False, False
+
+    def _changes(self, sent: State) -> list[Change]:
+        changes: list[Change]
+        if self._reset or sum(unsent.new for unsent in self._unsent.values()) > 2 * PAGE_MESSAGES:
+            messages, older = self._newest_page()
+            changes = [Reset(messages=messages, older=older)]
+        else:
+            changes = [change for unsent in self._unsent.values() for change in unsent.changes()]
+        if self._state_changed:
+            self._state = state = state_of(self._room)
+            if names := {name for name, value in state if value != getattr(sent, name)}:
+                changes.append(SetState(fields=state.model_dump(mode="json", include=names)))
+        return changes
+
+    def _newest_page(self) -> tuple[list[Message], int]:
+        messages = self._room.transcript.messages
+        page = messages[-PAGE_MESSAGES:]
+        return page, len(messages) - len(page) + self._room.saving.unloaded
+
+    def _note(self, message: Message) -> _Unsent:
+        self._schedule()
+        return self._unsent.get(message.id) or self._unsent.setdefault(message.id, _Unsent(message))
+
+    def _schedule(self) -> None:
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_at(self._next_flush, self.flush)
+
+    def _emit_batch(self, changes: list[Change]) -> None:
+        self.seq += 1
+        self._emit(Batch(seq=self.seq, changes=changes))
+
+    def _emit(self, event: Shape) -> None:
+        if self._room.channel:
+            self._room.channel.send(event.model_dump(mode="json"))

@@ -8,6 +8,7 @@ from typing import Any, get_args
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from notebook_chat import wire
+from notebook_chat.wire.calls import AnyCall
 from notebook_chat.wire.envelope import Command, Envelope, Event
 
 
@@ -29,12 +30,16 @@ for module in pkgutil.iter_modules(wire.__path__):
     import_module(f"{wire.__name__}.{module.name}")
 commands = {command.model_fields["type"].default: command for command in Command.__subclasses__()}
 results = {name: command.Result for name, command in commands.items()}
-shapes = {Envelope, *get_args(Event), *commands.values(), *filter(None, results.values())}
+calls = {call.model_fields["type"].default: call for call in get_args(AnyCall)}
+answers = {name: call.Result for name, call in calls.items()}
+shapes = {Envelope, *get_args(Event), *commands.values(), *filter(None, results.values()), *answers.values()}
 ordered = sorted(shapes, key=lambda shape: shape.__name__)
 _, schema = models_json_schema([(shape, "serialization") for shape in ordered], schema_generator=Untitled)
 schema["$defs"] |= {
     "Commands": table("Commands", commands),
     "Results": table("Results", results),
+    "Calls": table("Calls", calls),
+    "Answers": table("Answers", answers),
     "KernelEvent": {"title": "KernelEvent", "anyOf": [reference(event) for event in get_args(Event)]},
 }
 print(json.dumps({"title": "Wire", **schema}))

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 __all__ = ["AgentError", "Chat", "Message", "Persona"]
 
 # Loaded on first use, so that the command line and the Demo agent do not pay for the widget.
-_HOMES = {"AgentError": "errors", "Chat": "chat", "Message": "conversation.messages", "Persona": "personas.persona"}
+_HOMES = {"AgentError": "errors", "Chat": "api.chat", "Message": "conversation.messages", "Persona": "agents.persona"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,8 @@
-/** Figures as people read them. */
+/** Figures as people read them, and the words that the view shares with exports. */
 
 import type { Charge } from "./wire";
+
+export { default as wording } from "../../notebook_chat/conversation/wording.json";
 
 /** With enough digits for the footers to add up to the total, which is the sum of what they show. */
 export function dollars(amount: number): string {

@@ -3,10 +3,11 @@
 import { signal } from "@preact/signals";
 import { randomId, whoAmI } from "./hosts/identity";
 import { type Model, openDocument } from "./hosts/model";
-import type { Batch, Call, Commands, Envelope, KernelEvent, Person, Results, Snapshot } from "./wire";
+import type { Answers, Batch, Call, Calls, Commands, Envelope, KernelEvent, Person, Results, Snapshot } from "./wire";
 
 export type Params<T extends keyof Commands> = Omit<Commands[T], "type">;
-export type Actions = Record<string, (payload: never) => unknown>;
+/** What the kernel can ask of this browser. */
+export type Actions = { [T in keyof Calls]: (request: Calls[T]) => Answers[T] | Promise<Answers[T]> };
 
 export interface Receiver {
   snapshot(snapshot: Snapshot): void;
@@ -146,16 +147,18 @@ export class Connection {
     }
   }
 
-  private async carryOut({ call: id, action, payload }: Call): Promise<void> {
+  private async carryOut({ call: id, request }: Call): Promise<void> {
     if (this.answeredCalls.has(id)) return;
     this.answeredCalls.add(id);
     try {
-      const run = this.actions[action];
-      if (!run) throw new Error(`This view cannot ${action}. Reload the page.`);
-      this.tell("answer_call", { call: id, result: (await run(payload as never)) ?? null, error: null });
+      this.tell("answer_call", { call: id, result: await this.run(request.type, request), error: null });
     } catch (error) {
       this.tell("answer_call", { call: id, result: null, error: error instanceof Error ? error.message : `${error}` });
     }
+  }
+
+  private run<T extends keyof Calls>(type: T, request: Calls[T]) {
+    return this.actions[type](request);
   }
 
   private transmit(pending: Pending, patience: number): void {

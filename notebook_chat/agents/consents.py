@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import private_files
 from ..conversation.shape import Shape
-from .catalog import Agent
+from .vendors.base import AgentSpec
 
 
 class FolderAnswer(Shape):
@@ -22,32 +22,32 @@ class PassedVariables(Shape):
     names: list[str]
 
 
-def folder_answer(agent: Agent, folder: Path) -> FolderAnswer | None:
+def folder_answer(agent: AgentSpec, folder: Path) -> FolderAnswer | None:
     return private_files.read(_folder_file(agent, folder), FolderAnswer)
 
 
-def keep_folder_answer(agent: Agent, folder: Path, digest: str, *, trusted: bool) -> None:
+def keep_folder_answer(agent: AgentSpec, folder: Path, digest: str, *, trusted: bool) -> None:
     answer = FolderAnswer(folder=str(folder), agent=agent.name, digest=digest, trusted=trusted)
     private_files.write(_folder_file(agent, folder), answer)
 
 
-def revoke_folder_answer(agent: Agent, folder: Path) -> None:
+def revoke_folder_answer(agent: AgentSpec, folder: Path) -> None:
     """An answer that fits no files, and not none at all, or trust from the agent's own program would take its place."""
     keep_folder_answer(agent, folder, "", trusted=False)
 
 
-def passed_variables(agent: Agent, command: Sequence[str]) -> set[str]:
+def passed_variables(agent: AgentSpec, command: Sequence[str]) -> set[str]:
     kept = private_files.read(_variables_file(agent, command), PassedVariables)
     return set(kept.names if kept else ())
 
 
-def keep_passed_variables(agent: Agent, command: Sequence[str], names: Collection[str]) -> None:
+def keep_passed_variables(agent: AgentSpec, command: Sequence[str], names: Collection[str]) -> None:
     private_files.write(_variables_file(agent, command), PassedVariables(names=sorted(names)))
 
 
-def _folder_file(agent: Agent, folder: Path) -> Path:
+def _folder_file(agent: AgentSpec, folder: Path) -> Path:
     return private_files.path("trusted-folders", agent.name, str(folder))
 
 
-def _variables_file(agent: Agent, command: Sequence[str]) -> Path:
+def _variables_file(agent: AgentSpec, command: Sequence[str]) -> Path:
     return private_files.path("passed-variables", agent.name, *command)

@@ -46,7 +46,7 @@ def draft(name: str) -> Iterator[Path]:
     try:
         yield folder
     finally:
-        if not _is_current(name, folder):
+        if not is_current(name, folder):
             shutil.rmtree(folder, ignore_errors=True)
             with contextlib.suppress(OSError):
                 folder_of(name).rmdir()
@@ -60,20 +60,6 @@ def commit(name: str, folder: Path, program: Path, version: str, node: str = "")
     return Installed(program, version, node)
 
 
-def sweep(name: str) -> None:
-    """Remove older installs that nothing runs from, and the drafts of installers that were killed."""
-    import psutil
-
-    others = [folder for folder in folder_of(name).glob("[0-9]*-*") if not _is_current(name, folder)]
-    if not others:
-        return
-    running = " ".join(" ".join(process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"]))
-    for folder in others:
-        under_way = not (folder / "complete").exists() and psutil.pid_exists(int(folder.name.partition("-")[0]))
-        if not under_way and folder.name not in running:
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-def _is_current(name: str, folder: Path) -> bool:
+def is_current(name: str, folder: Path) -> bool:
     current = installed(name)
     return current is not None and current.program.is_relative_to(folder)

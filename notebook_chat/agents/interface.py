@@ -1,18 +1,95 @@
-"""What a session needs from its owner, and what it gives back. Light to import, unlike the session itself."""
+"""All that the engine knows of an agent."""
 
-import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
-from ..conversation.parts import Choice, Notice, Question, ToolCall
+from ..conversation.controls import ContextUse, Option, PlanStep, Quota, SlashCommand, Value
+from ..conversation.parts import Choice, Image, Notice, Question, ToolCall
+from ..conversation.personas import PersonaConfig, SessionState, Totals
+from ..conversation.reply import Reply
+from .failures import AgentFailure
+from .mcp_server import McpServer
+from .persona import Persona
+from .trust import FolderSettings
+
+
+@dataclass
+class SessionInfo:
+    """What an agent has told us about its session, apart from its replies."""
+
+    options: Sequence[Option] = ()
+    commands: Sequence[SlashCommand] = ()
+    plan: list[PlanStep] = field(default_factory=list)
+    context: ContextUse | None = None
+    title: str = ""
+    takes_images: bool = False
+    account: str | None = None
+    quota: list[Quota] = field(default_factory=list)
+    totals: Totals = field(default_factory=Totals)
+
+    def option(self, key: str) -> Option | None:
+        return next((option for option in self.options if option.key == key), None)
+
+
+@dataclass(frozen=True)
+class ListedSession:
+    id: str
+    title: str
+    updated: float | None
+
+
+class OwnWork(Protocol):
+    @property
+    def is_pending(self) -> bool: ...
+
+    async def follow(self, reply: Reply) -> None:
+        """Fill in `reply` with the work that the agent has begun by itself, until that is over."""
+
+
+class StoredSessions(Protocol):
+    can_delete: bool
+
+    async def all(self) -> list[ListedSession]: ...
+    async def delete(self, session_id: str) -> None: ...
+
+
+class Account(Protocol):
+    async def refresh(self) -> None: ...
+    def signed_out(self) -> AgentFailure | None: ...
+
+    def hosted_fallback(self) -> AgentFailure | None:
+        """Set when the agent, for want of an account, has turned to a model that its makers host."""
+
+
+class AgentSession(Protocol):
+    id: str
+    info: SessionInfo
+    is_outdated: Callable[[], bool]  # what the person agreed to has changed since it started
+
+    async def prompt(self, blocks: Sequence[str | Image], reply: Reply) -> None: ...
+    async def set_option(self, option: Option, value: Value) -> None: ...
+    async def cancel(self) -> None: ...
+    async def close(self, *, patient: bool) -> None: ...
+    async def exited(self) -> None: ...
+
+    async def has_stopped(self) -> bool:
+        """After a cancelled turn: whether all that it started is known to be over. Closing it makes sure."""
+
+    # Abilities that an agent may lack.
+    @property
+    def own_work(self) -> OwnWork | None: ...
+    @property
+    def stored(self) -> StoredSessions | None: ...
+    @property
+    def account(self) -> Account | None: ...
 
 
 class Owner(Protocol):
-    def facts_changed(self) -> None: ...
+    """What a session needs of whoever started it."""
 
-    def work_began(self) -> None:
-        """The agent is doing what no prompt asked for. Its updates wait for `Session.follow`."""
+    def info_changed(self) -> None: ...
+    def work_began(self) -> None: ...
 
     def notice(self, notice: Notice) -> None:
         """The agent said something outside any turn."""
@@ -24,20 +101,24 @@ class Owner(Protocol):
         """Returns once `question` is no longer pending."""
 
 
-@dataclass(frozen=True)
-class McpServer:
-    """Reached at `url`, or else started with `command`."""
-
-    name: str
-    url: str = ""
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    command: Sequence[str] = ()
-    env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    loading: asyncio.Future[Any] | None = None  # until this is done, it would be slow to answer
+class Trust(Protocol):
+    def known(self, settings: FolderSettings) -> bool | None: ...
+    async def decide(self, persona: str, settings: FolderSettings) -> bool: ...
 
 
 @dataclass(frozen=True)
-class ListedSession:
-    id: str
-    title: str
-    updated: float | None
+class StartRequest:
+    persona: Persona
+    config: PersonaConfig
+    cwd: str
+    earlier: SessionState  # to be resumed, if the agent still has it
+    own_servers: Callable[[], list[McpServer]]
+    trust: Trust
+    tell: Callable[[Notice], None]
+    owner: Owner
+
+
+class Agents(Protocol):
+    async def start(self, request: StartRequest) -> AgentSession: ...
+    def last_options(self, persona: Persona) -> Sequence[Option]: ...
+    def note_sign_in(self, persona: Persona, *, signed_in: bool) -> None: ...

@@ -1,90 +1,83 @@
-"""Starts a persona's agent, and opens its session with the persona's choices."""
+"""Starts a chat's agents, and opens their sessions."""
 
 import asyncio
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Sequence
 
+from ..conversation.controls import Option
 from ..conversation.parts import Notice
-from ..conversation.personas import Thread
-from ..engine import choices
-from ..engine.member import Member, StartedIn
-from ..hosts import background
+from ..conversation.personas import SessionState
+from . import consents
 from .acp import leases
-from .interface import McpServer
+from .acp.session import Session
+from .interface import StartRequest
+from .log import AgentLog
 from .persona import Persona
 from .process import launch
-from .process.agent_process import AgentProcess
-from .setup import last_seen, methods
-
-if TYPE_CHECKING:
-    from .acp.session import Session
-
-SESSION_MODULE = "notebook_chat.agents.session"
+from .setup import last_seen, methods, status
+from .setup.methods import Method
 
 
-def plan_of(member: Member) -> launch.Plan:
-    own = member.defined()
-    return launch.plan(own.agent_spec, own.command, own.env, member.chat.cwd, member.seat.withheld)
+class Launcher:
+    def __init__(self, *, remembers: bool) -> None:
+        self._remembers = remembers  # it may keep what it learns on this machine
+        self.logs: defaultdict[str, AgentLog] = defaultdict(AgentLog)  # by persona
+        self.sign_in_methods: defaultdict[str, list[Method]] = defaultdict(list)
 
+    def last_options(self, persona: Persona) -> Sequence[Option]:
+        return last_seen.options(persona.agent_spec)
 
-async def start(member: Member) -> "Session":
-    persona, plan = member.defined(), plan_of(member)
-    settings = None
-    while settings != (settings := plan.folder_settings()):  # they may change while the card waits
-        trusted = await member.chat.trust.decide(member.name, settings)
-    member.folder = StartedIn(plan, settings, trusted)
-    chat_servers = member.chat.servers_for(member)  # now, so that ours loads as the agent starts
-    servers = [*chat_servers, *persona.servers()]
-    member.log.hide(plan.env[name] for name in plan.secrets)
-    for server in servers:
-        member.log.hide([*server.headers.values(), *server.env.values()])
-    loading = [server.loading for server in servers if server.loading]
-    how = plan.launch(trusted=trusted, servers=servers)
-    if how.hides_tools and chat_servers:
-        title = f"{member.name} cannot see your variables or cells"
-        detail = "It hides the kernel tools in a folder that is not trusted. See Folder settings in its menu."
-        member.chat.tell(Notice(level="warning", title=title, detail=detail), once=True)
-    process = await AgentProcess.start(how, member.log)
-    session = None
-    try:
-        await background.load(SESSION_MODULE)  # while the agent starts
-        from .acp.session import Session
+    def note_sign_in(self, persona: Persona, *, signed_in: bool) -> None:
+        if self._remembers:
+            status.remember(persona.agent_spec, is_signed_in=signed_in)
 
-        session = Session(member.name, persona.agent_spec, process, member.chat.cwd, member)
-        await _greet(member, persona, session)
-        if loading:  # Goose and Codex go on without a server that keeps them waiting
-            await asyncio.wait(loading)
-        await _open(member, persona, session, list(how.servers))
-    except BaseException:
-        await (session.close(patient=False) if session else process.end(0))
-        raise
-    return session
+    async def start(self, request: StartRequest) -> Session:
+        persona, name, trust = request.persona, request.config.name, request.trust
+        plan, settings = launch.plan(persona, request.cwd, request.config.withheld), None
+        while settings != (settings := plan.folder_settings()):  # they may change while the card waits
+            trusted = await trust.decide(name, settings)
 
+        def is_outdated() -> bool:
+            """Agents read some settings anew as they go, and an answer may have been taken back in another chat."""
+            now, passed = plan.folder_settings(), consents.passed_variables(persona.agent_spec, persona.command)
+            return now != settings or bool(trust.known(now)) != trusted or not plan.passed <= passed
 
-async def _greet(member: Member, persona: Persona, session: "Session") -> None:
-    agent = session.agent
-    try:
-        await session.initialize()
-    finally:
-        member.sign_in_methods = methods.offered(agent, session.link.handshake)
-    keys = [name for name in launch.typed(agent, persona.command) if name in agent.key_variables]
-    if keys and not session.facts.account:
-        session.facts.account = f"The key that was typed in ({keys[0]})"
+        own, log = request.own_servers(), self.logs[name]
+        servers = [*own, *persona.servers()]
+        log.hide(plan.env[secret] for secret in plan.secrets)
+        log.hide(value for server in servers for value in (*server.headers.values(), *server.env.values()))
+        how = plan.launch(trusted=trusted, servers=servers)
+        if how.hides_tools and own:
+            detail = "It hides the kernel tools in a folder that is not trusted. See Folder settings in its menu."
+            request.tell(Notice(level="warning", title=f"{name} cannot see your variables or cells", detail=detail))
+        session = await Session.start(name, persona.agent_spec, how, log, request.owner, own)
+        session.is_outdated = is_outdated
+        try:
+            await self._greet(session, name, persona)
+            for ready in filter(None, (server.ready for server in own)):
+                await asyncio.shield(ready)  # Goose and Codex go on without a server that keeps them waiting
+            await self._open(session, name, request.earlier)
+        except BaseException:
+            await session.close(patient=False)
+            raise
+        return session
 
+    async def _greet(self, session: Session, name: str, persona: Persona) -> None:
+        spec = persona.agent_spec
+        try:
+            await session.initialize()
+        finally:
+            self.sign_in_methods[name] = methods.offered(spec, session.link.handshake)
+        keys = [key for key in launch.typed(persona) if key in spec.key_variables]
+        if keys and not session.info.account:
+            session.info.account = f"The key that was typed in ({keys[0]})"
 
-async def _open(member: Member, persona: Persona, session: "Session", servers: list[McpServer]) -> None:
-    chat, thread = member.chat, member.chat.thread(member.name)
-    lease = leases.find(member.name, thread.session_id) if thread.session_id and chat.remembers else None
-    resumable = None if lease and lease.held_elsewhere else thread.session_id
-    if not (resumable and await session.resume(resumable, lease.totals if lease else thread.totals, servers)):
-        await session.begin(servers)
-        fresh = Thread()
-        thread.session_id, thread.bookmark, thread.briefing, thread.context = None, fresh.bookmark, "", None
-        if chat.remembers:
-            last_seen.remember(session.agent, options=session.facts.options.all)
-    thread.totals = session.meter.totals
-    reported, member.unmet = member.unmet, await choices.apply_all(session, persona, member.seat.choices)
-    for key, why in member.unmet.items():
-        if key not in member.insisted and key not in reported:
-            now = session.facts.options.get(key)
-            detail = f"{why} It is using {now.value_name} instead." if now else why
-            chat.tell(Notice(level="warning", title=f"{member.name}'s saved {key} was not applied", detail=detail))
+    async def _open(self, session: Session, name: str, earlier: SessionState) -> None:
+        lease = leases.find(name, earlier.session_id) if earlier.session_id and self._remembers else None
+        resumable = None if lease and lease.held_elsewhere else earlier.session_id
+        if not (resumable and await session.resume(resumable, lease.totals if lease else earlier.totals)):
+            await session.begin()
+            if self._remembers:
+                last_seen.keep_options(session.spec, session.info.options)
+        if self._remembers:
+            session.take_lease()

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from . import installs
-from .catalog import Agent
 
 WINDOWS = sys.platform == "win32"
 
@@ -16,10 +15,10 @@ Environment = Mapping[str, str]
 _IN_HOME = (".local/bin", ".npm-global/bin", ".volta/bin", ".bun/bin", ".opencode/bin", "AppData/Roaming/npm")
 
 
-def agent_program(agent: Agent, env: Environment) -> Path | None:
+def agent_program(name: str, command: str, env: Environment) -> Path | None:
     """Our install wins over the user's own, since it was asked for."""
-    ours = installs.installed(agent.name)
-    return ours.program if ours else program(agent.command[0], env)
+    ours = installs.installed(name)
+    return ours.program if ours else program(command, env)
 
 
 def program(name: str, env: Environment, cwd: str = ".") -> Path | None:

@@ -7,8 +7,9 @@ from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any
 
 from ..errors import Refusal
-from .catalog import CATALOG, UNKNOWN, Agent, find
-from .interface import McpServer
+from .catalog import CATALOG, UNKNOWN, find
+from .mcp_server import McpServer
+from .vendors.base import AgentSpec
 
 CHOICE_KEYS = ("model", "effort", "mode")
 _NAME = re.compile(r"\w(?:[\w .+-]{0,38}[\w+])?")
@@ -72,7 +73,7 @@ class Persona:
         return any(getattr(self, key) != getattr(other, key) for key in keys)
 
     @property
-    def traits(self) -> Agent:
+    def agent_spec(self) -> AgentSpec:
         return CATALOG.get(self.agent or "", UNKNOWN)
 
     @property

@@ -14,15 +14,18 @@ import traitlets
 from ..agents.persona import Persona
 from ..conversation.controls import Value
 from ..conversation.messages import Message
+from ..conversation.parts import Access
 from ..conversation.shape import new_id
 from ..engine.approvals import Approver
 from ..engine.budget import checked_budget
 from ..errors import AgentError, Refusal
 from ..hosts import background, callbacks, channel, host, main_thread
 from ..hosts.widget import ChatWidget
+from ..kernel.attachments import from_objects
 from ..room import asking, opening
 from ..room.room import Room
-from ..wire.state import KernelAccess, SaveMode
+from ..storage import export as exports
+from ..wire.state import SaveMode
 from . import registry
 from .approving import Approve, approver_for
 from .display import Display
@@ -52,13 +55,12 @@ class Chat(ChatWidget):
         name: str | None = None,
         cwd: str | os.PathLike[str] | None = None,
         budget: float | None = None,
-        kernel: KernelAccess = "ask",
+        kernel: Access = "ask",
         save: bool | Literal["local", "full"] = True,
         height: int = 560,
         trust_folder: bool | None = None,
     ) -> None:
-        self._open = False
-        if kernel not in get_args(KernelAccess):
+        if kernel not in get_args(Access):
             raise Refusal(f'kernel must be "off", "schema", "ask" or "auto", not {kernel!r}.')
         if not isinstance(save, bool | str) or save not in _SAVE_MODES:
             raise Refusal(f'save must be True, "full", "local" or False, not {save!r}.')
@@ -76,16 +78,15 @@ class Chat(ChatWidget):
         place = opening.locate(name, mode)
         self._key = place.key if place else new_id()
         earlier = registry.chats.get(self._key)
-        self._room: Room = background.submit(opening.open_room(earlier and earlier._room, place, arguments)).result()
+        running = earlier.display.room if earlier else None
+        self._room: Room = background.submit(opening.open_room(running, place, arguments)).result()
         if earlier:
-            earlier._open = False
-            earlier._display.retire()
+            earlier.display.retire()
         super().__init__(height)
         self._display: Display = Display(self, self._room, in_notebook=place is not None)
-        self._open = True
-        if place is None and (problem := self._room.roster.settings_problem):  # a widget shows it itself
+        if place is None and (problem := self._room.settings_problem):  # a widget shows it itself
             warnings.warn(problem, stacklevel=2)
-        registry.register(self._key, self)
+        registry.register(self._key, registry.Entry(self._display, self._ask_typed))
         channel.release_held()
 
     # Asking
@@ -135,7 +136,7 @@ class Chat(ChatWidget):
 
     def stop(self) -> None:
         """End every running turn, and hold back the messages that are waiting."""
-        self._do(self._room.stop)
+        self._do(self._room.engine.stop)
 
     # The roster
 
@@ -145,7 +146,7 @@ class Chat(ChatWidget):
 
     def remove(self, persona: Who) -> None:
         """End a persona's agent. Its messages and cost stay."""
-        self._do(lambda: self._room.roster.remove(persona))
+        self._do(lambda: self._room.engine.dismiss(self._room.roster.get(persona)))
 
     def configure(
         self,
@@ -164,34 +165,32 @@ class Chat(ChatWidget):
 
     @property
     def budget(self) -> float | None:
-        return self._room.budget.dollars
+        return self._room.engine.budget.dollars
 
     @budget.setter
     def budget(self, dollars: float | None) -> None:
-        self._do(lambda: self._room.budget.set(dollars))
+        self._do(lambda: self._room.engine.budget.set(dollars))
 
     # The conversation
 
     @property
     def messages(self) -> list[Message]:
         """People's and personas' messages, oldest first."""
-        return self._read(lambda: [message for message in self._room.transcript.messages if message.role != "system"])
+        return self._read(
+            lambda: [message for message in self._room.store.transcript.messages if message.role != "system"]
+        )
 
     def export(self, path: str | os.PathLike[str]) -> Path:
         """Write the conversation as Markdown, HTML, JSON or a notebook, as the file's name ends."""
-        from ..storage import export as exports
-
         target = Path(path).expanduser()
         kind = exports.format_for(target.suffix)
-        if (notebook := self._room.saving.place.notebook.path) and target.resolve() == notebook.resolve():
+        if (notebook := self._room.stores.place.notebook.path) and target.resolve() == notebook.resolve():
             raise Refusal("That is the notebook this chat is in. Choose another name.")
-        target.write_text(exports.export(self._read(self._room.record), kind), encoding="utf-8")
+        target.write_text(exports.export(self._read(self._room.stores.whole_record), kind), encoding="utf-8")
         return target
 
     def load(self, path: str | os.PathLike[str]) -> None:
         """Open a conversation that was exported as JSON. The current one goes to History."""
-        from ..storage import export as exports
-
         source = Path(path).expanduser()
         exports.check_size(source.stat().st_size)
         record = exports.read_export(source.read_bytes())
@@ -199,8 +198,7 @@ class Chat(ChatWidget):
 
     def close(self) -> None:
         """End the agents and save. The transcript stays readable."""
-        if getattr(self, "_open", False):
-            self._open = False
+        if hasattr(self, "_display") and not self._display.retired:
             if not self._room.closed:
                 self._wait(background.submit(self._room.close()))
             if self._display.channel is None:  # nothing shows it, so nothing need keep it
@@ -225,9 +223,7 @@ class Chat(ChatWidget):
         recipients = to if to is None or isinstance(to, list | tuple) else [to]
         attachments = []
         if objects := attach if isinstance(attach, list | tuple) else [attach]:
-            from ..kernel.attachments import from_objects
-
-            attachments = from_objects(objects, self._room.cwd)
+            attachments = from_objects(objects, self._room.engine.chat.cwd)
         return asking.Asking(text, recipients, attachments, approver, timeout, **how)
 
     def _ask_typed(self, text: str, to: list[str], attach: object) -> list[Message]:
@@ -249,16 +245,16 @@ class Chat(ChatWidget):
         return result
 
     def _submit(self, work: Callable[[], Any], *, even_closed: bool = False) -> Future[Any]:
-        if self._room.channel is not self._display.channel and not even_closed:
+        if self._room.publisher.channel is not self._display.channel and not even_closed:
             raise AgentError("This chat's cell has been run again. Use the new Chat that it made.")
 
         async def run() -> Any:
-            await self._room.saving.restored()
+            await self._room.stores.restored()
             try:
                 result = work()
                 return await result if inspect.isawaitable(result) else result
             finally:
-                self._room.settle()
+                self._room.publisher.settle()
 
         return background.submit(run())
 
@@ -278,7 +274,7 @@ class Chat(ChatWidget):
         """The room makes the change and tells the observers, so that traitlets then finds nothing to do."""
         name, value = proposal["trait"].name, proposal["value"]
         if name == "title":
-            self._do(lambda: self._room.rename(value))
+            self._do(lambda: self._room.store.retitle(value, by_person=True))
         elif value is not None:
             self._do(lambda: self._room.roster.activate(value))
         return getattr(self, name)

@@ -1,18 +1,19 @@
 """Ties a room to the widget that shows it, and to the cell output that saves it."""
 
-import asyncio
+from collections.abc import Sequence
 
 from ..hosts import background, channel, host, main_thread, outputs
 from ..hosts.widget import ChatWidget
+from ..room import handlers  # noqa: F401 (importing them registers them)
 from ..room.room import Room
-
-_CELL_ENDING_SECONDS = 0.005  # for the kernel to send the cell's reply first
+from ..view.commands import Commands
 
 
 class Display:
     def __init__(self, widget: ChatWidget, room: Room, *, in_notebook: bool) -> None:
-        self._widget, self._room = widget, room
-        self._shown = self._expecting_view = False
+        self._widget, self.room = widget, room
+        self._shown = self.retired = False
+        self.commands = Commands(room, room.browsers, room.publisher.send, room.stores.restored)
         self.channel = channel.Channel(widget, self._receive) if in_notebook else None
         background.submit(self._connect(host.Cell.running())).result()
 
@@ -31,45 +32,43 @@ class Display:
             self._shown = True
             self._add_saved_output()
         # A batch run may end with this cell, and Colab takes output only from this thread.
-        if self._shown and (not self._room.attended or host.is_colab()):
-            saved = self._room.saving.output
-            if saved.output and not self._room.attended:
+        if self._shown and (not self.room.browsers.attended or host.is_colab()):
+            saved = self.room.autosave.output
+            if saved.output and not self.room.browsers.attended:
                 saved.output.follow_running_cell()
             background.submit(saved.write_now()).result()
-        if self._shown and self._room.attended and not (self._expecting_view or self._room.views.ever_seen.is_set()):
-            self._expecting_view = True
-            background.submit(self._expect_view())
         channel.release_held()
 
     def retire(self) -> None:
+        self.retired = True
         if self.channel:
             self.channel.close()
         ChatWidget.close(self._widget)
 
     async def _connect(self, cell: host.Cell | None) -> None:
-        room = self._room
-        room.channel, room.set_traits = self.channel, self._widget._take_traits
-        room.attended = self.channel is not None and (cell is None or cell.attended)
-        room.show_widget = self._show_if_hidden
-        room.views.forget_all()
-        room.saving.output.attach(None)
+        room = self.room
+        room.publisher.channel, room.publisher.set_traits = self.channel, self._widget._take_traits
+        room.browsers.attended = self.channel is not None and (cell is None or cell.attended)
+        room.browsers.show_widget = self._show_if_hidden
+        room.browsers.forget_all()
+        self._attach(None)
         if self.channel and not self.channel.passes_clicks:
             text = "This kernel holds clicks back while a cell runs, so a blocking ask() needs approve=."
             room.banners.set("clicks", text, "info")
-        room.changed(config=True)
-        room.settle()
+        room.autosave.save_soon()
+        room.publisher.settle()
 
-    async def _expect_view(self) -> None:
-        await asyncio.sleep(_CELL_ENDING_SECONDS)
-        self._room.commands.prepare()
+    def _attach(self, output: outputs.Output | None, widgets: Sequence[str] = ()) -> None:
+        self.room.autosave.output.attach(output, widgets)
+        self.room.engine.changed()
 
     def _receive(self, content: object) -> None:
-        background.soon(lambda: self._room.commands.receive(content))
+        background.soon(self.commands.receive, content)
 
     def _add_saved_output(self) -> None:
-        if self._room.saving.mode != "off" and outputs.can_update():
+        if self.room.stores.mode != "off" and outputs.can_update():
             widgets = [widget.model_id for widget in (self._widget, *outputs.containers_of(self._widget))]
-            background.soon(self._room.saving.output.attach, outputs.Output({"text/html": ""}), widgets)
+            background.soon(self._attach, outputs.Output({"text/html": ""}), widgets)
 
     def _show_if_hidden(self) -> None:
         def show() -> None:

@@ -6,14 +6,21 @@ from collections.abc import Callable
 from html import escape
 from typing import Any, NoReturn
 
+from IPython.core.error import UsageError
+from IPython.display import display
+from markdown_it import MarkdownIt
+
+from ..conversation.messages import Message
 from ..errors import AgentError, Refusal
+from ..storage.html import NO_MATHS
+
+AskTyped = Callable[[str, list[str], object], list[Message]]  # the text, to whom, and what to attach
 
 _USAGE = "%%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...]"
 
 
-def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
-    """`find_chat(name)` gives the open Chat with that name=, or the newest one for None, or None."""
-    from IPython.core.error import UsageError
+def register(shell: Any, find_chat: Callable[[str | None], AskTyped | None]) -> None:
+    """`find_chat(name)` gives the way to ask the open chat with that name=, or the newest one for None, or None."""
 
     class Parser(argparse.ArgumentParser):
         def error(self, message: str) -> NoReturn:
@@ -24,11 +31,6 @@ def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
 
         %%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...]
         """
-        from IPython.display import display
-        from markdown_it import MarkdownIt
-
-        from ..storage.html import NO_MATHS
-
         parser = Parser(add_help=False)
         parser.add_argument("to", nargs="*")
         parser.add_argument("--name", "-n")
@@ -37,12 +39,12 @@ def register(shell: Any, find_chat: Callable[[str | None], Any]) -> None:
             given = parser.parse_intermixed_args(shlex.split(line.replace("\\", "\\\\")))
         except ValueError as error:
             parser.error(str(error))
-        if (found := find_chat(given.name)) is None:
+        if (ask := find_chat(given.name)) is None:
             named = "" if given.name is None else f"name={given.name!r}"
             raise UsageError(f"There is no such chat open. Run Chat({named}) in a cell first.")
         attach = [shell.user_ns.get(name, name) for name in given.attach]
         try:
-            replies = found._ask_typed(cell.strip(), given.to, attach)
+            replies = ask(cell.strip(), given.to, attach)
         except (AgentError, Refusal) as error:
             raise UsageError(str(error)) from None
         # Not as Markdown output, which the notebook would render with its remote images.

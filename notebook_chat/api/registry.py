@@ -3,30 +3,36 @@
 import atexit
 import contextlib
 from concurrent.futures import wait
+from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
 
 from ..hosts import background, host, main_thread
 from . import magic
-
-if TYPE_CHECKING:
-    from .chat import Chat
+from .display import Display
+from .magic import AskTyped
 
 _CLOSING_SECONDS = 8
 
-chats: "dict[str, Chat]" = {}  # by key, oldest first
+
+@dataclass(frozen=True)
+class Entry:
+    display: Display
+    ask_typed: AskTyped
 
 
-def register(key: str, chat: "Chat") -> None:
+chats: dict[str, Entry] = {}  # by key, oldest first
+
+
+def register(key: str, entry: Entry) -> None:
     chats.pop(key, None)
-    chats[key] = chat
+    chats[key] = entry
     main_thread.adopt_kernel_loop()
     _install_hooks()
 
 
-def _find(name: str | None) -> "Chat | None":
+def _find(name: str | None) -> AskTyped | None:
     matching = [chat for key, chat in chats.items() if name is None or key == f"name:{name}"]
-    return next((chat for chat in reversed(matching) if not chat._room.closed), None)
+    return next((chat.ask_typed for chat in reversed(matching) if not chat.display.room.closed), None)
 
 
 @cache
@@ -39,10 +45,12 @@ def _install_hooks() -> None:
 
 def _after_cell(_result: object) -> None:
     for chat in list(chats.values()):
-        chat._display.after_cell()
+        chat.display.after_cell()
 
 
 def _close_all() -> None:
     with contextlib.suppress(RuntimeError):
-        closing = [background.submit(chat._room.close()) for chat in chats.values() if not chat._room.closed]
+        closing = [
+            background.submit(chat.display.room.close()) for chat in chats.values() if not chat.display.room.closed
+        ]
         wait(closing, _CLOSING_SECONDS)

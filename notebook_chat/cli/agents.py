@@ -4,8 +4,9 @@ import os
 from argparse import Namespace
 
 from ..agents import installs, locate
-from ..agents.catalog import CATALOG, Agent
+from ..agents.catalog import CATALOG
 from ..agents.setup import status
+from ..agents.vendors.base import AgentSpec
 
 
 def run(options: Namespace) -> int:
@@ -16,14 +17,14 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _row(agent: Agent) -> tuple[str, str, str, str]:
+def _row(agent: AgentSpec) -> tuple[str, str, str, str]:
     if agent.simulated:
         return agent.title, "built in", "not needed", ""
     state = status.of(agent, os.environ)
     if state == "not_installed":
         return agent.title, "no", "", agent.installer_page or f"notebook-chat install {agent.name}"
     ours = installs.installed(agent.name)
-    where = ours.version if ours else str(locate.agent_program(agent, os.environ))
+    where = ours.version if ours else str(locate.agent_program(agent.name, agent.command[0], os.environ))
     if state == "needs_sign_in":
         return agent.title, where, "signed out", f"notebook-chat login {agent.name}"
     return agent.title, where, "signed in" if status.signed_in(agent) else "not checked", ""

@@ -11,11 +11,13 @@ from argparse import Namespace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+import psutil
+
 from ..agents import locate
 from ..agents.failures import AgentFailure
 from ..agents.persona import Persona
 from ..agents.process import launch
-from ..agents.setup import install
+from ..agents.setup import install, status
 from ..agents.setup.probe import probe
 from ..folders import settings_file
 from ..storage.settings import read_defaults
@@ -91,8 +93,6 @@ def _server_data_folders() -> list[Path]:
 
 def _running_server() -> Path | None:
     """The program of the server above us, when this runs in a cell or in one of Jupyter's terminals."""
-    import psutil
-
     for parent in psutil.Process().parents():
         try:
             words = parent.cmdline()[:3]
@@ -113,13 +113,13 @@ def _extension_version(folders: list[Path], name: str) -> str | None:
 
 async def _agent(persona: Persona) -> Finding:
     agent = persona.agent_spec
-    if not persona.command and locate.agent_program(agent, {**os.environ, **persona.env}) is None:
+    if not persona.command and status.of(agent, {**os.environ, **persona.env}) == "not_installed":
         return (
             "note",
             f"{persona.name} is not installed: {agent.installer_page or f'notebook-chat install {agent.name}'}",
         )
     try:
-        how = launch.plan(agent, persona.command, persona.env, os.getcwd()).launch_for_account(for_login=False)
+        how = launch.plan(persona, os.getcwd()).launch_for_account(for_login=False)
         found = await probe(persona.name, agent, how)
     except AgentFailure as error:
         return "PROBLEM", f"{persona.name}: {error}"
@@ -128,9 +128,9 @@ async def _agent(persona: Persona) -> Finding:
         passed = [name for name in agent.key_variables if how.env.get(name)]
         pays = found.account or (passed and f"it gets {', '.join(passed)}")
         return "ok", f"{title}: handshake done, signed in{f' ({pays})' if pays else ''}."
-    if found.failure.failure.kind == "sign_in":
+    if found.failure.kind == "sign_in":
         return "PROBLEM", f"{title} is not signed in. Run `notebook-chat login {persona.name.lower()}`."
     mend = f"Run `notebook-chat install {agent.name}` for a fresh copy." if agent.package else "Check its command."
-    said = found.failure.failure
+    said = found.failure
     words = said.message.removesuffix(" The next message starts it again.")
     return "PROBLEM", f"{words} ({how.program[-1]}) {mend}\n{said.detail}".strip()

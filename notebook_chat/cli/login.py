@@ -27,11 +27,11 @@ def run(options: Namespace) -> int:
     if persona is None:
         raise Refusal(f"There is no agent {options.name!r}. Choose from {', '.join(p.name for p in known.values())}.")
     name, agent = persona.name, persona.agent_spec
-    how = launch.plan(agent, persona.command, persona.env, os.getcwd()).launch_for_account(for_login=True)
+    how = launch.plan(persona, os.getcwd()).launch_for_account(for_login=True)
     found = asyncio.run(probe(name, agent, how))
     if found.failure is None:
         print(f"{name} is signed in{f' ({found.account})' if found.account else ''}.")
-    elif found.failure.failure.kind != "sign_in":
+    elif found.failure.kind != "sign_in":
         raise found.failure
     offered = methods.offered(agent, found.handshake)
     if not offered and found.failure:

@@ -61,7 +61,7 @@ class Ledger:
         self._rows: defaultdict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
         self._entered: dict[str, tuple[tuple[str, str | None], Counter[str]]] = {}
         self.dearest: dict[str, float] = {}  # each persona's costliest reply, once one shows what its turns cost
-        self._spending: Spending | None = Spending.blank()
+        self._spending: Spending | None = None
         for message in messages:
             self.enter(message)
 

@@ -36,6 +36,11 @@ class Failure(Shape):
     detail: str = ""  # the agent's last error lines
 
 
+class Person(Shape):
+    id: str
+    name: str = ""
+
+
 class Shared(Shape):
     """What a persona was told about the messages it missed."""
 

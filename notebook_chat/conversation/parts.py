@@ -10,6 +10,7 @@ IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # SVG coul
 
 Level = Literal["info", "warning", "error"]
 Access = Literal["off", "schema", "ask", "auto"]  # to the live kernel, lowest first
+BEYOND_SCHEMA = ("ask", "auto")  # values, code and cells are within reach, with approval or without
 Answer = str | bool | int | float | list[str]
 
 
@@ -91,6 +92,7 @@ class Approval(Shape):
     id: str = Field(default_factory=new_id)
     question: str
     choices: list[Choice]
+    names_action: bool = False  # the question already says what the call's title does
     state: Literal["pending", "allowed", "rejected", "cancelled"] = "pending"
     chosen: str | None = None  # a choice's id
     by: str | None = None  # who answered

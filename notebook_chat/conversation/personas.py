@@ -1,27 +1,41 @@
 """What a chat remembers of a persona while its agent is not running."""
 
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
 from pydantic import Field
 
-from ..agents.acp.meter import Totals
 from .catchup import Bookmark
 from .controls import ContextUse, Option, SlashCommand, Value
-from .shape import Shape
+from .shape import Frozen, Shape
 
 
-class PersonaConfig(Shape):
-    """A persona's place in a chat."""
+class PersonaConfig(Frozen):
+    """A persona's place on a chat's roster."""
 
     name: str
     agent: str | None = None  # set when the catalog alone can start it
-    choices: dict[str, Value] = {}  # by option key
-    from_code: dict[str, str] = {}  # the choices that the code last gave, to tell when it changes them
+    choices: Mapping[str, Value] = {}  # by option key
+    from_code: Mapping[str, str] = {}  # the choices that the code last gave, to tell when it changes them
     given_whole: bool = False  # Chat(…) was last passed a Persona(…) for it, and not only its name
-    withheld: list[str] = []  # key variables that are not passed to the agent
-    options: list[Option] = []  # last known
-    commands: list[SlashCommand] = []
+    withheld: Sequence[str] = []  # key variables that are not passed to the agent
+    options: Sequence[Option] = []  # last known
+    commands: Sequence[SlashCommand] = []
 
 
-class Thread(Shape):
+class Totals(Shape):
+    """A session's running totals. They are journalled, since most agents do not report them when a session loads."""
+
+    cost: float | None = 0.0  # None for a session that was begun elsewhere
+    cost_at_clean_exit: float = 0.0
+    reports_cost: bool = False
+    tokens: dict[str, int] | None = {}
+    last_call: int = 0  # its size, in tokens
+    output_per_call: float = 0.0  # in the last turn that was estimated
+    ending: Literal["clean", "killed", "unseen"] = "clean"  # of the last process
+
+
+class SessionState(Frozen):
     """A persona's agent session within one conversation."""
 
     session_id: str | None = None

@@ -14,10 +14,14 @@ class Shape(BaseModel):
         json_schema_serialization_defaults_required=True,
     )
 
-    @classmethod
-    def blank(cls) -> Self:
-        """With its defaults. A process's first validation has pydantic search every package for plug-ins."""
-        return cls.model_construct()
+
+class Frozen(Shape):
+    """A value: a change makes a new one."""
+
+    model_config = ConfigDict(frozen=True)
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
 
 
 def new_id() -> str:

@@ -2,23 +2,25 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import Protocol
 
 from .messages import Message
-from .parts import Part, Text, Thinking
+from .parts import Notice, Part, Text, Thinking
 
 
-class Watcher(Protocol):
+class Watcher:
     def added(self, message: Message) -> None: ...
     def revised(self, message: Message) -> None: ...
     def part_changed(self, message: Message, index: int) -> None: ...
     def appended(self, message: Message, index: int, text: str) -> None: ...
-    def replaced(self) -> None: ...
+
+    def replaced(self, *, only_older: bool) -> None:
+        """`only_older` says that the newest messages are as they were."""
 
 
 class Transcript:
     def __init__(self) -> None:
         self.messages: list[Message] = []
+        self.unread = 0  # older messages that are still being loaded
         self.watchers: list[Watcher] = []
         self._positions: dict[str, int] = {}
 
@@ -29,11 +31,11 @@ class Transcript:
         position = self.position(message_id)
         return None if position is None else self.messages[position]
 
-    def replace(self, messages: Iterable[Message]) -> None:
+    def replace(self, messages: Iterable[Message], *, only_older: bool = False) -> None:
         self.messages = list(messages)
         self._positions = {message.id: position for position, message in enumerate(self.messages)}
         for watcher in self.watchers:
-            watcher.replaced()
+            watcher.replaced(only_older=only_older)
 
     def add(self, message: Message) -> Message:
         # Merging sorts by time, so the order must hold even when a clock is behind.
@@ -44,6 +46,10 @@ class Transcript:
         for watcher in self.watchers:
             watcher.added(message)
         return message
+
+    def tell(self, notice: Notice, *, once: bool = False) -> None:
+        if not (once and any(message.parts == [notice] for message in self.messages)):
+            self.add(Message(role="system", parts=[notice]))
 
     def revise(self, message: Message) -> None:
         """Announce a change to the message's heading."""

@@ -1,23 +1,15 @@
 """The wording that every static rendering shares."""
 
+import json
 from datetime import datetime
+from pathlib import Path
 
 from .cost import as_shown
 from .messages import Message
 from .parts import Question, ToolCall
 
-_STOPS = {
-    "cancelled": "stopped",
-    "budget": "stopped at the budget",
-    "interrupted": "cut off before it finished",
-    "still_running": "asked to stop, but its code ran on",
-    "max_tokens": "reached the length limit",
-    "max_turn_requests": "reached the step limit",
-    "refusal": "declined to go on",
-    "error": "failed",
-}
+SHARED = json.loads(Path(__file__).with_suffix(".json").read_bytes())  # with the view
 LEFT_OUT = "The rest is kept only on the machine where this happened."
-_COST_MARKS = {"estimated": "~{}", "at_least": "≥ {}", "simulated": "{} simulated", "reported": "{}"}
 
 
 def dollars(amount: float) -> str:
@@ -39,10 +31,10 @@ def footer(message: Message) -> str:
         m.model_name or m.model,
         m.effort,
         m.tokens and f"{'≥ ' if m.tokens_at_least else ''}{m.tokens:,} tokens",
-        m.cost is not None and _COST_MARKS[m.cost_basis].format(dollars(m.cost)),
+        m.cost is not None and SHARED["costs"][m.cost_basis].format(dollars(m.cost)),
         m.charge and f"{m.charge.amount:g} {m.charge.unit}",
         m.seconds is not None and f"{max(0.1, m.seconds):.{0 if m.seconds >= 1 else 1}f} s",
-        m.stop_reason != "end_turn" and _STOPS.get(m.stop_reason or "", m.stop_reason),
+        SHARED["stops"].get(m.stop_reason, m.stop_reason or "").lower(),
     ]
     return " · ".join(str(fact) for fact in facts if fact)
 

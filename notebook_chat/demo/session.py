@@ -5,7 +5,7 @@ import threading
 import uuid
 from typing import Any
 
-from ..agents.acp.own_tools import SERVER_NAME
+from ..agents.mcp_server import OWN_SERVER
 from . import rpc
 from .mcp_client import McpClient
 from .rpc import Json, RpcError
@@ -32,7 +32,7 @@ class Session:
         self.id = session_id
         self.config: Json = {"model": "sketch", "effort": "medium", "mode": "ask", "fast": False}
         self.cancelled = threading.Event()
-        self.kernel = next((McpClient(server) for server in servers if server["name"] == SERVER_NAME), None)
+        self.kernel = next((McpClient(server) for server in servers if server["name"] == OWN_SERVER), None)
         self.turns = self.used = 0
         self.subject = ""  # the table that was last talked about
         self.message = self.context = ""  # what the person wrote, and what came with it

@@ -40,15 +40,13 @@ class Approvals:
         self.waiting: dict[str, tuple[ToolCall | Question, asyncio.Event]] = {}
         self._closed = False
 
-    async def permit(
-        self, call: ToolCall, question: str, choices: list[Choice], refusal: str | None = None
-    ) -> Choice | None:
+    async def permit(self, call: ToolCall, approval: Approval, refusal: str | None = None) -> Choice | None:
         """Show `call` with an approval, and wait for it. None means cancelled."""
         # A card shows one approval at a time.
         while earlier := next((answered for part, answered in self.waiting.values() if part is call), None):
             await earlier.wait()
             await asyncio.sleep(0)
-        approval = call.approval = Approval(question=question, choices=choices)
+        call.approval, choices = approval, approval.choices
 
         def decide(allowed: bool, reason: str) -> None:
             # Never a lasting choice on someone's behalf: with no one-off choice, the request is cancelled.

@@ -1,18 +1,16 @@
 """Applies a persona's chosen model, effort, mode and other options to its agent."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
 from ..agents.failures import AgentFailure
+from ..agents.interface import AgentSession
 from ..agents.persona import CHOICE_KEYS, Persona
 from ..conversation.controls import Option, OptionChoice, Value
 from ..conversation.personas import PersonaConfig
 from ..errors import Refusal
 
-if TYPE_CHECKING:
-    from ..agents.acp.session import Session
 
-
-def offered(persona: Persona, options: list[Option]) -> list[Option]:
+def offered(persona: Persona, options: Sequence[Option]) -> list[Option]:
     """`options` as the pickers show them: only allowed models."""
     return [
         option.model_copy(update={"choices": _allowed(persona, option)})
@@ -22,10 +20,10 @@ def offered(persona: Persona, options: list[Option]) -> list[Option]:
     ]
 
 
-def last_known(seat: PersonaConfig) -> list[Option]:
+def last_known(config: PersonaConfig) -> list[Option]:
     """What the pickers show until the agent starts: the options it last had, set to the chat's choices."""
-    options = {option.key: option for option in seat.options}
-    for key, value in seat.choices.items():
+    options = {option.key: option for option in config.options}
+    for key, value in config.choices.items():
         if option := options.get(key):
             choice = option.find(value)
             options[key] = option.model_copy(update={"value": choice.value if choice else value})
@@ -45,9 +43,9 @@ def check_allowed(persona: Persona, option: Option | None, model: Value) -> None
         )
 
 
-async def apply(session: "Session", persona: Persona, key: str, wanted: Value) -> Value:
+async def apply(session: AgentSession, persona: Persona, key: str, wanted: Value) -> Value:
     """Set one option. Returns the value as the agent spells it."""
-    option = session.facts.options.get(key)
+    option = session.info.option(key)
     unlisted_is_fine = key == "model" and persona.agent_spec.takes_unlisted_models
     if option is None and unlisted_is_fine:
         option = Option(id="model", name="Model", category="model", value="")
@@ -69,7 +67,7 @@ async def apply(session: "Session", persona: Persona, key: str, wanted: Value) -
     return wanted
 
 
-async def apply_all(session: "Session", persona: Persona, choices: dict[str, Value]) -> dict[str, str]:
+async def apply_all(session: AgentSession, persona: Persona, choices: Mapping[str, Value]) -> dict[str, str]:
     """Bring a new process in line with the chat, model first. Returns why each unmet choice is unmet."""
     unmet: dict[str, str] = {}
 
@@ -77,7 +75,7 @@ async def apply_all(session: "Session", persona: Persona, choices: dict[str, Val
         try:
             await apply(session, persona, key, value)
         except (Refusal, AgentFailure) as error:
-            if isinstance(error, AgentFailure) and (error.code is None or error.failure.kind == "sign_in"):
+            if isinstance(error, AgentFailure) and (error.code is None or error.kind == "sign_in"):
                 raise
             unmet.setdefault(key, str(error))
             return False
@@ -87,7 +85,7 @@ async def apply_all(session: "Session", persona: Persona, choices: dict[str, Val
         return key in choices and await attempt(key, choices[key])
 
     if not await chosen("model") and persona.allowed_models:
-        model = session.facts.options.get("model")
+        model = session.info.option("model")
         allowed = [choice.value for choice in _allowed(persona, model)] if model else []
         if not (model and model.value in allowed) and not await attempt(
             "model", [*allowed, *persona.allowed_models][0]

@@ -3,19 +3,19 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
-from ..agents import consents
 from ..agents.failures import Untrusted
 from ..agents.trust import FolderSettings
 from ..conversation.parts import Notice
 from ..conversation.shape import new_id
 from ..errors import Refusal
-from ..wire.state import FolderEffect, FolderFile, TrustAnswer, TrustRequest
+
+TrustAnswer = Literal["trust", "without", "cancel"]
 
 
 @dataclass
-class _Asking:
+class TrustQuestion:
     settings: FolderSettings
     personas: list[str] = field(default_factory=list)  # those that wait for it
     id: str = field(default_factory=new_id)
@@ -28,11 +28,13 @@ class FolderTrust:
     ) -> None:
         self._unattended, self._tell, self._changed = unattended, tell, changed
         self.from_code: bool | None = None
-        self._asking: dict[tuple[str, FolderSettings], _Asking] = {}  # by agent, so that its personas share a card
+        self._asking: dict[
+            tuple[str, FolderSettings], TrustQuestion
+        ] = {}  # by agent, so that its personas share a card
 
     @property
-    def requests(self) -> list[TrustRequest]:
-        return [_request(asking) for asking in self._asking.values() if not asking.answer.done()]
+    def questions(self) -> list[TrustQuestion]:
+        return [asking for asking in self._asking.values() if not asking.answer.done()]
 
     def leave_to_code(self, trusted: bool | None) -> None:
         """Its word also answers the cards that wait."""
@@ -57,7 +59,7 @@ class FolderTrust:
             trusted = await self._ask(persona, settings)
         if not trusted and settings.unavoidable:
             raise _not_started(persona, settings, "It has no way to leave them out", "or work in another folder")
-        if trusted is None and settings.chooses_endpoint:
+        if trusted is None and settings.binding:
             raise _not_started(persona, settings, "They choose where messages go", "or False to leave them out")
         if trusted is None:
             detail = f"Nobody was there to trust {settings.names}. Pass trust_folder=True to load them."
@@ -69,16 +71,16 @@ class FolderTrust:
         if asking is None or asking.answer.done():
             raise Refusal("That has already been answered.")
         settings = asking.settings
-        if answer == "without" and _request(asking).binding:
+        if answer == "without" and settings.binding:
             raise Refusal("That is not one of the choices.")
         if answer != "cancel":
-            consents.keep_folder_answer(settings.agent, settings.folder, settings.digest, trusted=answer == "trust")
+            settings.keep_answer(trusted=answer == "trust")
         asking.answer.set_result(answer)
 
     async def _ask(self, persona: str, settings: FolderSettings) -> bool | None:
         """None if nobody can answer."""
         key = settings.agent.name, settings
-        asking = self._asking.get(key) or self._asking.setdefault(key, _Asking(settings))
+        asking = self._asking.get(key) or self._asking.setdefault(key, TrustQuestion(settings))
         asking.personas.append(persona)
         self._changed()
         nobody: asyncio.Future[Any] = asyncio.ensure_future(self._unattended())
@@ -101,25 +103,4 @@ def _not_started(persona: str, settings: FolderSettings, why: str, otherwise: st
     return Untrusted(
         f"{persona} was not started, because this folder has settings for it: {settings.names}. {why}. "
         f"If you trust them, pass trust_folder=True to Chat(), {otherwise}."
-    )
-
-
-def shown_files(settings: FolderSettings) -> list[FolderFile]:
-    return [
-        FolderFile(
-            path=settings.name_of(file),
-            effects=[FolderEffect(kind=effect.kind, detail=effect.detail) for effect in file.effects],
-        )
-        for file in settings.files
-    ]
-
-
-def _request(asking: _Asking) -> TrustRequest:
-    settings = asking.settings
-    return TrustRequest(
-        id=asking.id,
-        persona=asking.personas[0],
-        folder=str(settings.folder),
-        files=shown_files(settings),
-        binding="unavoidable" if settings.unavoidable else "endpoint" if settings.chooses_endpoint else None,
     )

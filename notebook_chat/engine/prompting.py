@@ -21,19 +21,19 @@ class Prompt:
 def compose(member: Member, question: Message, text: str, reply: Reply) -> Prompt:
     """`text` is the question's, less its address. `reply` is made to show what else is sent."""
     chat, message = member.chat, reply.message
-    thread = chat.thread(member.name)
+    earlier = chat.store.session(member.name)
     if takes_as_command(member, text):
-        heard = [*thread.bookmark.heard, question.id, message.id]
-        return Prompt([text], thread.bookmark.model_copy(update={"heard": heard}), thread.briefing)
+        heard = [*earlier.bookmark.heard, question.id, message.id]
+        return Prompt([text], earlier.bookmark.but(heard=heard), earlier.briefing)
     blocks: list[str | Image] = []
-    briefing = "\n\n".join(filter(None, [chat.briefing, member.defined().instructions]))
+    briefing = "\n\n".join(filter(None, [chat.briefing(), member.defined().instructions]))
     digest = hashlib.sha256(briefing.encode()).hexdigest()[:16]
-    if briefing and digest != thread.briefing:
+    if briefing and digest != earlier.briefing:
         blocks.append(f"<instructions>\n{briefing}\n</instructions>\n")
-    message.shared, bookmark = catch_up(chat.transcript.messages, member.name, question, thread.bookmark)
+    message.shared, bookmark = catch_up(chat.transcript.messages, member.name, question, earlier.bookmark)
     if message.shared:
         blocks.append(f"{message.shared.text}\n")
-        if not thread.bookmark.until and _has_answered_before(member):
+        if not earlier.bookmark.until and _has_answered_before(member):
             title = f"{member.name} started a new session"
             reply.put(Notice(title=title, detail="Its earlier one is not here, so it was given a recap."))
         reply.revise()
@@ -46,4 +46,4 @@ def compose(member: Member, question: Message, text: str, reply: Reply) -> Promp
 def _has_answered_before(member: Member) -> bool:
     name, chat = member.name, member.chat
     replies = (m for m in reversed(chat.transcript.messages) if m.role == "persona" and m.author == name)
-    return any(reply.text and reply.id not in chat.thread(name).bookmark.heard for reply in replies)
+    return any(reply.text and reply.id not in chat.store.session(name).bookmark.heard for reply in replies)

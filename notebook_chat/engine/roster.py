@@ -1,49 +1,47 @@
 """The personas in a chat, and those that could join it."""
 
-import asyncio
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from ..agents import catalog
 from ..agents.persona import CHOICE_KEYS, Persona
-from ..agents.setup import last_seen
 from ..conversation.personas import PersonaConfig
 from ..errors import Refusal
-from ..folders import settings_file
-from ..hosts import background
-from ..storage.settings import read_defaults
+from .context import Context
 from .member import Member
-
-if TYPE_CHECKING:
-    from ..room.room import Room
 
 
 class Roster:
-    def __init__(self, room: "Room") -> None:
-        self._room = room
-        self.members: dict[str, Member] = {}  # by folded name
-        self.active: str | None = None
+    def __init__(self, chat: Context, follow: Callable[[Member], None]) -> None:
+        self._chat, self._store, self._follow = chat, chat.store, follow
+        self.members: dict[str, Member] = {}  # all three by folded name
+        self._defaults: Mapping[str, Persona] = {}
         self._from_code: dict[str, Persona] = {}
         self._code_choices: dict[str, dict[str, str]] = {}
-        self.read_settings()
 
-    def read_settings(self) -> None:
-        self.defaults = read_defaults()
-        problems = self.defaults.problems
-        self.settings_problem = f"In {settings_file()}: {' '.join(problems)}" if problems else None
-        self._room.banners.set("settings", self.settings_problem)
-        for key, member in self.members.items():
-            self._redefine(member, self.known.get(key, member.persona))
+    @property
+    def active(self) -> str | None:
+        return self._store.state.active
+
+    @property
+    def seated(self) -> list[str]:
+        return [member.name for member in self.members.values()]
 
     @property
     def known(self) -> dict[str, Persona]:
         seated = {key: member.persona for key, member in self.members.items() if member.persona}
-        return {**seated, **self.defaults.personas, **self._from_code}
+        return {**seated, **self._defaults, **self._from_code}
 
     @property
     def names(self) -> list[str]:
         """Everyone who can be mentioned."""
         known = {key: persona.name for key, persona in self.known.items()}
         return list((known | {key: member.name for key, member in self.members.items()}).values())
+
+    def use_defaults(self, personas: Mapping[str, Persona]) -> None:
+        self._defaults = personas
+        for key, member in self.members.items():
+            self._redefine(member, self.known.get(key, member.persona))
 
     def spelled(self, persona: str | Persona) -> str:
         """The proper name of a persona, defining it for this chat if it is given whole."""
@@ -60,7 +58,7 @@ class Roster:
 
     def define(self, persona: Persona) -> None:
         key = persona.name.casefold()
-        base = self.defaults.personas.get(key)
+        base = self._defaults.get(key)
         self._from_code[key] = persona.over(base) if base else persona
         self._code_choices[key] = persona.choices
         if member := self.members.get(key):
@@ -79,57 +77,48 @@ class Roster:
             return member
         raise Refusal(f"{name} is not in this chat. Add it first.")
 
+    def visitor(self, name: str) -> Member:
+        """For an errand with a persona that is not on the roster."""
+        member = Member(name, self._chat, self._follow)
+        member.persona = self.known.get(name.casefold())
+        return member
+
     def add(self, persona: str | Persona) -> Member:
-        """PersonaConfig a persona, with the user's defaults as they are now. This starts nothing."""
+        """Seat a persona, with the user's defaults as they are now. This starts nothing."""
         key = self.spelled(persona).casefold()
         if key not in self.members:
             definition = self.known[key]
-            options = last_seen.recall(definition.agent_spec).options if definition.agent else []
-            self.seat(PersonaConfig(name=definition.name, choices=dict(definition.choices), options=options))
+            options = self._chat.agents.last_options(definition) if definition.agent else []
+            self.seat(PersonaConfig(name=definition.name, choices=definition.choices, options=options))
         return self.members[key]
 
-    def seat(self, seat: PersonaConfig) -> Member:
+    def seat(self, config: PersonaConfig) -> None:
         """A saved chat can only name a persona: how to start it comes from the code, the settings or the catalog."""
-        persona = self.known.get(seat.name.casefold())
-        if persona is None and seat.agent:
-            persona = Persona.named(seat.name, seat.agent)
-        member = self.members[seat.name.casefold()] = Member(None, seat, self._room)
+        key = config.name.casefold()
+        persona = self.known.get(key) or (Persona.named(config.name, config.agent) if config.agent else None)
+        self._store.update(personas={**self._store.state.personas, key: config}, active=self.active or config.name)
+        member = self.members[key] = Member(config.name, self._chat, self._follow)
         self._redefine(member, persona)
-        self.active = self.active or member.name
-        self._room.changed(config=True)
-        return member
 
-    def reseat(self, seats: list[PersonaConfig], active: str | None) -> None:
+    def reseat(self, configs: Sequence[PersonaConfig], active: str | None) -> None:
         """Take the roster from a saved chat."""
         for member in list(self.members.values()):
             self.unseat(member)
             member.stop_agent()
-        for seat in seats:
-            self.seat(seat)
+        for config in configs:
+            self.seat(config)
         if chosen := self.members.get((active or "").casefold()):
-            self.active = chosen.name
+            self._store.update(active=chosen.name)
 
     def activate(self, persona: str | Persona) -> Member:
         member = self.add(persona)
-        if self.active != member.name:
-            self.active = member.name
-            self._room.changed(config=True)
+        self._store.update(active=member.name)
         return member
 
     def unseat(self, member: Member) -> None:
         del self.members[member.name.casefold()]
-        if self.active == member.name or len(self.members) == 1:
-            self.active = next(iter(self.members.values())).name if len(self.members) == 1 else None
-        self._room.changed(config=True)
-
-    async def remove(self, persona: str | Persona) -> None:
-        await asyncio.shield(self.dismiss(self.get(persona)))  # an interrupt must not leave it running
-
-    def dismiss(self, member: Member) -> asyncio.Task[None]:
-        self._room.queue.hold(member.name)
-        self._room.live.revoke_all(member.name)
-        self.unseat(member)
-        return background.spawn(member.leave())
+        active = self.seated[0] if len(self.members) == 1 else None if self.active == member.name else self.active
+        self._store.update(personas={key: other.config for key, other in self.members.items()}, active=active)
 
     def sharing_agent(self, member: Member) -> list[Member]:
         own = member.defined()
@@ -139,43 +128,31 @@ class Roster:
             if other.persona and (other.persona.agent, other.persona.command) == (own.agent, own.command)
         ]
 
-    async def give_head_start(self, members: list[Member]) -> None:
-        """Have their processes begin before anything else is done, since everything else can overlap with that."""
-        for member in members:
-            member.warm()
-        await asyncio.sleep(0)  # also when all are running, or one message could overtake another
-
-    async def end_agents(self) -> None:
-        await asyncio.gather(*(member.leave() for member in self.members.values()))
-
     def _redefine(self, member: Member, persona: Persona | None) -> None:
         before, member.persona = member.persona, persona
         if persona is None:
             return
-        seat, agent = member.seat, persona.agent
-        if agent and seat.agent and agent != seat.agent:  # one agent's modes and models mean nothing to another
-            seat.choices, seat.from_code, seat.options, seat.commands = dict(persona.choices), {}, [], []
-        seat.agent = None if persona.command else agent
-        rechosen = self._take_code_choices(member)
-        if rechosen or (before and before.launches_unlike(persona)):
+        update = partial(self._store.update_persona, member.name)
+        if persona.agent and member.config.agent not in (None, persona.agent):
+            update(choices=persona.choices, from_code={}, options=[], commands=[])  # they mean nothing to another agent
+        update(agent=None if persona.command else persona.agent)
+        if self._take_code_choices(member) or (before and before.launches_unlike(persona)):
             member.restart()
-            self._room.changed(config=True)
 
     def _take_code_choices(self, member: Member) -> bool:
         """A choice that changed in the code wins. An unchanged one yields to what the person has picked since."""
-        seat, given = member.seat, self._code_choices.get(member.name.casefold())
+        before, given = member.config.from_code, self._code_choices.get(member.name.casefold())
         if given is None:
             return False
-        member.insisted |= {key for key, value in given.items() if seat.choices.get(key) == value}
-        if given == seat.from_code:
-            return False
+        chosen = dict(member.config.choices)
+        member.insisted |= {key for key, value in given.items() if chosen.get(key) == value}
         for key in CHOICE_KEYS:
-            if key not in given and key in seat.from_code:
-                seat.choices.pop(key, None)
+            if key not in given and key in before:
+                chosen.pop(key, None)
                 member.insisted.discard(key)
-            elif given.get(key) != seat.from_code.get(key):
-                seat.choices[key] = given[key]
+            elif given.get(key) != before.get(key):
+                chosen[key] = given[key]
                 member.insisted.add(key)
                 member.unmet[key] = "It has not been applied yet."
-        seat.from_code = given
-        return True
+        self._store.update_persona(member.name, choices=chosen, from_code=given)
+        return given != before

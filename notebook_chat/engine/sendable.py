@@ -24,9 +24,9 @@ def check_recipient(member: Member, text: str, attachments: Sequence[Attachment]
     if attachments and takes_as_command(member, text):
         raise Refusal("A slash command goes alone. Remove the attachments, or send them in a message of their own.")
     for attachment in attachments:
-        if attachment.image and member.session and not member.session.takes_images:
+        if attachment.image and member.session and not member.session.info.takes_images:
             raise Refusal(f"{member.name} takes no images. Remove {attachment.label}, or ask another persona.")
 
 
 def takes_as_command(member: Member, text: str) -> bool:
-    return is_command(text, [command.name for command in member.seat.commands])
+    return is_command(text, [command.name for command in member.config.commands])

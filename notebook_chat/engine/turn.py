@@ -1,26 +1,22 @@
 """One reply of one persona: to a message, or for work that its agent began by itself."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 from ..agents.failures import AgentFailure
+from ..agents.interface import AgentSession
 from ..agents.log import AgentLog
 from ..conversation.messages import OPEN_STATUSES, Failure, Message
 from ..conversation.parts import Notice
 from ..conversation.reply import Reply
 from ..conversation.routing import without_address
 from ..errors import Refusal
-from ..hosts import background, processes
+from ..hosts import background
 from ..limits import CANCEL_SECONDS
 from . import prompting, sendable
 from .approvals import Approvals, Approver
 from .member import Member
-
-if TYPE_CHECKING:
-    from ..agents.acp.session import Session
-
-_LEAVING_SECONDS = 0.3  # for the commands that an agent has ended itself to be gone
 
 
 class Turn:
@@ -42,12 +38,12 @@ class Turn:
             streaming=True,
         )
         self.reply = Reply(chat.transcript, chat.transcript.add(self.message))
-        self.requests = Approvals(self.reply, approver, chat.unattended, chat.changed)
+        self.approvals = Approvals(self.reply, approver, chat.unattended, chat.changed)
         self.stopping = asyncio.Event()
         self.endings: list[Callable[[], asyncio.Task[None]]] = []  # each ends something that the turn started
+        self.gates: list[Callable[[Turn], Awaitable[bool]]] = []  # each holds its prompt back, and says if it did
         self._names = names
-        self._session = None if prompt else member.session  # set once the agent is at work
-        self._running_before = set() if prompt else processes.running()
+        self.session = None if prompt else member.session  # set once the agent is at work
         self._stop_reason: str | None = None
         self._ends_agent = False
         self._deadline: asyncio.Task[None] | None = None
@@ -58,10 +54,6 @@ class Turn:
         self.task = asyncio.create_task(self._run())
         self.task.add_done_callback(self._finish)
 
-    @property
-    def has_agent(self) -> bool:
-        return self._session is not None
-
     def stop(self, reason: str = "cancelled", *, with_agent: bool = False) -> None:
         if not self.stopping.is_set() and not self.task.done():
             self._stop_reason, self._ends_agent = reason, with_agent
@@ -69,13 +61,13 @@ class Turn:
             self._deadline = asyncio.create_task(self._stop())
 
     async def _stop(self) -> None:
-        if self._session:
-            await self._session.cancel()
-            self.requests.cancel()
+        if self.session:
+            await self.session.cancel()
+            self.approvals.cancel()
             await asyncio.sleep(CANCEL_SECONDS)
             detail = "Its process was ended. The next message starts it again."
             self.reply.put(Notice(level="warning", title=f"{self.member.name} did not stop when asked", detail=detail))
-        if self._session or not self.member.session:
+        if self.session or not self.member.session:
             self.member.stop_agent(patient=False)
         self.task.cancel()
 
@@ -84,11 +76,11 @@ class Turn:
         try:
             await (self._answer(self.prompt) if self.prompt else self._follow())
         except AgentFailure as error:
-            self.message.failure, self.message.stop_reason = self._fit_to_save(error.failure), "error"
+            self.message.failure, self.message.stop_reason = self._fit_to_save(error), "error"
             member.failed(member.doubted_key(error) or error)
-            if member.failure and member.failure.failure.kind in ("sign_in", "not_installed"):
+            if member.failure and member.failure.needs_setup:
                 member.unanswered = self.prompt
-            if error.failure.kind in ("sign_in", "crash"):  # a running agent would not see a new login
+            if error.kind in ("sign_in", "crash"):  # a running agent would not see a new login
                 member.stop_agent(patient=False)
         except Refusal as error:  # the message's fault, not the agent's
             self.message.failure, self.message.stop_reason = Failure(message=str(error)), "error"
@@ -96,7 +88,7 @@ class Turn:
             self.message.stop_reason = "cancelled"
         else:
             if member.failure or not member.signed_in:
-                member.remember_sign_in(signed_in=True)
+                member.note_sign_in(signed_in=True)
             member.failed(None)
             member.key_untried = False
         if self._deadline:
@@ -106,27 +98,29 @@ class Turn:
     async def _answer(self, question: Message) -> None:
         member, chat = self.member, self.member.chat
         session = await self._ready()
-        while await chat.admit(self) or member.turn is not self:
+        while any([await gate(self) for gate in self.gates]) or member.turn is not self:
             session = await self._ready()  # much may have changed during the wait
         text = without_address(question.text, self._names)
         sendable.check_attachments(question.attachments, chat.access)
         sendable.check_recipient(member, text, question.attachments)
-        prompt, thread = prompting.compose(member, question, text, self.reply), chat.thread(member.name)
-        before, self._session, self._running_before = len(self.message.parts), session, processes.running()
-        resumable, thread.session_id = thread.session_id, session.id
-        chat.changed(config=resumable is None)
+        prompt, remember = (
+            prompting.compose(member, question, text, self.reply),
+            partial(chat.store.update_session, member.name),
+        )
+        before, self.session = len(self.message.parts), session
+        remember(session_id=session.id)
         try:
             await session.prompt(prompt.blocks, self.reply)
         finally:
             if self.message.stop_reason or len(self.message.parts) > before:  # the agent has heard it
-                thread.bookmark, thread.briefing = prompt.bookmark, "" if self._compacted() else prompt.briefing
+                remember(bookmark=prompt.bookmark, briefing="" if self._compacted() else prompt.briefing)
 
-    async def _ready(self) -> "Session":
+    async def _ready(self) -> AgentSession:
         member = self.member
         while (own_work := member.turn) and own_work is not self:
             await asyncio.wait([own_work.task])
         async with member.configuring:  # a choice made just before this message holds for it
-            member.restart_if_consent_changed()
+            member.stop_if_outdated()
             session = await member.ready()
         if fallback := member.hosted_fallback():
             raise fallback
@@ -135,33 +129,26 @@ class Turn:
         return session
 
     async def _follow(self) -> None:
-        assert self._session
-        thread = self.member.chat.thread(self.member.name)
-        thread.bookmark.heard.append(self.message.id)
-        await self._session.follow(self.reply)
-        thread.briefing = "" if self._compacted() else thread.briefing
+        assert self.session and self.session.own_work
+        store, name = self.member.chat.store, self.member.name
+        bookmark = store.session(name).bookmark
+        store.update_session(name, bookmark=bookmark.but(heard=[*bookmark.heard, self.message.id]))
+        await self.session.own_work.follow(self.reply)
+        if self._compacted():
+            store.update_session(name, briefing="")
 
     async def _end_what_it_started(self) -> None:
-        self.requests.cancel()
+        self.approvals.cancel()
         endings = [end() for end in self.endings]
-        if self._session:
-            await self._end_commands(self._session)
+        # An agent would hear of a command's end and go on from there, so it is ended with them. It resumes later.
+        if self.session and (
+            self._ends_agent or self.member.session is not self.session or not await self.session.has_stopped()
+        ):
+            await asyncio.shield(self.member.stop_agent(patient=False))
         if endings:
             self._unended = list((await asyncio.wait(endings, timeout=CANCEL_SECONDS))[1])
 
-    async def _end_commands(self, session: "Session") -> None:
-        """An agent would hear of a command's end and go on from there, so it is ended with them. It resumes later."""
-        left = session.process.started_since(self._running_before) if session.used_tools else []
-        if left:
-            await asyncio.sleep(_LEAVING_SECONDS)
-            left = session.process.started_since(self._running_before)
-        unsure = self.prompt is None and not session.signs.explicit  # silence does not show that it has stopped
-        if left or unsure or self._ends_agent or self.member.session is not session:
-            processes.freeze(left)
-            await asyncio.shield(self.member.stop_agent(patient=False))
-            processes.kill([*left, *session.process.started_since(self._running_before)])
-
-    def _fit_to_save(self, failure: Failure) -> Failure:
+    def _fit_to_save(self, failure: AgentFailure) -> Failure:
         """Any `env` value may be a secret, whatever its name. The live log keeps those that do not look like one."""
         log = AgentLog()
         log.hide(self.member.persona.env.values() if self.member.persona else ())
@@ -178,24 +165,22 @@ class Turn:
         if self._deadline:
             self._deadline.cancel()
         self.stopping.set()
-        self.requests.cancel()
+        self.approvals.cancel()
         # An agent whose tool was stopped may end its turn as usual before it reads the cancel.
         cut_short = self._deadline and message.stop_reason == "end_turn" and self._ended_in_a_tool()
         if task.cancelled() or cut_short or self._unended or message.stop_reason == "cancelled":
             message.stop_reason = self._stop_reason or "cancelled"
         elif error := task.exception():
-            message.failure = AgentFailure(f"The turn failed inside notebook-chat: {error!r}. Try again.").failure
+            message.failure = Failure(message=f"The turn failed inside notebook-chat: {error!r}. Try again.")
             message.stop_reason = "error"
         if self._unended:
             background.spawn(self._say_when_stopped(message.stop_reason))
             message.stop_reason = "still_running"
         message.seconds = round(asyncio.get_running_loop().time() - self._began, 2)
         self.member.turns.remove(self)
-        self.member.keep_lease()
         if self.member.restart_due:
             self.member.restart()
         self.reply.finish()
-        self.member.chat.changed(config=True)
 
     async def _say_when_stopped(self, reason: str | None) -> None:
         await asyncio.wait(self._unended)

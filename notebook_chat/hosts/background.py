@@ -8,10 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
-from importlib import import_module
 from typing import Any
-
-_FORK_PATIENCE_SECONDS = 10
 
 log = logging.getLogger("notebook_chat")
 
@@ -19,8 +16,6 @@ _loop: asyncio.AbstractEventLoop | None = None
 _thread: threading.Thread | None = None
 _starting = threading.Lock()
 _tasks: set[asyncio.Task[Any]] = set()
-_loaded: set[str] = set()
-_importing: set[threading.Event] = set()
 
 
 def loop() -> asyncio.AbstractEventLoop:
@@ -58,37 +53,10 @@ def spawn[T](work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     return task
 
 
-async def load(module: str) -> None:
-    """From the loop: import a module without holding up the chats."""
-    if module not in _loaded:
-        try:
-            importing = asyncio.get_running_loop().run_in_executor(None, _import, module)
-        except RuntimeError:  # the interpreter is shutting down
-            _import(module)
-        else:
-            await importing
-
-
-def _import(module: str) -> None:
-    _importing.add(done := threading.Event())
-    try:
-        import_module(module)
-        _loaded.add(module)
-    finally:
-        _importing.discard(done)
-        done.set()
-
-
-def _finish_imports() -> None:
-    """A forked child would wait for ever for the lock of a module that another thread was importing."""
-    for done in list(_importing):
-        done.wait(_FORK_PATIENCE_SECONDS)
-
-
 def _forget_in_fork() -> None:
     global _loop, _thread, _starting
     _loop, _thread, _starting = None, None, threading.Lock()
 
 
 if sys.platform != "win32":
-    os.register_at_fork(before=_finish_imports, after_in_child=_forget_in_fork)
+    os.register_at_fork(after_in_child=_forget_in_fork)

@@ -17,6 +17,8 @@ from concurrent.futures import Future
 from types import CodeType, FrameType
 from typing import Any
 
+import nest_asyncio2
+
 from . import callbacks, capture, channel, figures, host, main_thread
 from .run_children import RunChildren
 
@@ -233,8 +235,6 @@ class Execution:
 
 def _turn_loop(task: asyncio.Task[None], seconds: float | None) -> None:
     """Run the kernel's event loop from inside the blocking call that holds it."""
-    import nest_asyncio2
-
     nest_asyncio2.apply(task.get_loop())
     task.get_loop().run_until_complete(asyncio.wait([task], timeout=seconds))
 

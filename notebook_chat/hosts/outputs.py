@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from IPython.display import display
+from ipywidgets.widgets import widget as module
+
 from ..conversation.shape import new_id
 from . import channel, host
 
@@ -11,8 +14,6 @@ class Output:
     """Make it while the cell runs."""
 
     def __init__(self, data: dict[str, Any]) -> None:
-        from IPython.display import display
-
         self.anchor = new_id()
         self._metadata = {"notebook_chat": {"anchor": self.anchor}}
         self._request = host.current_request()
@@ -39,8 +40,6 @@ def can_update() -> bool:
 
 def containers_of(widget: Any) -> list[Any]:
     """The widgets that hold this one, at any depth. A container shows its children without telling them."""
-    from ipywidgets.widgets import widget as module
-
     everyone = getattr(module, "_instances", None) or getattr(module.Widget, "widgets", {})
     parents = [other for other in list(everyone.values()) if widget in (getattr(other, "children", None) or ())]
     return [container for parent in parents for container in (parent, *containers_of(parent))]

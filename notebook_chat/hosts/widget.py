@@ -9,6 +9,7 @@ from typing import Any
 
 import anywidget
 import traitlets
+from IPython.display import display
 
 from . import background, callbacks, host
 
@@ -65,7 +66,5 @@ class ChatWidget(anywidget.AnyWidget):
         return None if background.is_current() or callbacks.is_inside() else self._observed
 
     def _show(self) -> None:
-        from IPython.display import display
-
         data, metadata = self._repr_mimebundle_() or ({}, {})
         display(data | {"text/plain": repr(self)}, raw=True, metadata=metadata)

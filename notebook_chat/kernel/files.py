@@ -10,6 +10,8 @@ from collections import deque
 from functools import cache
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from ..conversation.parts import Attachment, Image
 from ..conversation.texts import encodable
 from ..errors import Refusal
@@ -117,8 +119,6 @@ def _image_type(data: bytes) -> str | None:
 
 def _decoded(data: bytes) -> tuple[str, str] | None:
     """Text with plain newlines, and its encoding: one of those that editors and spreadsheets save in."""
-    from charset_normalizer import from_bytes
-
     best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
     if best is None or "\0" in str(best):
         return None

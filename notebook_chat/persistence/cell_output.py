@@ -4,39 +4,36 @@ a display update from the kernel."""
 import asyncio
 import contextlib
 from bisect import bisect_right
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from ..conversation.messages import Message
 from ..errors import Refusal
 from ..hosts import background
 from ..hosts.outputs import Output
-from ..storage import results
-from ..storage.journal import OldResults
-from ..storage.notebook import Found
+from ..storage import pages, results
 from ..storage.record import METADATA_PREFIX, MIME, Bundle, Record, parse
-from ..view.browsers import View
-
-if TYPE_CHECKING:
-    from ..room.room import Room
+from ..wire.browser import Browser
+from ..wire.calls import RecallPage, SavePage
+from .stores import Stores
 
 _QUIET_SECONDS = 0.25
 _VIEW_PATIENCE_SECONDS = 2.0
 
 
 class CellOutput:
-    def __init__(self, room: "Room") -> None:
-        self._room = room
+    def __init__(self, stores: Stores, browsers: Mapping[str, Browser], busy: Callable[[], bool]) -> None:
+        self._stores, self._browsers, self._busy = stores, browsers, busy
+        self._transcript = stores.store.transcript
         self.output: Output | None = None
         self.untouched: list[Any] | None = None  # pages that could not be read, and are put back as they were
-        self.held_results: set[str] = set()  # messages whose results the notebook already had, and so keeps
-        self.old_results: OldResults | None = None
-        self._full = False
+        self.recalled: Callable[[list[Record]], Awaitable[None]] | None = None  # takes what a browser's backup holds
         self._pages: dict[int, Bundle] = {}
         self._starts = [0]  # the position of each page's first message
         self._widgets: list[str] = []  # the models that outputs show it by: its own, or its containers'
         self._head: object = None
-        self._has: dict[str, dict[int, Bundle]] = {}  # by view: the pages it has been given
+        self._has: dict[str, dict[int, Bundle]] = {}  # by browser: the pages it has been given
         self._kernel_has: list[Bundle] = []
         self._browser_writes = False
         self._recalled = False
@@ -53,117 +50,65 @@ class CellOutput:
             self.output.update({"text/html": ""})
         self.output, self._kernel_has, self._has = output, [], {}
         self._widgets = [*self._widgets, *widgets] if output else []
-        self._room.changed()
-        self.write_soon(_QUIET_SECONDS if self._room.views.all else _VIEW_PATIENCE_SECONDS)
-
-    def leave_untouched(self, found: Found) -> None:
-        self.untouched = found.unreadable
-        text = f"The chat saved in this notebook was left untouched. {found.problem}"
-        self._room.banners.set("record", f"{text} Until then, new messages are kept on this computer only.")
-
-    def keep_results(self, *, full: bool) -> None:
-        if full != self._full:
-            self._full = full
-            self.note_all()
-        self._offer_removal()
-
-    @property
-    def holds_results(self) -> bool:
-        return self._full or bool(self.held_results)
-
-    def found(self, records: list[Record]) -> None:
-        if self.old_results != "removed":  # the notebook may not have been saved since
-            self.held_results = {m.id for record in records for m in record.messages if results.holds_results(m)}
-        self._offer_removal()
-
-    def remove_results(self) -> None:
-        if self.held_results:
-            self.held_results, self.old_results = set(), "removed"
-            self.note_all()
-            self._offer_removal()
-            self._room.changed(config=True)
-
-    def _offer_removal(self) -> None:
-        room = self._room
-
-        async def keep() -> None:
-            self.old_results = "kept"
-            room.changed(config=True)
-
-        async def remove() -> None:
-            await room.saving.write_journal()
-            if not room.saving.is_journalled:
-                self._offer_removal()
-                raise Refusal("They could not be put in the journal first, so they were left. Export the chat.")
-            self.remove_results()
-
-        due = self.held_results and not (self._full or self.old_results) and room.saving.mode == "notebook"
-        text = (
-            "This notebook holds what tools returned and what attachments held, which may be values from your data. "
-            "New ones are kept on this machine only."
-        )
-        actions = {"Remove from the notebook": remove, "Keep": keep}
-        room.banners.set("results", text if due else None, "info", actions, dismissed=keep)
+        self.write_soon(_QUIET_SECONDS if self._browsers else _VIEW_PATIENCE_SECONDS)
 
     def _copy(self, message: Message) -> Message:
-        from ..storage import pages
-
-        whole = self._full or message.id in self.held_results
+        whole = self._stores.full or message.id in self._stores.held_results
         return pages.bounded(message if whole else results.without_results(message))
 
     def note(self, message: Message) -> None:
-        self._pages.pop(bisect_right(self._starts, self._room.transcript.position(message.id) or 0) - 1, None)
+        self._pages.pop(bisect_right(self._starts, self._transcript.position(message.id) or 0) - 1, None)
 
     def note_all(self) -> None:
         self._pages, self._starts = {}, [0]
 
-    def view_arrived(self, view: View) -> None:
-        self._browser_writes = self._browser_writes or view.notebook is not None
-        self._has.pop(view.id, None)
+    def browser_arrived(self, browser: Browser) -> None:
+        self._stores.follow_path(browser.notebook)
+        self._browser_writes = self._browser_writes or browser.notebook is not None
+        self._has.pop(browser.id, None)
         self.write_soon()
 
     def write_soon(self, delay: float = _QUIET_SECONDS) -> None:
-        if self._room.saving.mode != "off":
+        if self._stores.mode != "off":
             if self._due:
                 self._due.cancel()
             self._due = asyncio.get_running_loop().call_later(delay, lambda: background.spawn(self._write()))
 
     async def write_now(self) -> None:
         """For when no later chance may come. A browser cannot be waited for, so it writes in its own time."""
-        if not self._browser_writes and self.output and self._room.saving.mode != "off":
-            await self._room.saving.restored()
+        if not self._browser_writes and self.output and self._stores.mode != "off":
+            await self._stores.restored()
             self._write_from_kernel(await self._render())
 
     async def _write(self) -> None:
-        room = self._room
         self._due = None
-        await room.saving.restored(hurry=False)
-        if room.turns and self._has:  # the end of the turn saves
+        await self._stores.restored(hurry=False)
+        if self._busy() and self._has:  # the end of the turn saves
             return
         async with self._writing:
             await self._recall()
-            if not self.output and not room.views.all:
+            if not self.output and not self._browsers:
                 return
             bundles = await self._render()
             if not self._browser_writes:
                 self._write_from_kernel(bundles)
-            views = list(room.views.all.values())
-            self._has = {view.id: self._has.get(view.id, {}) for view in views}
+            browsers = list(self._browsers.values())
+            self._has = {browser.id: self._has.get(browser.id, {}) for browser in browsers}
             # Browsers that share one document must not each write it.
-            writer = next((view for view in reversed(views) if view.shared), None)
-            await asyncio.gather(*(self._give(view, bundles) for view in views if not view.shared or view is writer))
+            writer = next((browser for browser in reversed(browsers) if browser.shared), None)
+            await asyncio.gather(
+                *(self._give(browser, bundles) for browser in browsers if not browser.shared or browser is writer)
+            )
 
     async def _render(self) -> list[Bundle]:
-        from ..storage import pages
-
-        saving, messages = self._room.saving, self._room.transcript.messages
+        stores, messages = self._stores, self._transcript.messages
         if self.untouched is not None:
-            note = pages.bundle(Record(**dict(saving.header())))["text/html"]
+            note = pages.bundle(Record(**dict(stores.header())))["text/html"]
             return [{"text/html": note, MIME: record} for record in self.untouched] or [{"text/html": note}]
-        if saving.mode == "local":
-            return [pages.bundle(Record(**dict(saving.header()), deleted=sorted(saving.deleted)))]
+        if stores.mode == "local":
+            return [pages.bundle(Record(**dict(stores.header()), deleted=sorted(stores.store.state.deleted)))]
         starts = self._starts
-        if (head := saving.record([])) != self._head:  # the first page shows the title; the last has the latest config
+        if (head := stores.record([])) != self._head:  # the first page shows the title; the last has the latest config
             self._head = head
             for number in (0, len(starts) - 1):
                 self._pages.pop(number, None)
@@ -174,7 +119,7 @@ class CellOutput:
                     part = [self._copy(message) for message in messages[start : starts[number + 1]]]
                 elif start + len(part := pages.filled_from(messages, start, self._copy)) < len(messages):
                     starts.append(start + len(part))
-                bundle = self._pages[number] = pages.bundle(saving.record(part, number))
+                bundle = self._pages[number] = pages.bundle(stores.record(part, number))
                 await asyncio.sleep(0)
                 if starts is not self._starts:  # another conversation has taken its place
                     return await self._render()
@@ -182,57 +127,49 @@ class CellOutput:
         return bundles
 
     def _write_from_kernel(self, bundles: list[Bundle]) -> None:
-        from ..storage import pages
-
         if self.output and bundles != self._kernel_has:
             self._kernel_has, bundles = bundles, [pages.anchored(bundle, self.output.anchor) for bundle in bundles]
             self.output.update(bundles[0] if len(bundles) == 1 or self.untouched is not None else pages.joined(bundles))
 
-    async def _give(self, view: View, bundles: list[Bundle]) -> None:
+    async def _give(self, browser: Browser, bundles: list[Bundle]) -> None:
         """One page at a time, so that the browser stays responsive."""
-        from ..storage import pages
-
-        saving, has, anchor = self._room.saving, self._has[view.id], self.anchor
-        header = saving.header().model_dump(mode="json", exclude_none=True) if self.untouched is None else None
-        common = {
-            "cache": self.cache_name,
-            "keep": saving.mode == "notebook" and self.untouched is None,
-            "anchor": anchor,
-            "widgets": self._widgets,
-            "key": saving.place.key,
-            "metadata": header and {METADATA_PREFIX + saving.place.key: header},
-            "count": len(bundles),
-        }
+        stores, has, anchor = self._stores, self._has[browser.id], self.anchor
+        header = stores.header().model_dump(mode="json", exclude_none=True) if self.untouched is None else None
+        saving = partial(
+            SavePage,
+            cache=stores.place.name_in_browser,
+            keep=stores.mode == "notebook" and self.untouched is None,
+            anchor=anchor,
+            widgets=self._widgets,
+            key=stores.place.key,
+            metadata=header and {METADATA_PREFIX + stores.place.key: header},
+            count=len(bundles),
+        )
         shrunk = has.keys() - range(len(bundles))
         for number in shrunk:
             del has[number]
         with contextlib.suppress(Refusal):  # it has gone; should it come back, it says hello again
             for number, bundle in enumerate(bundles):
                 if has.get(number) != bundle or (shrunk and number == 0):
-                    # A browser that only keeps a spare copy needs no HTML.
-                    data = pages.anchored(bundle, anchor) if view.notebook is not None else {MIME: bundle.get(MIME)}
-                    path = await self._room.views.call(view, "save", common | {"page": number, "data": data})
+                    # A browser that only keeps a backup needs no HTML.
+                    data = pages.anchored(bundle, anchor) if browser.notebook is not None else {MIME: bundle.get(MIME)}
+                    saved = await browser.call(saving(page=number, data=data))
                     has[number] = bundle
-                    saving.follow_path(path if isinstance(path, str) else None)
-
-    @property
-    def cache_name(self) -> str:
-        place = self._room.saving.place
-        return f"{place.scope}|{place.key}"
+                    stores.follow_path(saved.path)
 
     async def _recall(self) -> None:
         """Running a cell clears its output, which on a remote kernel may be the only copy but for the browser's."""
-        room, saving = self._room, self._room.saving
-        view = next(iter(room.views.all.values()), None)
-        if self._recalled or view is None:
+        browser, store = next(iter(self._browsers.values()), None), self._stores.store
+        if self._recalled or browser is None:
             return
-        self._recalled = True
+        self._recalled, cache = True, self._stores.place.name_in_browser
         records: list[Record] = []
         with contextlib.suppress(Refusal):
-            while saved := await room.views.call(view, "recall", {"cache": self.cache_name, "page": len(records)}):
+            while saved := (await browser.call(RecallPage(cache=cache, page=len(records)))).record:
                 records.append(parse(saved))
-                if records[0].id == saving.id or getattr(records[0].conversation, "id", None) == saving.conversation.id:
+                first, state = records[0], store.state
+                if first.id == state.id or getattr(first.conversation, "id", None) == state.conversation.id:
                     return
         conversation = records[0].conversation if records else None
-        if conversation and conversation.id not in saving.deleted and records[0].messages:
-            await room.history.offer(records)
+        if conversation and conversation.id not in store.state.deleted and records[0].messages and self.recalled:
+            await self.recalled(records)

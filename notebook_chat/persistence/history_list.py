@@ -3,20 +3,19 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ..agents.failures import AgentFailure
 from ..conversation.messages import Message
 from ..engine.member import Member
+from ..engine.roster import Roster
 from ..errors import Refusal
 from ..storage.journal import ConversationEntry, Journal, JournalError, Summary
 from ..storage.notebook import SavedNotebook
+from ..storage.place import OPEN_KEYS
 from ..storage.record import messages_of
 from ..wire.sessions import History, HistoryEntry
-from .autosave import OPEN_KEYS, on_disk
-
-if TYPE_CHECKING:
-    from ..room.room import Room
+from .stores import Stores, on_disk
 
 
 @dataclass
@@ -39,20 +38,22 @@ class Kept:
 
 
 @dataclass
-class AgentSession:
+class ForeignSession:
+    """One that an agent has, and that no conversation of ours began."""
+
     persona: str
     id: str
     title: str
 
 
 class HistoryList:
-    def __init__(self, room: "Room") -> None:
-        self._room = room
+    def __init__(self, stores: Stores, roster: Roster) -> None:
+        self._stores, self._roster = stores, roster
         self.unjournalled: dict[str, Kept] = {}  # with no journal, New chat must still lose nothing
         self._kept: dict[str, Kept] = {}
-        self._sessions: dict[str, AgentSession] = {}
+        self._sessions: dict[str, ForeignSession] = {}
 
-    def take(self, entry_id: str) -> Kept | AgentSession:
+    def take(self, entry_id: str) -> Kept | ForeignSession:
         """Each entry serves once: after that, what was listed of it is out of date."""
         found = self._kept.pop(entry_id, None) or self._sessions.pop(entry_id, None)
         if found is None:
@@ -67,12 +68,16 @@ class HistoryList:
         self.unjournalled.pop(entry_id, None)
 
     async def own(self) -> History:
-        saving, problems = self._room.saving, list[str]()
-        stored = await on_disk(lambda: [*self._stored(problems)]) if saving.journal and saving.mode != "off" else []
+        stores, problems = self._stores, list[str]()
+        stored = await on_disk(lambda: [*self._stored(problems)]) if stores.journal and stores.mode != "off" else []
         self._kept = {}
         for kept in [*self.unjournalled.values(), *stored]:
             identity = kept.summary.entry.conversation.id
-            if kept.summary.count and identity != saving.conversation.id and identity not in saving.deleted:
+            if (
+                kept.summary.count
+                and identity != stores.store.state.conversation.id
+                and identity not in stores.store.state.deleted
+            ):
                 self._kept.setdefault(identity, kept)
         entries = [
             HistoryEntry(
@@ -88,7 +93,7 @@ class HistoryList:
 
     async def agents(self) -> History:
         await self.own()
-        threads = [self._room.saving.threads, *(kept.summary.entry.threads for kept in self._kept.values())]
+        threads = [self._stores.store.state.sessions, *(kept.summary.entry.threads for kept in self._kept.values())]
         ours = {thread.session_id for by_persona in threads for thread in by_persona.values()}
         entries: list[HistoryEntry] = []
         problems: list[str] = []
@@ -96,9 +101,9 @@ class HistoryList:
         async def ask(member: Member) -> None:
             try:
                 session = await member.ready()
-                found = await session.list_sessions()
+                found = await session.stored.all() if session.stored else []
             except AgentFailure as error:
-                problems.append(error.failure.message)
+                problems.append(error.message)
                 return
             for listed in found:
                 if listed.id not in ours and listed.id != session.id:
@@ -109,18 +114,17 @@ class HistoryList:
                         title=listed.title[:200],
                         updated=listed.updated,
                         persona=member.name,
-                        deletable=session.can_delete,
+                        deletable=bool(session.stored and session.stored.can_delete),
                     )
-                    self._sessions[entry.id] = AgentSession(member.name, listed.id, entry.title)
+                    self._sessions[entry.id] = ForeignSession(member.name, listed.id, entry.title)
                     entries.append(entry)
 
-        if not self._room.closed:
-            await asyncio.gather(*(ask(member) for member in self._room.roster.members.values()))
+        await asyncio.gather(*(ask(member) for member in self._roster.members.values() if not member.chat.closed))
         return _newest_first(entries, problems)
 
     def _stored(self, problems: list[str]) -> Iterator[Kept]:
-        saving = self._room.saving
-        notebook = SavedNotebook(saving.place.notebook.path)
+        stores = self._stores
+        notebook = SavedNotebook(stores.place.notebook.path)
         cell_ids = {cell.id for cell in notebook.cells}
 
         def claimed(key: str) -> bool:
@@ -128,10 +132,10 @@ class HistoryList:
                 return key in OPEN_KEYS or any(key.removeprefix("name:") in cell.source for cell in notebook.cells)
             return key in OPEN_KEYS or key.removeprefix("cell:").rpartition("#")[0] in cell_ids
 
-        for journal in sorted(Journal.find(saving.place.scope), key=lambda journal: journal != saving.journal):
+        for journal in sorted(Journal.find(stores.place.scope), key=lambda journal: journal != stores.journal):
             try:
-                chat, own = journal.chat(), journal == saving.journal
-                if own or (chat and (chat.key == saving.place.key or not claimed(chat.key))):
+                chat, own = journal.chat(), journal == stores.journal
+                if own or (chat and (chat.key == stores.place.key or not claimed(chat.key))):
                     for summary in journal.conversations():
                         yield Kept("chat" if own else "unclaimed", summary, journal)
             except JournalError as error:

@@ -8,10 +8,11 @@ from ..agents.persona import Persona
 from ..conversation import routing
 from ..conversation.controls import Value
 from ..conversation.messages import Failure, Message
+from ..conversation.outgoing import Outgoing
 from ..conversation.parts import Attachment
 from ..engine.approvals import Approver
 from ..engine.member import Member
-from ..engine.queue import Outgoing
+from ..engine.queue import Delivery
 from ..errors import AgentError, Refusal
 from .room import Room
 
@@ -34,61 +35,60 @@ class Asking:
             raise Refusal(f"timeout must be a number of seconds above 0, or None, not {self.timeout!r}.")
 
 
-async def send(room: Room, asking: Asking, *, awaited: bool) -> Outgoing:
-    room.check_open()
+async def send(room: Room, asking: Asking, *, awaited: bool) -> Delivery:
+    room.engine.chat.check_open()
     roster = room.roster
     to = list(dict.fromkeys(roster.spelled(persona) for persona in asking.to or ()))
-    names = [] if to else [member.name for member in roster.members.values()]
+    names = [] if to else roster.seated
     if not to:
         to = routing.mentions(asking.text, roster.names) if asking.typed else routing.address(asking.text, names)[0]
         if to and not asking.everyone and (asking.several or len(to) == 1):
             roster.activate(to[-1])
     if not to and asking.everyone:
-        to = [member.name for member in roster.members.values()]
+        to = roster.seated
     if not (to := to or ([roster.active] if roster.active else [])):
         raise AgentError('There is nobody to ask. Pass to="claude", or add a persona with chat.add("claude").')
     if len(to) > 1 and not asking.several:
         raise AgentError(f"The message mentions {' and '.join(to)}. Use ask_all() for a reply from each, or pass to=.")
-    attachments = await room.live.with_typed_references(asking.text, asking.attachments)
-    item = Outgoing(asking.text, to, room.views.python_author, attachments, asking.approver, awaited=awaited)
-    item.names = None if asking.typed else names
-    room.queue.check(item)
-    await roster.give_head_start([roster.add(name) for name in to])
-    return room.queue.submit(item)
+    attachments = await room.chips.with_typed(asking.text, roster.names, asking.attachments)
+    item = Outgoing(text=asking.text, to=to, author=room.browsers.python_author, attachments=attachments)
+    return room.queue.submit(item.but(awaited=awaited, names=None if asking.typed else names), asking.approver)
 
 
 async def ask(room: Room, asking: Asking) -> list[Message]:
     """Cancelling this stops its turns."""
-    item = await send(room, asking, awaited=True)
+    delivery = await send(room, asking, awaited=True)
     try:
         async with asyncio.timeout(asking.timeout):
-            replies = await item.replies()
+            replies = await delivery.replies()
     except (TimeoutError, asyncio.CancelledError) as error:
-        room.queue.drop(item)
-        for turn in item.turns:
+        room.queue.drop(delivery.item.id)
+        for turn in delivery.turns:
             turn.stop()
         if isinstance(error, asyncio.CancelledError):
             raise
-        await asyncio.gather(*(turn.task for turn in item.turns), return_exceptions=True)
-        late = " and ".join(item.to)
+        await asyncio.gather(*(turn.task for turn in delivery.turns), return_exceptions=True)
+        late = " and ".join(delivery.item.to)
         raise Timeout(f"{late} did not finish within {asking.timeout:g} s and was stopped. Raise timeout=.") from None
-    room.settle()
-    await room.saving.write_journal()
-    if failed := [_explained(turn.message.failure, turn.member) for turn in item.turns if turn.message.failure]:
+    room.publisher.settle()
+    await room.autosave.journal.write()
+    if failed := [
+        _explained(room, turn.message.failure, turn.member) for turn in delivery.turns if turn.message.failure
+    ]:
         raise AgentError("\n\n".join(failed))
     return replies
 
 
-def _explained(failure: Failure, member: Member) -> str:
+def _explained(room: Room, failure: Failure, member: Member) -> str:
     lines = [failure.message, failure.detail]
-    if member.may_lack_variables and (names := member.variables().withheld):
+    if member.may_lack_variables and (names := room.setup.variables(member).withheld):
         listed = ", ".join(names[:_NAMED_VARIABLES]) + (", …" if len(names) > _NAMED_VARIABLES else "")
         lines.append(f"It was not given the kernel's {listed}. If it needs one, pass that with Persona(env=…).")
     return "\n".join(filter(None, lines))
 
 
 async def configure(room: Room, persona: str | Persona | None, choices: Mapping[str, Value]) -> None:
-    room.check_open()
+    room.engine.chat.check_open()
     if (persona := persona or room.roster.active) is None:
         raise AgentError("There is no active persona to configure. Name one.")
     member = room.roster.add(persona)

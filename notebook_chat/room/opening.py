@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..agents.persona import Persona
+from ..conversation.parts import Access
 from ..conversation.shape import new_id
 from ..hosts import host
 from ..hosts.outputs import colab_notebook
-from ..persistence.autosave import OPEN_KEYS, RENAMED, Place
-from ..persistence.restore import restore
+from ..persistence.restore import Restore
 from ..storage.identity import is_dependable, key_for_cell
 from ..storage.journal import Journal, JournalError
 from ..storage.notebook import SavedNotebook
-from ..wire.state import KernelAccess, SaveMode
+from ..storage.place import OPEN_KEYS, RENAMED, Place
+from ..wire.state import SaveMode
 from .room import Room
 
 
@@ -23,7 +24,7 @@ class Arguments:
     personas: Sequence[str | Persona]
     cwd: str
     budget: float | None
-    kernel: KernelAccess
+    kernel: Access
     save: SaveMode
     full: bool  # the notebook holds results too
     trust_folder: bool | None
@@ -75,62 +76,71 @@ def _key_for(cell: host.Cell, scope: str, notebook: SavedNotebook) -> str:
 
 async def open_room(running: Room | None, place: Place | None, arguments: Arguments) -> Room:
     """`running` is the room from the cell's last run. It goes on, agents and all, unless it cannot."""
-    if running and not running.closed and (running.saving.mode == "off") == (arguments.save == "off"):
-        await running.saving.restored()
-        running.roster.read_settings()
+    if running and not running.closed and (running.stores.mode == "off") == (arguments.save == "off"):
+        await running.stores.restored()
+        running.read_settings()
         return _resume(running, arguments)
-    room = Room(arguments.cwd)
+    room = Room(arguments.cwd, place or Place(), arguments.save)
     for persona in arguments.personas:  # before anything is closed, since a name may be mistyped
         room.roster.spelled(persona)
-    unsaved = running if running and not running.closed and not running.remembers else None
+    unsaved = running if running and not running.closed and running.stores.mode == "off" else None
     if running:
         await running.close()
     if place:
-        await restore(room, place, arguments.save)
+        if arguments.save != "off":
+            await Restore(room.engine, room.autosave, room.old_results, room.banners).run()
         OPEN_KEYS.add(place.key)
     _apply(room, arguments)
-    if unsaved and unsaved.transcript.messages:  # saving has just been turned on
-        await room.saving.restored()
-        await room.history.open_records([unsaved.record()])
+    if unsaved and unsaved.store.transcript.messages:  # saving has just been turned on
+        await room.stores.restored()
+        await room.history.open_records([unsaved.stores.whole_record()])
     return room
 
 
 def _resume(room: Room, arguments: Arguments) -> Room:
-    if (room.cwd, room.live.access == "off") != (arguments.cwd, arguments.kernel == "off"):
+    chat = room.engine.chat
+    if (chat.cwd, chat.access == "off") != (arguments.cwd, arguments.kernel == "off"):
         for member in room.roster.members.values():
             member.restart()
-    room.cwd, room.saving.mode_from_code = arguments.cwd, arguments.save
+    chat.cwd, room.stores.mode_from_code = arguments.cwd, arguments.save
     _apply(room, arguments)
     for member in room.roster.members.values():
         if not member.turn:
-            member.restart_if_consent_changed()
+            member.stop_if_outdated()
     return room
 
 
 def _apply(room: Room, arguments: Arguments) -> None:
     """An argument that changed since the last run wins. An unchanged one yields to what was done in the widget."""
-    roster, saving = room.roster, room.saving
-    room.live.access = arguments.kernel
-    room.trust.leave_to_code(arguments.trust_folder)
-    saving.output.keep_results(full=arguments.full)
-    names = [roster.spelled(persona) for persona in arguments.personas]
-    before = {name.casefold() for name in saving.arguments or []}
+    room.engine.chat.access = arguments.kernel
+    room.engine.chat.trust.leave_to_code(arguments.trust_folder)
+    if arguments.full != room.stores.full:
+        room.stores.full = arguments.full
+        room.autosave.output.note_all()
+    room.old_results.offer_removal()
+    _apply_personas(room, arguments.personas)
+    if arguments.budget != room.store.state.budget_from_code:
+        room.store.update(budget_from_code=arguments.budget, budget=arguments.budget)
+    room.engine.budget.set(room.store.state.budget)
+
+
+def _apply_personas(room: Room, personas: Sequence[str | Persona]) -> None:
+    roster, earlier = room.roster, room.store.state.arguments
+    names = [roster.spelled(persona) for persona in personas]
+    before = {name.casefold() for name in earlier or []}
     for key in before - {name.casefold() for name in names}:
         if member := roster.members.get(key):
-            roster.dismiss(member)
+            room.engine.dismiss(member)
         roster.undefine(key)
-    for name, persona in zip(names, arguments.personas, strict=True):
+    for name, persona in zip(names, personas, strict=True):
         if name.casefold() not in before:
             roster.add(name)
         if member := roster.members.get(name.casefold()):
-            if member.seat.given_whole and isinstance(persona, str):
+            if member.config.given_whole and isinstance(persona, str):
                 roster.undefine(name.casefold())
-            member.seat.given_whole = isinstance(persona, Persona)
-    if saving.arguments is None and not names and roster.defaults.default_persona:
-        roster.add(roster.defaults.default_persona)
+            room.store.update_persona(name, given_whole=isinstance(persona, Persona))
+    if earlier is None and not names and room.defaults.default_persona:
+        roster.add(room.defaults.default_persona)
     if roster.active is None and names and names[0].casefold() in roster.members:
         roster.activate(names[0])
-    saving.arguments = names
-    if arguments.budget != saving.budget_from_code:
-        saving.budget_from_code = room.budget.dollars = arguments.budget
-    room.budget.set(room.budget.dollars)
+    room.store.update(arguments=names)

@@ -1,193 +1,112 @@
 """One chat: its parts, wired together. A room outlives its widget when the cell is run again."""
 
 import asyncio
-from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..agents.interface import McpServer
-from ..banners import Banners
-from ..conversation.messages import Message
-from ..conversation.parts import Access, Notice, ToolCall
-from ..conversation.personas import Thread
-from ..conversation.transcript import Transcript
-from ..engine.budget import Budget
-from ..engine.folder_trust import FolderTrust
-from ..engine.member import Member
-from ..engine.queue import Queue
-from ..engine.roster import Roster
-from ..errors import AgentError
+from ..agents.launcher import Launcher
+from ..banners import Action, Banners
+from ..engine.engine import Engine
+from ..folders import settings_file
 from ..hosts import background
-from ..hosts.channel import Channel
-from ..persistence.autosave import Saving
-from ..storage.record import Record
-from ..tools.kernel_tools import Live
-from ..view.browsers import Views
+from ..kernel.activity import activity
+from ..persistence.autosave import Autosave
+from ..persistence.cell_output import CellOutput
+from ..persistence.history import History
+from ..persistence.journal_writer import JournalWriter
+from ..persistence.old_results import OldResults
+from ..persistence.stores import Stores
+from ..storage.place import Place
+from ..storage.settings import read_defaults
+from ..tools.briefing import briefing_for
+from ..tools.chips import Chips
+from ..tools.code_runs import CodeRuns
+from ..tools.kernel_tools import KernelTools
+from ..tools.notebook_guard import NotebookGuard
+from ..tools.open_notebook import OpenNotebook
+from ..view.browsers import Browsers
 from ..view.publisher import Publisher
-
-if TYPE_CHECKING:
-    from ..engine.turn import Turn
-    from ..persistence.history import History
-    from ..view.commands import Commands
-    from .setup import Setup
-
-_VIEW_PATIENCE_SECONDS = 60
+from ..wire.state import SaveMode, State
+from .setup import Setup
+from .view_state import state_of
 
 
 class Room:
-    def __init__(self, cwd: str) -> None:
-        self.cwd = cwd
-        self.closed = False
-        self.attended = False  # a person may be at the notebook
-        self.channel: Channel | None = None
-        self.show_widget: Callable[[], None] = lambda: None
-        self.set_traits: Callable[[dict[str, Any]], set[str]] = lambda values: set()
-        self.turns: list[Turn] = []
-        self._unsettled = self._config_changed = False
-        self.transcript = Transcript()
-        self.publisher = Publisher(self)
-        self.banners = Banners(self.changed)
-        self.trust = FolderTrust(self.unattended, lambda notice: self.tell(notice, once=True), self.changed)
-        self.views = Views(self)
-        self.queue = Queue(self)
-        self.budget = Budget(self)
-        self.roster = Roster(self)
-        self.saving = Saving(self)
-        self.live = Live(self)
-        self.transcript.watchers += [self.publisher, self.budget, self.saving]
+    def __init__(self, cwd: str, place: Place, mode: SaveMode) -> None:
+        self.launcher = Launcher(remembers=mode != "off")
+        engine = self.engine = Engine(cwd, self.launcher)
+        chat, turns = engine.chat, engine.turns
+        self.store, self.roster, self.queue = engine.store, engine.roster, engine.queue
+        banners = self.banners = Banners(chat.changed)
+        self.setup = Setup(engine, self.launcher)
 
-    # Showing a chat needs none of these three, so they are not imported with it.
+        self.publisher = Publisher(chat.transcript, self._view_state, self._traits)
+        browsers = self.browsers = Browsers(self.publisher.send, chat.transcript.tell)
+        chat.changed.listeners.append(self.publisher.changed)
+        browsers.people_changed.listeners.append(chat.changed)
+        browsers.came_or_went.listeners.append(lambda: engine.queue.editors_changed(browsers.all))
+        engine.budget.checked.listeners.append(self._warn_of_budget)
+        chat.unattended = browsers.unattended
 
-    @cached_property
-    def commands(self) -> "Commands":
-        from ..view.commands import Commands
-        from . import handlers  # noqa: F401 (importing them registers them)
+        stores = self.stores = Stores(engine.store, place, mode)
+        output = CellOutput(stores, browsers.all, lambda: bool(turns.running))
+        self.autosave = Autosave(stores, JournalWriter(stores, lambda: engine.budget.spending, banners), output)
+        self.old_results = OldResults(self.autosave, banners)
+        self.history = History(engine, self.autosave, banners)
+        output.recalled = self.history.offer
+        turns.ended.listeners.append(lambda _: self.autosave.save_soon())
+        stores.moved.listeners.append(chat.changed)
 
-        return Commands(self)
-
-    @cached_property
-    def history(self) -> "History":
-        from ..persistence.history import History
-
-        return History(self)
-
-    @cached_property
-    def setup(self) -> "Setup":
-        from .setup import Setup
-
-        return Setup(self)
+        self.notebook = OpenNotebook(place, browsers.all)
+        self.runs = CodeRuns(banners, self.close)
+        self.chips = Chips(chat, self.notebook)
+        self._tools = KernelTools(chat, turns, self.notebook, self.runs)
+        chat.servers_for, chat.screen = self._tools.servers_for, NotebookGuard(chat, turns, place).screen
+        chat.briefing = lambda: briefing_for(chat.access, place.notebook_name)
+        activity().watchers.add(chat.changed)
+        self.read_settings()
 
     @property
-    def title(self) -> str:
-        return self.saving.conversation.title
+    def closed(self) -> bool:
+        return self.engine.chat.closed
 
-    def traits(self) -> dict[str, Any]:
-        return {
-            "roster": [member.name for member in self.roster.members.values()],
-            "active": self.roster.active,
-            "cost": self.budget.spent,
-            "title": self.title,
-            "busy": self.queue.busy,
-        }
-
-    def changed(self, *, config: bool = False) -> None:
-        """Something beside the messages has changed. `config` says that it should be saved."""
-        self._config_changed |= config
-        if not self._unsettled:
-            self._unsettled = True
-            asyncio.get_running_loop().call_soon(self.settle)
-
-    def settle(self) -> None:
-        """Pass on what has changed: to the traits now, and to the views and the stores soon."""
-        if self._unsettled:
-            save, self._unsettled, self._config_changed = self._config_changed, False, False
-            self.publisher.state_changed(self.set_traits(self.traits()))
-            if save:
-                self.saving.save_soon()
-
-    def rename(self, title: str) -> None:
-        self.saving.conversation.rename(title)
-        self.changed(config=True)
-
-    def record(self) -> Record:
-        """The whole conversation as it is now, safe to read on another thread."""
-        return self.saving.record([m.model_copy(deep=True) if m.streaming else m for m in self.transcript.messages])
-
-    def check_open(self) -> None:
-        if self.closed:
-            raise AgentError("This chat is closed. Run its cell again, or make a new Chat().")
-
-    async def stop(self, persona: str | None = None) -> None:
-        self.queue.hold(persona)
-        for member in self.roster.members.values():
-            if persona in (None, member.name):
-                member.stopped_at = asyncio.get_running_loop().time()
-        turns = [turn for turn in self.turns if persona in (None, turn.member.name)]
-        for turn in turns:
-            turn.stop()
-        while turns:  # an agent that goes on by itself is stopped at once
-            await asyncio.wait([turn.task for turn in turns])
-            turns = [turn for turn in self.turns if turn.stopping.is_set() and not turn.task.done()]
+    def read_settings(self) -> None:
+        self.defaults = read_defaults()
+        problems = self.defaults.problems
+        self.settings_problem = f"In {settings_file()}: {' '.join(problems)}" if problems else None
+        self.banners.set("settings", self.settings_problem)
+        self.roster.use_defaults(self.defaults.personas)
 
     async def close(self) -> None:
-        self.closed = True
+        self.engine.chat.closed = True
         self.queue.hold()
         await asyncio.shield(background.spawn(self._wind_up()))  # an interrupt must not leave agents running
 
     async def _wind_up(self) -> None:
         await self.setup.close()
-        await self.roster.end_agents()
-        await self.live.close()
-        self.changed()
-        self.settle()
-        await self.saving.flush()
+        await self.engine.end_agents()
+        activity().watchers.discard(self.engine.changed)
+        self.runs.stop_own()
+        await self._tools.close()
+        self.engine.changed()
+        self.publisher.settle()
+        await self.autosave.flush()
 
-    # What personas need of their chat.
+    def _warn_of_budget(self, new_stage: bool) -> None:
+        budget = self.engine.budget
+        if new_stage or self.banners.shows("budget"):
+            reached = budget.stage == "reached"
+            text = budget.standing + (" Nothing more is sent until you raise it." if reached else "")
+            actions: dict[str, Action] = {"Raise it": "budget"}
+            self.banners.set("budget", text if budget.stage else None, "error" if reached else "warning", actions)
 
-    @property
-    def remembers(self) -> bool:
-        return self.saving.mode != "off"
+    def _traits(self) -> dict[str, Any]:
+        return {
+            "roster": self.roster.seated,
+            "active": self.roster.active,
+            "cost": self.engine.budget.spent,
+            "title": self.store.state.conversation.title,
+            "busy": self.engine.busy,
+        }
 
-    @property
-    def access(self) -> Access:
-        return self.live.access
-
-    def follow(self, member: Member) -> None:
-        if self.closed or self.roster.members.get(member.name.casefold()) is not member:
-            member.stop_agent(patient=False)
-        else:
-            self.queue.follow(member)
-
-    async def admit(self, turn: "Turn") -> bool:
-        return await self.budget.admit(turn)
-
-    def tell(self, notice: Notice, *, once: bool = False) -> None:
-        if not (once and any(message.parts == [notice] for message in self.transcript.messages)):
-            self.transcript.add(Message(role="system", parts=[notice]))
-
-    def titled(self, title: str) -> None:
-        self.saving.conversation.suggest_title(title)
-        self.changed(config=True)
-
-    def thread(self, persona: str) -> Thread:
-        threads = self.saving.threads
-        return threads.get(persona) or threads.setdefault(persona, Thread())
-
-    def servers_for(self, member: Member) -> list[McpServer]:
-        return self.live.servers_for(member)
-
-    @property
-    def briefing(self) -> str:
-        return self.live.briefing
-
-    async def screen(self, member: Member, call: ToolCall) -> str | None:
-        return self.live.screen(member, call)
-
-    async def unattended(self) -> None:
-        if self.attended or self.views.all:
-            self.show_widget()
-            try:
-                await asyncio.wait_for(self.views.ever_seen.wait(), _VIEW_PATIENCE_SECONDS)
-            except TimeoutError:
-                return
-            await asyncio.Event().wait()  # a person who has reloaded or stepped away will be back
+    def _view_state(self) -> State:
+        return state_of(self.engine, self.setup, self.browsers, self.banners, self.autosave, self.chips)

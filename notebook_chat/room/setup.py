@@ -4,27 +4,25 @@ import asyncio
 import contextlib
 import dataclasses
 import os
+import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ..agents.failures import AgentFailure
-from ..agents.launcher import plan_of
+from ..agents.launcher import Launcher
 from ..agents.persona import Persona
-from ..agents.process import launch
-from ..agents.setup import status
+from ..agents.process import environment, launch
+from ..agents.setup import install, status
 from ..agents.setup.methods import Method
+from ..agents.setup.signin import SignIn, checked_key
 from ..conversation.controls import OptionChoice
+from ..engine.engine import Engine
 from ..engine.member import Member
 from ..errors import AgentError, Refusal
 from ..hosts import background
 from ..wire.setup import SetupNeeds, SignInMethod
 from ..wire.state import Offer, SetupProgress
-
-if TYPE_CHECKING:
-    from ..agents.setup.signin import SignIn
-    from .room import Room
 
 _FRESH_SECONDS = 10  # an install or a login in a terminal is noticed after this long
 
@@ -33,36 +31,34 @@ _FRESH_SECONDS = 10  # an install or a login in a terminal is noticed after this
 class Job:
     progress: SetupProgress
     task: asyncio.Task[None] | None = None
-    login: "SignIn | None" = None
+    login: SignIn | None = None
 
 
 class Setup:
-    def __init__(self, room: "Room") -> None:
-        self._room = room
+    def __init__(self, engine: Engine, launcher: Launcher) -> None:
+        self._engine, self._launcher = engine, launcher
         self._jobs: dict[str, Job] = {}  # by persona
         self._problems: dict[str, str] = {}
-        self._standings: dict[str | None, status.Standing] = {}
+        self._statuses: dict[str | None, status.Status] = {}
         self._looked = 0.0
 
     def offers(self) -> list[Offer]:
         """Read on every change of state, so it must be quick."""
         if time.monotonic() - self._looked > _FRESH_SECONDS:
-            self._standings, self._looked = {}, time.monotonic()
+            self._statuses, self._looked = {}, time.monotonic()
         return [
-            Offer(name=p.name, agent=p.agent, description=p.agent_spec.description, state=self._standing(key, p))
-            for key, p in self._room.roster.known.items()
+            Offer(name=p.name, agent=p.agent, description=p.agent_spec.description, state=self._status(key, p))
+            for key, p in self._engine.roster.known.items()
         ]
 
     def progress(self) -> list[SetupProgress]:
         return [job.progress for job in self._jobs.values()]
 
     async def needs(self, member: Member) -> SetupNeeds:
-        from ..agents.setup import install
-
         persona = member.defined()
         agent, needs = persona.agent_spec, SetupNeeds(problem=self._problems.get(member.name, ""))
-        if self._standing(member.name.casefold(), persona) != "not_installed":
-            needs.methods = [_described(member, method) for method in member.sign_in_methods]
+        if self._status(member.name.casefold(), persona) != "not_installed":
+            needs.methods = [_described(member, method) for method in self._launcher.sign_in_methods[member.name]]
             needs.hosted_model, needs.other_models = _hosted_model(member)
             if member.key_untried and member.failure and not (needs.problem or needs.hosted_model):
                 needs.problem = f"{member.name} could not answer with that key. Try another, or check again."
@@ -71,9 +67,14 @@ class Setup:
             needs.plan = str(await install.plan(agent)) if agent.package else ""
         return needs
 
-    def install(self, member: Member) -> None:
-        from ..agents.setup import install
+    def variables(self, member: Member) -> environment.Division:
+        """Of those withheld, any that its failure names come first."""
+        persona, named = member.defined(), re.findall(r"\w+", str(member.failure or ""))
+        division = environment.divide(persona.agent_spec, persona.command, persona.env)
+        division.withheld.sort(key=lambda name: name not in named)
+        return division
 
+    def install(self, member: Member) -> None:
         async def work(job: Job) -> None:
             plan = await install.plan(member.defined().agent_spec)
             await install.install(plan, lambda text, fraction: self._show(job, text=text, fraction=round(fraction, 2)))
@@ -81,30 +82,29 @@ class Setup:
         self._begin(member, SetupProgress(persona=member.name, stage="install"), work)
 
     async def sign_in(self, member: Member, method_id: str, key: str) -> None:
-        await background.load("notebook_chat.agents.signin")
-        from ..agents.setup.signin import SignIn, checked_key
-
         persona = member.defined()
-        method = next((method for method in member.sign_in_methods if method.id == method_id), None)
+        method = next(
+            (method for method in self._launcher.sign_in_methods[member.name] if method.id == method_id), None
+        )
         if method is None:
             raise Refusal(f"{member.name} does not offer that way to sign in.")
         if method.key:
             key = checked_key(key or os.environ.get(_key_in_kernel(member, method), ""))
-            member.log.hide([key])
+            self._launcher.logs[member.name].hide([key])
 
         async def work(job: Job) -> None:
-            typed = launch.typed(persona.agent_spec, persona.command)
+            typed = launch.typed(persona)
             typed.clear()  # a key that was refused must not outrank the new sign-in
             member.key_untried = method.key is not None
             if method.key and not persona.agent_spec.stores_key:
                 typed.update(method.key.env, **{method.key.variable: key})
                 return
-            how = plan_of(member).launch_for_account(for_login=True)
+            how = launch.plan(persona, self._engine.chat.cwd, member.config.withheld).launch_for_account(for_login=True)
             job.login = SignIn(
                 member.name,
                 persona.agent_spec,
                 how,
-                member.log,
+                self._launcher.logs[member.name],
                 lambda shown: self._show(job, **dataclasses.asdict(shown)),
             )
             await (job.login.hand_over(key) if method.key else job.login.run(method))
@@ -133,30 +133,32 @@ class Setup:
     async def close(self) -> None:
         await asyncio.gather(*map(self.cancel, self._jobs))
 
-    def _standing(self, key: str, persona: Persona) -> status.Standing:
-        if member := self._room.roster.members.get(key):
-            kind = member.failure.failure.kind if member.failure else None
+    def _status(self, key: str, persona: Persona) -> status.Status:
+        if member := self._engine.roster.members.get(key):
+            kind = member.failure.kind if member.failure else None
             if kind in ("sign_in", "not_installed"):
                 return "needs_sign_in" if kind == "sign_in" else "not_installed"
             if member.session:
                 return "ready"
         if persona.command:
             return "ready"
-        if persona.agent not in self._standings:
-            self._standings[persona.agent] = status.of(persona.agent_spec, {**os.environ, **persona.env})
-        return self._standings[persona.agent]
+        if persona.agent not in self._statuses:
+            self._statuses[persona.agent] = status.of(persona.agent_spec, {**os.environ, **persona.env})
+        return self._statuses[persona.agent]
 
     def _begin(
         self, member: Member, progress: SetupProgress, work: Callable[[Job], Awaitable[None]] | None = None
     ) -> None:
-        self._room.check_open()
-        if busy := next((other for other in self._room.roster.sharing_agent(member) if other.name in self._jobs), None):
+        self._engine.chat.check_open()
+        if busy := next(
+            (other for other in self._engine.roster.sharing_agent(member) if other.name in self._jobs), None
+        ):
             raise Refusal(f"{busy.name} is already being set up. Wait for that, or cancel it.")
         job = self._jobs[member.name] = Job(progress)
         self._problems.pop(member.name, None)
         job.task = background.spawn(self._run(member, job, work))
         job.task.add_done_callback(lambda _: self._ended(member))
-        self._room.changed()
+        self._engine.changed()
 
     async def _run(self, member: Member, job: Job, work: Callable[[Job], Awaitable[None]] | None) -> None:
         try:
@@ -164,16 +166,11 @@ class Setup:
                 await work(job)
             signed_in = job.progress.stage == "sign_in"
             job.progress, self._looked = SetupProgress(persona=member.name, stage="start"), 0.0
-            for sharer in self._room.roster.sharing_agent(member):
+            for sharer in self._engine.roster.sharing_agent(member):
                 if sharer is member or sharer.failure:
                     await self._start_again(sharer)
-            if (
-                member.failure
-                and member.failure.failure.kind == "sign_in"
-                and signed_in
-                and not _hosted_model(member)[1]
-            ):
-                raise AgentFailure(f"{member.name} is still not signed in.", detail=member.failure.failure.detail)
+            if member.failure and member.failure.kind == "sign_in" and signed_in and not _hosted_model(member)[1]:
+                raise AgentFailure(f"{member.name} is still not signed in.", detail=member.failure.detail)
         except (AgentError, Refusal) as error:
             self._problems[member.name] = str(error)
 
@@ -186,48 +183,45 @@ class Setup:
         member.failed(None)
         await member.stop_agent(patient=False)
         with contextlib.suppress(AgentFailure):  # the member keeps it, and the view shows it
-            await (await member.ready()).ask_sign_in_state()
-            member.facts_changed()
+            if account := (await member.ready()).account:
+                await account.refresh()
+            member.info_changed()
         if member.failure is None:
-            member.remember_sign_in(signed_in=True)
+            member.note_sign_in(signed_in=True)
             self._send_waiting(member)
 
     def _send_waiting(self, member: Member) -> None:
-        queue, question = self._room.queue, member.unanswered
-        if question and self._room.transcript.get(question.id):
-            held = [queue.find(item.id) for item in queue.shown if item.held and member.name in item.to]
+        queue, question = self._engine.queue, member.unanswered
+        if question and self._engine.transcript.get(question.id):
+            held = [item.id for item in queue.waiting if item.held and member.name in item.to]
             queue.ask_again(question, member.name)
             for item in held:
                 queue.release(item)
-        self._room.changed()
+        self._engine.changed()
 
     def _show(self, job: Job, **fields: object) -> None:
         job.progress = job.progress.model_copy(update=fields)
-        self._room.changed()
+        self._engine.changed()
 
     def _ended(self, member: Member) -> None:
         del self._jobs[member.name]
-        self._room.changed()
+        self._engine.changed()
 
 
 def _hosted_model(member: Member) -> tuple[str, list[OptionChoice]]:
     """The hosted model that the agent has turned to, if it has, and its other models."""
-    prefix = member.defined().agent_spec.hosted_models
+    is_hosted = member.defined().agent_spec.is_hosted
     for option in member.options:
-        if prefix and option.key == "model" and str(option.value).startswith(prefix):
-            return str(option.value), [choice for choice in option.choices if not choice.value.startswith(prefix)]
+        if option.key == "model" and is_hosted(option.value):
+            return str(option.value), [choice for choice in option.choices if not is_hosted(choice.value)]
     return "", []
 
 
 def _key_in_kernel(member: Member, method: Method) -> str:
     """Only for an agent that would not have used it by itself."""
-    if (
-        method.key
-        and (member.defined().agent_spec.stores_key or method.key.env)
-        and member.keys.get(method.key.variable)
-    ):
-        return method.key.variable
-    return ""
+    spec, key = member.defined().agent_spec, method.key
+    usable = key and key.variable in spec.key_variables and key.variable not in member.config.withheld
+    return key.variable if key and usable and (spec.stores_key or key.env) and os.environ.get(key.variable) else ""
 
 
 def _described(member: Member, method: Method) -> SignInMethod:

@@ -1,61 +1,113 @@
-"""Reads off a room what the view shows beside the messages."""
+"""Reads off a chat's parts what the view shows beside the messages."""
 
-from typing import TYPE_CHECKING
+import os
 
+from ..agents.interface import SessionInfo
+from ..agents.trust import FolderSettings
+from ..banners import Banners
+from ..conversation.messages import Failure
+from ..conversation.outgoing import Outgoing
 from ..conversation.routing import mention_pattern
+from ..engine.engine import Engine
+from ..engine.folder_trust import TrustQuestion
 from ..engine.member import Member
 from ..limits import MESSAGE_CHARS, RECORD_BYTES, UPLOAD_BYTES
-from ..wire.state import Controls, Limits, PersonaState, State
+from ..persistence.autosave import Autosave
+from ..tools.chips import Chips
+from ..tools.tool import RIGHTS
+from ..view.browsers import Browsers
+from ..wire.state import (
+    Chip,
+    Controls,
+    FolderEffect,
+    FolderFile,
+    Grant,
+    Limits,
+    PersonaState,
+    Queued,
+    State,
+    TrustRequest,
+)
+from .setup import Setup
 
-if TYPE_CHECKING:
-    from .room import Room
 
-
-def state_of(room: "Room") -> State:
-    members = room.roster.members.values()
+def state_of(
+    engine: Engine, setup: Setup, browsers: Browsers, banners: Banners, autosave: Autosave, chips: Chips
+) -> State:
+    chat, state, stores, members = engine.chat, engine.store.state, autosave.stores, engine.roster.members.values()
+    rights = [(grant, *grant.partition(":")) for grant in state.grants]
     return State(
-        title=room.title,
-        notebook=room.saving.notebook_name,
-        anchor=room.saving.output.anchor,
-        draft_key=room.saving.output.cache_name if room.remembers else None,
-        personas=[_persona(room, member) for member in members],
-        controls={m.name: Controls(options=m.options, commands=m.seat.commands) for m in members},
-        offers=room.setup.offers(),
-        setup=room.setup.progress(),
-        trust_requests=room.trust.requests,
-        active=room.roster.active,
-        mention_pattern=mention_pattern(room.roster.names),
-        people=room.views.people,
-        mention_only=room.views.mention_only,
-        busy=room.queue.busy,
-        queue=room.queue.shown,
-        spending=room.budget.spending,
-        budget=room.budget.dollars,
-        banners=room.banners.all,
-        save=room.saving.mode,
-        kernel=room.live.access,
-        grants=room.live.shown_grants(),
-        edits_cells=room.views.with_document() is not None,
-        last_error=room.live.last_error_line(),
-        closed=room.closed,
+        title=state.conversation.title,
+        notebook=stores.place.notebook_name,
+        anchor=autosave.output.anchor,
+        draft_key=None if stores.mode == "off" else stores.place.name_in_browser,
+        personas=[_persona(engine, member) for member in members],
+        controls={m.name: Controls(options=m.options, commands=list(m.config.commands)) for m in members},
+        offers=setup.offers(),
+        setup=setup.progress(),
+        trust_requests=[_trust_request(question) for question in chat.trust.questions],
+        active=state.active,
+        mention_pattern=mention_pattern(engine.roster.names),
+        people=browsers.people,
+        mention_only=browsers.mention_only,
+        busy=engine.busy,
+        queue=[_queued(item) for item in engine.queue.waiting],
+        spending=engine.budget.spending,
+        budget=state.budget,
+        banners=banners.all,
+        save=stores.mode,
+        kernel=chat.access,
+        grants=[Grant(id=grant, label=f"{name} may {RIGHTS[r]}") for grant, r, _, name in rights if r in RIGHTS],
+        edits_cells=any(browser.notebook is not None for browser in browsers.all.values()),
+        last_error=chips.error_to_offer(),
+        closed=chat.closed,
         limits=Limits(message_chars=MESSAGE_CHARS, upload_bytes=UPLOAD_BYTES, import_bytes=RECORD_BYTES),
     )
 
 
-def _persona(room: "Room", member: Member) -> PersonaState:
-    session = member.session
+def folder_files(settings: FolderSettings) -> list[FolderFile]:
+    return [
+        FolderFile(path=settings.name_of(file), effects=[FolderEffect(**vars(effect)) for effect in file.effects])
+        for file in settings.files
+    ]
+
+
+def _persona(engine: Engine, member: Member) -> PersonaState:
+    info, persona = member.session.info if member.session else SessionInfo(), member.persona
+    variables = persona.agent_spec.key_variables if persona else ()
     return PersonaState(
         name=member.name,
-        agent=member.persona.agent if member.persona else None,
+        agent=persona.agent if persona else None,
         status=member.status,
-        failure=member.failure.failure if member.failure else None,
-        running=session is not None,
-        context=room.thread(member.name).context,
-        plan=session.facts.plan if session else [],
-        account=session.facts.account if session else None,
-        quota=session.facts.quota if session else [],
-        keys=member.keys,
-        waits_for_budget=member.turn is not None and room.budget.holds_back(member.turn),
+        failure=Failure.model_validate(member.failure, from_attributes=True) if member.failure else None,
+        running=member.session is not None,
+        context=engine.store.session(member.name).context,
+        plan=info.plan,
+        account=info.account,
+        quota=info.quota,
+        keys={name: name not in member.config.withheld for name in variables if os.environ.get(name)},
+        waits_for_budget=engine.budget.holds_back(member.name),
         may_lack_variables=member.may_lack_variables,
-        takes_images=session.takes_images if session else None,
+        takes_images=info.takes_images if member.session else None,
+    )
+
+
+def _queued(item: Outgoing) -> Queued:
+    return Queued(
+        id=item.id,
+        text=item.text,
+        to=list(item.to),
+        author=item.author.name,
+        attachments=[Chip.model_validate(attachment, from_attributes=True) for attachment in item.attachments],
+        held=item.held,
+        editing=item.editor is not None,
+        problem=item.problem,
+    )
+
+
+def _trust_request(question: TrustQuestion) -> TrustRequest:
+    settings = question.settings
+    folder, files = str(settings.folder), folder_files(settings)
+    return TrustRequest(
+        id=question.id, persona=question.personas[0], folder=folder, files=files, binding=settings.binding
     )

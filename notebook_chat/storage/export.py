@@ -4,7 +4,7 @@ import json
 
 from ..errors import Refusal
 from ..limits import MB, RECORD_BYTES
-from . import html
+from . import html, markdown
 from .record import Record, parse
 
 MIME_TYPES = {
@@ -24,8 +24,6 @@ def format_for(suffix: str) -> str:
 
 
 def export(record: Record, kind: str) -> str:
-    from . import markdown
-
     title = (record.conversation.title if record.conversation else "") or "Chat"
     if kind == "json":
         return record.model_dump_json(indent=1, exclude_none=True) + "\n"

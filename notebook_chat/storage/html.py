@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from markdown_it import MarkdownIt
 
 from ..conversation import wording
 from ..conversation.messages import Message
 from .outline import Piece, pieces
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 NO_MATHS = "tex2jax_ignore mathjax_ignore"  # classes that stop a notebook's MathJax from reading prices as formulas
 
@@ -77,8 +76,6 @@ def _markdown(text: str) -> str:
 
 @cache
 def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
     def image_as_link(_renderer: Any, tokens: Any, index: int, *_: Any) -> str:
         address, label = escape(str(tokens[index].attrs["src"])), escape(tokens[index].content)
         if address.startswith("data:"):

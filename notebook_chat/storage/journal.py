@@ -7,22 +7,22 @@ import contextlib
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from pydantic import ValidationError
 
+from ..conversation.conversation import Conversation
 from ..conversation.cost import Spending
 from ..conversation.messages import Message
-from ..conversation.parts import Attachment
-from ..conversation.personas import PersonaConfig, Thread
+from ..conversation.outgoing import Outgoing
+from ..conversation.personas import PersonaConfig, SessionState
 from ..conversation.shape import Shape
 from ..errors import Refusal
 from ..folders import data_folder
-from ..wire.state import Person
-from .record import FORMAT, Conversation, Header, at_rest
+from .record import FORMAT, Header, at_rest
 
 _TABLES = f"""
 CREATE TABLE IF NOT EXISTS chat (one INTEGER PRIMARY KEY, json TEXT);
@@ -39,7 +39,6 @@ DO UPDATE SET revision = excluded.revision, json = excluded.json WHERE excluded.
     OR (excluded.revision = revision AND instr(json, '"left_out":true') AND NOT instr(excluded.json, '"left_out":true'))
 """
 
-OldResults = Literal["kept", "removed"]  # the answer to the offer to take them out of the notebook
 Row = tuple[str, float, int, str]
 
 
@@ -47,31 +46,21 @@ class JournalError(Refusal):
     pass
 
 
-class Unsent(Shape):
-    """A message that is waiting in the queue."""
-
-    text: str
-    to: list[str]
-    author: Person
-    attachments: list[Attachment] = []
-    names: list[str] | None = None
-
-
 class ChatEntry(Header):
     notebook: str
     conversation: str
     seats: list[PersonaConfig] = []
     grants: list[str] = []
-    queue: list[Unsent] = []
+    queue: list[Outgoing] = []
     budget: float | None = None
     budget_from_code: float | None = None
     notebook_holds_results: bool = True  # as far as is known
-    old_results: OldResults | None = None
+    old_results: Literal["kept", "removed"] | None = None
 
 
 class ConversationEntry(Shape):
     conversation: Conversation
-    threads: dict[str, Thread] = {}
+    threads: Mapping[str, SessionState] = {}
     spending: Spending | None = None
 
 

@@ -34,7 +34,7 @@ class Piece:
 
 def pieces(message: Message) -> Iterator[Piece]:
     if message.unprompted:
-        yield _aside("Went on by itself")
+        yield _aside(wording.SHARED["unprompted"].capitalize())
     if message.shared:
         count = message.shared.count
         yield _aside(f"Read {count} earlier message{'s' * (count != 1)}", message.shared.text)

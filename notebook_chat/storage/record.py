@@ -1,15 +1,15 @@
 """The saved form of a chat, as it travels in a notebook or an exported file. docs/saving.md describes it."""
 
 import json
-import time
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
+from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
 from ..conversation.personas import PersonaConfig
-from ..conversation.shape import Shape, new_id
+from ..conversation.shape import Shape
 from ..errors import Refusal
 
 FORMAT = 1
@@ -19,7 +19,6 @@ METADATA_PREFIX = "notebook_chat:"
 Bundle = dict[str, Any]  # a page as an output's data
 
 _TRAVELLING = ("model", "effort")
-_TITLE_CHARS = 200
 
 
 class SavedPersona(Shape):
@@ -32,20 +31,21 @@ class SavedPersona(Shape):
     from_code: dict[str, str] = {}
 
     @classmethod
-    def of(cls, seat: PersonaConfig) -> "SavedPersona":
-        model, effort = (str(seat.choices[key]) if key in seat.choices else None for key in _TRAVELLING)
-        from_code = {key: value for key, value in seat.from_code.items() if key in _TRAVELLING}
-        return cls(name=seat.name, agent=seat.agent, model=model, effort=effort, from_code=from_code)
+    def of(cls, config: PersonaConfig) -> Self:
+        model, effort = (str(config.choices[key]) if key in config.choices else None for key in _TRAVELLING)
+        from_code = {key: value for key, value in config.from_code.items() if key in _TRAVELLING}
+        return cls(name=config.name, agent=config.agent, model=model, effort=effort, from_code=from_code)
 
-    def onto(self, seat: PersonaConfig | None) -> PersonaConfig:
-        """This persona's seat, keeping from `seat` what only the journal knows."""
-        seat = seat.model_copy(deep=True) if seat else PersonaConfig(name=self.name)
-        seat.agent = self.agent
-        for key in _TRAVELLING:
-            for target, value in ((seat.choices, getattr(self, key)), (seat.from_code, self.from_code.get(key))):
-                target.pop(key, None)
-                target.update({key: value} if value else {})
-        return seat
+    def onto(self, config: PersonaConfig | None) -> PersonaConfig:
+        """This persona, keeping from `config` what only the journal knows."""
+
+        def joined[V](own: Mapping[str, V], saved: Mapping[str, V | None]) -> dict[str, V]:
+            kept = {key: value for key, value in own.items() if key not in _TRAVELLING}
+            return kept | {key: value for key in _TRAVELLING if (value := saved.get(key))}
+
+        config = config or PersonaConfig(name=self.name)
+        choices = joined(config.choices, {"model": self.model, "effort": self.effort})
+        return config.but(agent=self.agent, choices=choices, from_code=joined(config.from_code, self.from_code))
 
 
 class Config(Shape):
@@ -54,23 +54,6 @@ class Config(Shape):
     active: str | None = None
     arguments: list[str] | None = None  # the personas that Chat(…) named when it last ran
     kept_out: bool = False  # the person chose to keep the transcript out of the notebook
-
-
-class Conversation(Shape):
-    id: str = Field(default_factory=new_id, max_length=64)
-    title: str = ""
-    titled_by_person: bool = False
-    changed: float = Field(default_factory=time.time)
-
-    def suggest_title(self, title: str) -> None:
-        if not self.titled_by_person:
-            self.title, self.changed = " ".join(title.split())[:_TITLE_CHARS], time.time()
-
-    def rename(self, title: str) -> None:
-        """An empty title hands the naming back to the agents."""
-        self.titled_by_person = False
-        self.suggest_title(title)
-        self.titled_by_person = bool(self.title)
 
 
 class Header(Shape):

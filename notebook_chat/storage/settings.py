@@ -5,7 +5,11 @@ import tempfile
 import tomllib
 from collections.abc import Callable, Iterable, MutableMapping
 from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
 from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from ..agents.catalog import CATALOG
 from ..agents.persona import CHOICE_KEYS, Persona
@@ -51,9 +55,6 @@ def read_defaults() -> Defaults:
 
 def edit_defaults(edit: Callable[[MutableMapping[str, Any]], None]) -> None:
     """Change the file in one step, keeping its comments and layout."""
-    import tomlkit
-    from tomlkit.exceptions import TOMLKitError
-
     try:
         document = tomlkit.parse(_read())
     except TOMLKitError as error:
@@ -109,8 +110,6 @@ def _read_persona(defaults: Defaults, name: str, settings: object) -> None:
 def _unknown(where: str, key: str, known: Iterable[str]) -> str:
     if key == "default_persona":
         return f"{where} is in the wrong place. Move it to the top of the file, above every [table]."
-    from difflib import get_close_matches
-
     close = get_close_matches(key.casefold(), known, n=2)
     mend = f"Did you mean {' or '.join(close)}?" if close else f"Use {', '.join(known)}."
     return f"{where} is not a setting. {mend}"

@@ -6,7 +6,9 @@ import os
 from collections.abc import Awaitable, Callable
 
 from ..banners import Banners
+from ..conversation.messages import Message
 from ..conversation.parts import ToolCall
+from ..conversation.transcript import Transcript
 from ..engine.turn import Turn
 from ..hosts import background, host
 from ..hosts.execution import Execution
@@ -17,6 +19,7 @@ from ..limits import CANCEL_SECONDS
 class CodeRuns:
     def __init__(self, banners: Banners, close_chat: Callable[[], Awaitable[None]]) -> None:
         self._banners, self._close_chat = banners, close_chat
+        self._own: set[asyncio.Task[None]] = set()  # code that a person is running from the chat
 
     async def run(
         self, card: ToolCall, code: str, changed: Callable[[], None], turn: Turn | None, check: Callable[[], None]
@@ -41,6 +44,31 @@ class CodeRuns:
             raise
         show(run)
         return run
+
+    def run_for_person(self, name: str, code: str, transcript: Transcript) -> None:
+        """Where no cell can be inserted, the output goes in the transcript."""
+        card = ToolCall(title=f"{name} ran Python", kind="execute", input=code, language="python", status="in_progress")
+        message = transcript.add(Message(role="system", parts=[card]))
+
+        async def stop() -> None:
+            self.stop_own()
+
+        async def run() -> None:
+            self._banners.set(card.id, "Running your code.", "info", {"Stop": stop})
+            try:
+                run = await self.run(card, code, lambda: transcript.put(message, card), None, lambda: None)
+                card.status = "failed" if run.failed else "completed"
+            finally:
+                message.settle()
+                transcript.put(message, card)
+                self._banners.set(card.id, None)
+
+        self._own.add(task := background.spawn(run()))
+        task.add_done_callback(self._own.discard)
+
+    def stop_own(self) -> None:
+        for task in self._own:
+            task.cancel()
 
     async def _see_out(self, execution: Execution, key: str, whose: str) -> None:
         ending = background.spawn(running.ended(execution))

@@ -2,31 +2,34 @@
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..conversation.messages import Message
-from ..conversation.parts import Notice, ToolCall
-
-if TYPE_CHECKING:
-    from ..room.room import Room
+from ..conversation.parts import BEYOND_SCHEMA, Notice, ToolCall
+from ..conversation.reply import Reply
+from ..conversation.transcript import Watcher
+from ..engine.context import Context
+from ..engine.turns import Turns
+from ..storage.place import Place
 
 _RISK = "The editor does not see changes to the file, so saving or reloading loses either those or your own."
 
 
-class NotebookGuard:
+class NotebookGuard(Watcher):
     """Watches the transcript, since an agent may not ask first."""
 
-    def __init__(self, room: "Room") -> None:
-        self._room = room
+    def __init__(self, chat: Context, turns: Turns, place: Place) -> None:
+        self._chat, self._turns, self._place = chat, turns, place
+        chat.transcript.watchers.append(self)
         self._warned: set[tuple[str, str]] = set()  # message and call
         self._stamps: dict[tuple[str, str], int | None] = {}  # the file's time when a command that names it began
 
-    def screen(self, message: Message, call: ToolCall) -> str | None:
+    def screen(self, reply: Reply, call: ToolCall) -> str | None:
         """Why a permission request must be refused, if it must."""
         if (path := self._path) is None or not self._edits(call, path):
             return None
+        message = reply.message
         title = f"{message.author} wants to edit {path.name} on disk"
-        if not self._room.live.beyond_schema:  # it has no other way, so the person decides
+        if self._chat.access not in BEYOND_SCHEMA:  # it has no other way, so the person decides
             self._warn(message, call, title, _RISK)
             return None
         self._warn(message, call, title, f"That was refused. {_RISK} Ask it to use its cell tools.")
@@ -46,14 +49,9 @@ class NotebookGuard:
             detail = f"{_RISK} Copy anything unsaved, then reload the notebook from disk; or save to discard its edit."
             self._warn(message, call, f"{message.author} changed {path.name} on disk", detail)
 
-    def added(self, message: Message) -> None: ...
-    def revised(self, message: Message) -> None: ...
-    def appended(self, message: Message, index: int, text: str) -> None: ...
-    def replaced(self) -> None: ...
-
     @property
     def _path(self) -> Path | None:
-        return self._room.saving.place.notebook.path
+        return self._place.notebook.path
 
     def _edits(self, call: ToolCall, path: Path) -> bool:
         if '"notebook_path"' in call.input and not call.paths and call.kind != "read":  # Claude's NotebookEdit
@@ -61,12 +59,12 @@ class NotebookGuard:
         if call.kind not in ("edit", "delete", "move") and not any(part.type == "diff" for part in call.output):
             return False
         named = [name for name in call.paths if name.endswith(".ipynb") and "\0" not in name]
-        return any(Path(self._room.cwd, name).resolve() == path.resolve() for name in named)
+        return any(Path(self._chat.cwd, name).resolve() == path.resolve() for name in named)
 
     def _warn(self, message: Message, call: ToolCall, title: str, detail: str) -> None:
         if (message.id, call.id) not in self._warned:
             self._warned.add((message.id, call.id))
-            for turn in self._room.turns:
+            for turn in self._turns.running:
                 if turn.message is message:
                     notice = Notice(level="warning", title=title, detail=detail)
                     asyncio.get_running_loop().call_soon(turn.reply.put, notice)

@@ -1,76 +1,154 @@
-"""One chat's MCP endpoint. It listens at once, and loads the SDK only when an agent is about to need it."""
+"""One chat's MCP endpoint: HTTP on loopback, with a token for each agent process."""
 
 import asyncio
+import contextlib
+import logging
+import re
 import secrets
 import socket
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
 
-from ..agents.acp.own_tools import SERVER_NAME
-from ..agents.interface import McpServer
+from pydantic import ValidationError
+
+from .. import heavy
+from ..agents.mcp_server import OWN_SERVER, McpServer
+from ..conversation.texts import encodable
 from ..hosts import background
+from .tool import Result, Tool
 
-if TYPE_CHECKING:
-    from ..kernel.tools import Result, Tool
-
-MCP_MODULE = f"{__package__}.mcp_app"
-
-Call = Callable[[str, "Tool"], Awaitable["Result"]]  # by whom, and what
+_PROGRESS_SECONDS = 10
+_KEEP_ALIVE_SECONDS = 24 * 3600  # a client may reuse a connection just as we close it, so it closes first
 
 
 class ToolServer:
-    def __init__(self, call: Call) -> None:
-        self.call = call
-        self._tokens: dict[str, str] = {}  # by caller
+    def __init__(self, tools: Mapping[str, type[Tool]], call: Callable[[str, Tool], Awaitable[Result]]) -> None:
+        self._tools, self._call = tools, call
+        self._tokens: dict[str, str] = {}  # by persona
         self._listener = socket.create_server(("127.0.0.1", 0))
-        self._listener.setblocking(False)
-        self._loading: asyncio.Task[None] | None = None
-        self._serving: asyncio.Task[None] | None = None
-        self._closed = False
-        self._arrival = background.spawn(self._accept())
-        self._arrival.add_done_callback(lambda _: self.load())
+        self._closing = asyncio.Event()
+        self._loading = background.spawn(heavy.load("mcp"))
+        self._serving = background.spawn(self._serve())
 
-    def entry_for(self, caller: str) -> McpServer:
-        """A new token each time, which ends the one that the caller's last process held."""
-        token = self._tokens[caller] = secrets.token_urlsafe(32)
-        url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/mcp"
-        return McpServer(SERVER_NAME, url, {"Authorization": f"Bearer {token}"}, loading=self._loading)
-
-    def identify(self, authorization: str) -> str | None:
-        for caller, token in self._tokens.items():
-            if secrets.compare_digest(authorization.encode(), f"Bearer {token}".encode()):
-                return caller
-        return None
-
-    def load(self) -> None:
-        """Get ready to answer. The SDK takes half a second to import, so that happens off the loop."""
-        if self._loading is None and not self._closed:
-            self._loading = background.spawn(background.load(MCP_MODULE))
-            self._serving = background.spawn(self._serve(self._loading))
+    def entry_for(self, persona: str) -> McpServer:
+        """A new token each time, which ends the one that the persona's last process held."""
+        token = self._tokens[persona] = secrets.token_urlsafe(32)
+        url, headers = f"http://127.0.0.1:{self._listener.getsockname()[1]}/mcp", {"Authorization": f"Bearer {token}"}
+        arguments = {name: list(tool.model_fields) for name, tool in self._tools.items()}
+        return McpServer(OWN_SERVER, url, headers, own_tools=arguments, ready=self._loading)
 
     async def close(self) -> None:
-        self._closed = True
-        tasks = [task for task in (self._arrival, self._serving) if task]
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
-        self._listener.close()
-        if not self._arrival.cancelled() and not self._arrival.exception():
-            self._arrival.result().close()
+        self._closing.set()
+        await self._serving
 
-    async def _accept(self) -> socket.socket:
-        connection, _ = await asyncio.get_running_loop().sock_accept(self._listener)
-        return connection
+    async def _serve(self) -> None:
+        with self._listener:  # if this fails, agents then fail at once, and do not wait
+            try:
+                await self._loading
+                await self._run()
+            except Exception:
+                background.log.exception("The kernel tools could not be served")
 
-    async def _serve(self, loading: asyncio.Task[None]) -> None:
+    async def _run(self) -> None:
+        async def app(scope: Any, receive: Any, send: Any) -> None:
+            if self._identify(dict(scope["headers"]).get(b"authorization", b"")) is None:
+                await _refuse(send, 401, "This needs the bearer token that the chat gave.")
+            elif scope["method"] == "GET":  # we have nothing to say between calls
+                await _refuse(send, 405, "")
+            else:
+                await sessions.handle_request(scope, receive, send)
+
+        sdk, hosts = heavy.mcp.server, {"allowed_hosts": ["127.0.0.1:*"], "allowed_origins": ["http://127.0.0.1:*"]}
+        # Sessions and streams, so that a call can report progress while it waits for a person, and be cancelled.
+        sessions = sdk.streamable_http_manager.StreamableHTTPSessionManager(
+            sdk.lowlevel.Server(OWN_SERVER, on_list_tools=self._list_tools, on_call_tool=self._call_tool),
+            session_idle_timeout=None,
+            security_settings=sdk.transport_security.TransportSecuritySettings.model_validate(hosts),
+        )
+        http = heavy.uvicorn.Server(
+            heavy.uvicorn.Config(
+                app, ws="none", lifespan="off", log_config=None, timeout_keep_alive=_KEEP_ALIVE_SECONDS
+            )
+        )
+        _keep_out_of_logs()
+        async with sessions.run():
+            serving = background.spawn(http.serve([self._listener]))
+            await self._closing.wait()
+            http.should_exit = http.force_exit = True
+        await serving
+
+    def _identify(self, authorization: bytes) -> str | None:
+        matches = (
+            p for p, token in self._tokens.items() if secrets.compare_digest(authorization, b"Bearer " + token.encode())
+        )
+        return next(matches, None)
+
+    async def _list_tools(self, _context: Any, _params: Any) -> "heavy.mcp.types.ListToolsResult":
+        return heavy.mcp.types.ListToolsResult(tools=[_listed(tool) for tool in self._tools.values()])
+
+    async def _call_tool(self, context: Any, params: Any) -> "heavy.mcp.types.CallToolResult":
+        persona = self._identify(context.request.headers.get("authorization", "").encode()) or ""
+        progress, types = asyncio.create_task(_show_progress(context.session)), heavy.mcp.types
         try:
-            await loading
-            from .mcp_app import serving
+            result = await self._result(persona, params.name, params.arguments or {})
+        finally:
+            progress.cancel()
+        content: list[Any] = [types.TextContent(text=_never_json(encodable(result.text)))]
+        content += [types.ImageContent(data=image.data, mime_type=image.mime) for image in result.images]
+        return heavy.mcp.types.CallToolResult(content=content, is_error=result.failed)
 
-            async with serving(self) as take:
-                await take(await self._arrival)
-                while True:
-                    await take(await self._accept())
-        except Exception:
-            background.log.exception("The kernel tools could not be served")
-            background.spawn(self.close())  # so that agents fail at once, and do not wait
+    async def _result(self, persona: str, name: str, arguments: dict[str, Any]) -> Result:
+        if name not in self._tools:
+            return Result(f"There is no tool {name!r}. Use one of {', '.join(self._tools)}.", failed=True)
+        try:
+            tool = self._tools[name].model_validate(
+                {key: value for key, value in arguments.items() if value is not None}
+            )
+        except ValidationError as error:
+            problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+            return Result(f"Wrong arguments for {name}. {problems}.", failed=True)
+        return await self._call(persona, tool)
+
+
+async def _refuse(send: Any, status: int, text: str) -> None:
+    await send({"type": "http.response.start", "status": status, "headers": [(b"allow", b"POST, DELETE")]})
+    await send({"type": "http.response.body", "body": text.encode()})
+
+
+def _never_json(text: str) -> str:
+    """Gemini reads a result that is valid JSON as structured content, and fails unless it is an object."""
+    return f"Output:\n{text}" if re.match(r'\s*([-\d\["]|true|false|null)', text) else text
+
+
+def _listed(tool: type[Tool]) -> "heavy.mcp.types.Tool":
+    schema = tool.model_json_schema()
+    properties = {
+        name: {key: value for key, value in field.items() if key not in ("title", "default")}
+        for name, field in schema["properties"].items()
+    }
+    return heavy.mcp.types.Tool(
+        name=tool.called,
+        description=" ".join((tool.__doc__ or "").split()),
+        input_schema={"type": "object", "properties": properties, "required": schema.get("required", [])},
+    )
+
+
+async def _show_progress(session: Any) -> None:
+    """Clients give up on a silent call, and a person may take minutes to approve one."""
+    waited = 0
+    with contextlib.suppress(Exception):  # the client has gone
+        while True:
+            await asyncio.sleep(_PROGRESS_SECONDS)
+            waited += _PROGRESS_SECONDS
+            await session.report_progress(waited)
+
+
+def _keep_out_of_logs() -> None:
+    """A user's root handler would print our every request into a cell. Their own use of these libraries still logs."""
+    for name in ["uvicorn.access", "uvicorn.error", *logging.root.manager.loggerDict]:
+        if name.partition(".")[0] in ("mcp", "uvicorn", "sse_starlette"):
+            logging.getLogger(name).addFilter(_is_not_ours)
+
+
+def _is_not_ours(_record: logging.LogRecord) -> bool:
+    return not background.is_current()

@@ -1,26 +1,48 @@
-"""One call of a kernel tool: its card in the persona's reply, and the approval that it needs."""
+"""What a kernel tool is, and one use of it: its card in the persona's reply, and the approval that it needs."""
 
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, Self
 
-from ..conversation.parts import Choice, ToolCall
+from pydantic import ConfigDict
+
+from ..conversation import wording
+from ..conversation.parts import BEYOND_SCHEMA, Approval, Choice, Image, Text, ToolCall
+from ..conversation.shape import Shape
 from ..engine.turn import Turn
 from ..errors import Refusal
 from ..kernel import limits, outputs, running
-from ..kernel.tools import Result
-
-if TYPE_CHECKING:
-    from .kernel_tools import Live
+from .code_runs import CodeRuns
+from .open_notebook import OpenNotebook
 
 Right = Literal["values", "run", "cells"]
+
+RIGHTS = {"values": "see values", "run": "run code", "cells": "change cells"}
 
 
 class Rejected(Refusal):
     """The approval on the card already says why."""
 
 
-class Call:
-    def __init__(self, live: "Live", turn: Turn) -> None:
-        self._live, self.turn = live, turn
+@dataclass
+class Result:
+    """What the agent gets back."""
+
+    text: str
+    images: list[Image] = field(default_factory=list)
+    failed: bool = False
+
+    @classmethod
+    def of(cls, run: running.Run, preface: str = "") -> Self:
+        parts = outputs.as_parts(run.outputs)
+        text = outputs.as_text(parts, limits.RESULT_CHARS) or "It ran, with no output."
+        return cls(f"{preface}\n{text}".strip("\n"), outputs.images(parts), run.failed)
+
+
+class ToolUse:
+    def __init__(self, turn: Turn, notebook: OpenNotebook, runs: CodeRuns) -> None:
+        self.turn, self.notebook, self._runs = turn, notebook, runs
+        self.persona, self._chat = turn.member.name, turn.member.chat
         self.card = ToolCall(title="Kernel tool", status="in_progress")
         self._beyond_schema = False
         self._unasked: set[str] = set()  # the grants that stand in for a card, unless the level does
@@ -30,50 +52,59 @@ class Call:
             setattr(self.card, name, value)
         self.turn.reply.put(self.card)
 
+    def tell(self, text: str, images: Sequence[Image] = ()) -> Result:
+        """The card holds exactly what the agent is told."""
+        self.card.output = [Text(text=text), *images]
+        return Result(text, list(images))
+
     async def run(self, code: str) -> running.Run:
-        return await self._live.runs.run(self.card, code, self.show, self.turn, self.check_access)
+        return await self._runs.run(self.card, code, self.show, self.turn, self.check_access)
 
     def check_still_allowed(self) -> None:
         """The level may have been lowered while the call waited or ran."""
         if self._beyond_schema:
             self.check_access()
-        elif self._live.access == "off":
+        elif self._chat.access == "off":
             raise Refusal('This chat has kernel="off".')
 
     def check_access(self) -> None:
-        self._beyond_schema = True
-        if not self._live.beyond_schema:
+        self._beyond_schema, access = True, self._chat.access
+        if access not in BEYOND_SCHEMA:
             raise Refusal(
-                f'This chat has kernel="{self._live.access}", which allows only names, types, shapes and columns. '
+                f'This chat has kernel="{access}", which allows only names, types, shapes and columns. '
                 "Offer code in your reply for the user to run."
             )
-        if self._live.access == "ask" and not self._unasked <= set(self._live.grants):
+        if access == "ask" and not self._unasked <= set(self._chat.store.state.grants):
             raise Refusal("This has come to need the user's approval while it waited. Call the tool again to ask.")
 
     async def permit(self, question: str, yes: str, *rights: Right) -> None:
         """Returns only if the call may go ahead."""
         self.check_access()
-        live, persona = self._live, self.turn.member.name
-        grants = [f"{right}:{persona}" for right in rights]
-        if live.access == "ask" and not set(grants) <= set(live.grants):
+        store, grants = self._chat.store, [f"{right}:{self.persona}" for right in rights]
+        if self._chat.access == "ask" and not set(grants) <= set(store.state.grants):
             choices = [
                 Choice(id="once", label=yes, kind="allow_once"),
-                Choice(id="always", label="Always in this chat", kind="allow_always"),
+                Choice(id="always", label=wording.SHARED["always"], kind="allow_always"),
                 Choice(id="reject", label="Reject", kind="reject_once"),
             ]
             self.card.status = "pending"
-            choice = await self.turn.requests.permit(self.card, question, choices)
+            approval = Approval(question=question, choices=choices, names_action=True)
+            choice = await self.turn.approvals.permit(self.card, approval)
             if choice is None or choice.kind == "reject_once":
                 raise Rejected("The user did not allow this. Do not get at it another way; ask what they would like.")
             self.check_access()
             if choice.kind == "allow_always":
-                live.grant(grants)
+                store.update(grants=list(dict.fromkeys([*store.state.grants, *grants])))
         else:
             self._unasked = set(grants)
         self.show(status="in_progress")
 
 
-def result_of(run: running.Run, preface: str = "") -> Result:
-    parts = outputs.as_parts(run.outputs)
-    text = outputs.as_text(parts, limits.RESULT_CHARS) or "It ran, with no output."
-    return Result(f"{preface}\n{text}".strip("\n"), outputs.images(parts), run.failed)
+class Tool(Shape):
+    """Its fields are the arguments. The model reads its docstring and their descriptions."""
+
+    model_config = ConfigDict(extra="forbid")
+    called: ClassVar[str]
+
+    async def carry_out(self, use: ToolUse) -> Result:
+        raise NotImplementedError

@@ -1,32 +1,28 @@
-"""Takes commands from views and carries each out once, however often it is sent."""
+"""Takes commands from browsers and carries each out once, however often it is sent."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import ValidationError
 
 from ..conversation.shape import Shape
 from ..errors import AgentError, Refusal
 from ..hosts import background
-from ..room.view_state import state_of
-from ..wire.envelope import Command, Envelope, Outcome, Snapshot, Working
-from ..wire.viewing import Hello
+from ..wire.browser import Browser
+from ..wire.envelope import Command, Envelope, Outcome, Working
+from .browsers import Browsers
 
-if TYPE_CHECKING:
-    from ..room.room import Room
-    from .browsers import View
-
-type Handler[C] = Callable[[Room, View, C], Awaitable[Shape | None]]
+type Handler[On, C] = Callable[[On, Browser, C], Awaitable[Shape | None]]
 
 _ACKNOWLEDGE_SECONDS = 0.3
 _KEPT_OUTCOMES, _KEPT_IDS = 16, 4096
 
-HANDLERS: dict[str, tuple[type[Command], Handler[Any]]] = {}
+HANDLERS: dict[str, tuple[type[Command], Handler[Any, Any]]] = {}
 
 
-def handles[C: Command](command: type[C]) -> Callable[[Handler[C]], Handler[C]]:
-    def register(handler: Handler[C]) -> Handler[C]:
+def handles[On, C: Command](command: type[C]) -> Callable[[Handler[On, C]], Handler[On, C]]:
+    def register(handler: Handler[On, C]) -> Handler[On, C]:
         HANDLERS[command.model_fields["type"].default] = command, handler
         return handler
 
@@ -34,17 +30,14 @@ def handles[C: Command](command: type[C]) -> Callable[[Handler[C]], Handler[C]]:
 
 
 class Commands:
-    def __init__(self, room: "Room") -> None:
-        self._room = room
+    def __init__(
+        self, target: object, browsers: Browsers, send: Callable[[Shape], None], ready: Callable[[], Awaitable[None]]
+    ) -> None:
+        """Each handler is given `target`. All but the early commands wait until `ready` returns."""
+        self._target, self._browsers, self._send, self._ready = target, browsers, send, ready
         self._seen: dict[tuple[str, int], None] = {}
         self._outcomes: dict[tuple[str, int], Outcome] = {}
         self._running: set[tuple[str, int]] = set()
-
-    def prepare(self) -> None:
-        """Pydantic builds each shape on first use. Those of a first snapshot are built while the view loads."""
-        for shape in (Envelope, Hello, Outcome):
-            shape.model_rebuild()
-        Snapshot(seq=0, state=state_of(self._room), messages=[], older=0)
 
     def receive(self, content: Any) -> None:
         try:
@@ -56,27 +49,27 @@ class Commands:
             self._acknowledge(envelope)
         elif key in self._seen:
             late = Outcome(view=envelope.view, id=envelope.id, error="That was done, but its answer was lost.")
-            self._room.publisher.send(self._outcomes.get(key, late))
+            self._send(self._outcomes.get(key, late))
         else:
             _keep(self._seen, key, None, _KEPT_IDS)
             self._running.add(key)
             background.spawn(self._run(envelope))
 
     def _acknowledge(self, envelope: Envelope) -> None:
-        self._room.publisher.send(Working(view=envelope.view, id=envelope.id))
+        self._send(Working(view=envelope.view, id=envelope.id))
 
     async def _run(self, envelope: Envelope) -> None:
-        room, outcome = self._room, Outcome(view=envelope.view, id=envelope.id)
+        outcome = Outcome(view=envelope.view, id=envelope.id)
         timer = asyncio.get_running_loop().call_later(_ACKNOWLEDGE_SECONDS, self._acknowledge, envelope)
         try:
             kind = str(envelope.command.get("type"))
             if kind not in HANDLERS:
                 raise Refusal(f"The kernel does not know the command {kind!r}. Run the cell again.")
             shape, handler = HANDLERS[kind]
-            command, view = shape.model_validate(envelope.command), room.views.heard_from(envelope)
+            command, browser = shape.model_validate(envelope.command), self._browsers.heard_from(envelope)
             if not command.early:
-                await room.saving.restored()
-            outcome.result = await handler(room, view, command)
+                await self._ready()
+            outcome.result = await handler(self._target, browser, command)
         except ValidationError as error:
             first = error.errors()[0]
             outcome.error = f"The command is malformed: {'.'.join(map(str, first['loc']))}: {first['msg']}."
@@ -88,7 +81,7 @@ class Commands:
         timer.cancel()
         self._running.discard((envelope.view, envelope.id))
         _keep(self._outcomes, (envelope.view, envelope.id), outcome, _KEPT_OUTCOMES)
-        room.publisher.send(outcome)
+        self._send(outcome)
 
 
 def _keep(latest: dict[Any, Any], key: object, value: object, limit: int) -> None:

@@ -3,19 +3,17 @@
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
 from ..conversation.messages import Message
 from ..conversation.shape import Shape
+from ..conversation.transcript import Transcript, Watcher
+from ..hosts.channel import Channel
 from ..limits import FLUSH_SECONDS, PAGE_MESSAGES
-from ..room.view_state import state_of
 from ..wire.envelope import Add, Append, Batch, Change, PutPart, Reset, Revise, SetState, Snapshot
 from ..wire.state import State
-
-if TYPE_CHECKING:
-    from ..room.room import Room
 
 _MARK_SECONDS = 1.0
 _FIRST_WORDS_SECONDS = 0.01
@@ -47,11 +45,17 @@ class _Unsent:
         return [*changes, Revise(heading=message)] if self.revised else changes
 
 
-class Publisher:
-    """Watches the transcript. Changes are noted as they happen and read when a batch goes, so they merge."""
+class Publisher(Watcher):
+    """Changes are noted as they happen and read when a batch goes, so they merge."""
 
-    def __init__(self, room: "Room") -> None:
-        self._room = room
+    def __init__(
+        self, transcript: Transcript, state: Callable[[], State], traits: Callable[[], dict[str, Any]]
+    ) -> None:
+        self._transcript, self._read_state, self._read_traits = transcript, state, traits
+        transcript.watchers.append(self)
+        self.channel: Channel | None = None
+        self.set_traits: Callable[[dict[str, Any]], set[str]] = lambda values: set()
+        self._unsettled = False
         self.seq = 0
         self._unsent: dict[str, _Unsent] = {}
         self._reset = self._state_changed = False
@@ -78,21 +82,22 @@ class Publisher:
     def appended(self, message: Message, index: int, text: str) -> None:
         self._note(message).text[index].append(text)
 
-    def replaced(self) -> None:
-        self._reset = True
+    def replaced(self, *, only_older: bool) -> None:
+        self._reset |= not only_older
         self._schedule()
 
-    @contextlib.contextmanager
-    def unchanged_view(self) -> Iterator[None]:
-        """For loading older messages, which changes nothing that the views have."""
-        reset = self._reset
-        yield
-        self._reset = reset
+    def changed(self) -> None:
+        """Something beside the messages has."""
+        if not self._unsettled:
+            self._unsettled = True
+            asyncio.get_running_loop().call_soon(self.settle)
 
-    def state_changed(self, traits: set[str]) -> None:
-        self._state_changed = True
-        self._traits |= traits
-        self._schedule()
+    def settle(self) -> None:
+        """Pass on what has changed: to the traits now, and to the browsers soon."""
+        if self._unsettled:
+            self._unsettled, self._state_changed = False, True
+            self._traits |= self.set_traits(self._read_traits())
+            self._schedule()
 
     async def first_words(self, question: str) -> None:
         """Hold the question's batch a moment: the agent hears first, and a quick answer is drawn in the same frame."""
@@ -109,14 +114,14 @@ class Publisher:
 
     def send(self, event: Shape) -> None:
         """Whatever is unsent goes first, so that an answer never overtakes what it caused."""
-        self._room.settle()
+        self.settle()
         self.flush()
         self._emit(event)
 
     def snapshot(self) -> Snapshot:
-        self._room.settle()
+        self.settle()
         self.flush()
-        self._state = state_of(self._room)
+        self._state = self._read_state()
         messages, older = self._newest_page()
         # Copied, because an answer is kept for sending again while the messages go on changing.
         copies = [message.model_copy(deep=True) if message.streaming else message for message in messages]
@@ -136,8 +141,8 @@ class Publisher:
             if self._mark:
                 self._mark.cancel()
             self._mark = loop.call_later(_MARK_SECONDS, self._emit_batch, [])
-        if self._traits and self._room.channel:
-            self._room.channel.sync(self._traits)
+        if self._traits and self.channel:
+            self.channel.sync(self._traits)
         self._unsent, self._traits, self._reset, self._state_changed = {}, set(), False, False
 
     def _changes(self, sent: State) -> list[Change]:
@@ -148,15 +153,15 @@ class Publisher:
         else:
             changes = [change for unsent in self._unsent.values() for change in unsent.changes()]
         if self._state_changed:
-            self._state = state = state_of(self._room)
+            self._state = state = self._read_state()
             if names := {name for name, value in state if value != getattr(sent, name)}:
                 changes.append(SetState(fields=state.model_dump(mode="json", include=names)))
         return changes
 
     def _newest_page(self) -> tuple[list[Message], int]:
-        messages = self._room.transcript.messages
+        messages = self._transcript.messages
         page = messages[-PAGE_MESSAGES:]
-        return page, len(messages) - len(page) + self._room.saving.unloaded
+        return page, len(messages) - len(page) + self._transcript.unread
 
     def _note(self, message: Message) -> _Unsent:
         self._schedule()
@@ -171,5 +176,5 @@ class Publisher:
         self._emit(Batch(seq=self.seq, changes=changes))
 
     def _emit(self, event: Shape) -> None:
-        if self._room.channel:
-            self._room.channel.send(event.model_dump(mode="json"))
+        if self.channel:
+            self.channel.send(event.model_dump(mode="json"))

@@ -4,13 +4,13 @@ from typing import Literal
 
 from ..conversation.shape import Shape
 from .envelope import Command
-from .state import FolderFile, TrustAnswer
+from .state import FolderFile
 
 
 class AnswerTrust(Command):
     type: Literal["answer_trust"] = "answer_trust"
     request: str
-    answer: TrustAnswer
+    answer: Literal["trust", "without", "cancel"]
 
 
 class Folder(Shape):

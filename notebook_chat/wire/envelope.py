@@ -7,6 +7,7 @@ from pydantic import Field
 from ..conversation.messages import Heading, Message
 from ..conversation.parts import Part
 from ..conversation.shape import Shape
+from .calls import AnyCall
 from .state import State
 
 
@@ -105,8 +106,7 @@ class Call(Shape):
     type: Literal["call"] = "call"
     view: str
     call: str  # not `id`: ipykernel remembers every textual id until it sees the answer, which the tap takes
-    action: str
-    payload: Any
+    request: AnyCall = Field(discriminator="type")
 
 
 class RollCall(Shape):

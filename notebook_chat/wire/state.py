@@ -4,18 +4,11 @@ from typing import Literal
 
 from ..conversation.controls import ContextUse, Option, PlanStep, Quota, SlashCommand
 from ..conversation.cost import Spending
-from ..conversation.messages import Failure
+from ..conversation.messages import Failure, Person
 from ..conversation.parts import Access, Level
 from ..conversation.shape import Shape
 
-KernelAccess = Access
-TrustAnswer = Literal["trust", "without", "cancel"]
 SaveMode = Literal["notebook", "local", "off"]
-
-
-class Person(Shape):
-    id: str
-    name: str = ""
 
 
 class PersonaState(Shape):
@@ -102,8 +95,8 @@ class Queued(Shape):
 
 
 class BannerAction(Shape):
-    id: str
     label: str
+    opens: Literal["budget"] | None = None  # a dialog, in place of being sent back
 
 
 class Banner(Shape):
@@ -150,7 +143,7 @@ class State(Shape):
     budget: float | None
     banners: list[Banner]
     save: SaveMode
-    kernel: KernelAccess
+    kernel: Access
     grants: list[Grant]
     edits_cells: bool
     last_error: str | None  # "KeyError: 'amount'", from the cell that last failed; offered as "Fix this error"

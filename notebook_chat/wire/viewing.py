@@ -75,7 +75,7 @@ class Search(Command):
 class CloseBanner(Command):
     type: Literal["close_banner"] = "close_banner"
     banner: str
-    action: str | None = None
+    action: int | None = None  # its position
 
 
 class Source(Shape):

@@ -19,7 +19,7 @@ def signed_in(home):
 
 def environment(name, **env):
     program(Path.home() / "bin" / CATALOG[name].command[0], SHELL_AGENT)
-    return launch.plan(CATALOG[name], (), env, os.getcwd()).launch(trusted=True).env
+    return launch.plan(Persona("Any", agent=name, env=env), os.getcwd()).launch(trusted=True).env
 
 
 def test_an_agent_under_nvm_is_found_and_run_by_the_node_beside_it(home, make_chat):

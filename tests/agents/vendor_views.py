@@ -3,7 +3,7 @@
 import json
 import os
 
-from notebook_chat.agents import trust, vendors
+from notebook_chat.agents import trust
 from notebook_chat.agents.catalog import CATALOG
 from notebook_chat.agents.process import environment
 from notebook_chat.agents.vendors.base import Start
@@ -29,7 +29,7 @@ def shown(name, cwd, **env):
 
 def prepared(name, cwd, *, trusted, **env):
     start = Start(cwd, dict(os.environ) | env, [], trusted, frozenset(), for_login=False)
-    vendors.of(CATALOG[name]).prepare(start)
+    CATALOG[name].prepare(start)
     return start
 
 

@@ -1,17 +1,15 @@
 """Looks at a chat, and sends it commands, as its view would."""
 
+from notebook_chat.conversation.messages import Person
 from notebook_chat.hosts import background
-from notebook_chat.room import handlers  # noqa: F401 (importing them registers them)
-from notebook_chat.room.view_state import state_of
-from notebook_chat.view.browsers import View
 from notebook_chat.view.commands import HANDLERS
-from notebook_chat.wire.state import Person
+from notebook_chat.wire.browser import Browser
 from tests.support.scripted import until
 
 
 def state(chat):
     async def read():
-        return state_of(chat._room)
+        return chat._room._view_state()
 
     return background.submit(read()).result()
 
@@ -27,8 +25,8 @@ def offer(chat, name):
 
 def command(chat, kind, **fields):
     shape, handler = HANDLERS[kind]
-    view = View("test", Person(id="test", name="Tester"))
-    return background.submit(handler(chat._room, view, shape(**fields))).result()
+    browser = Browser("test", Person(id="test", name="Tester"), print, {})
+    return background.submit(handler(chat._room, browser, shape(**fields))).result()
 
 
 def progress(chat, condition):
@@ -41,4 +39,5 @@ def settle(chat):
 
 def notices(chat):
     """The title of each notice in the transcript."""
-    return [part.title for message in chat._room.record().messages for part in message.parts if part.type == "notice"]
+    messages = chat._room.store.transcript.messages
+    return [part.title for message in messages for part in message.parts if part.type == "notice"]

@@ -103,10 +103,9 @@ def test_interrupting_close_leaves_no_agent_and_no_port(make_chat, agents):
     until(lambda: port not in [socket.laddr.port for socket in psutil.Process().net_connections() if socket.laddr])
 
 
-def test_talking_leaves_the_sdk_s_schema_unloaded_and_the_user_s_own_import_of_it_whole(owner):
-    then = "print(bool({'acp.schema', 'notebook_chat.agents.sdk_folder.schema'} & set(sys.modules)))\n"
-    then += "import acp\nprint(acp.PromptRequest.__name__, chat.ask('say again').text)"
-    assert owner(bot().command, then).stdout.read().split() == ["False", "PromptRequest", "again"]
+def test_the_user_s_own_import_of_the_sdk_is_whole(owner):
+    then = "import acp\nprint(acp.PromptRequest.__name__, chat.ask('say again').text)"
+    assert owner(bot().command, then).stdout.read().split() == ["PromptRequest", "again"]
 
 
 def test_a_child_forked_while_the_tools_are_loading_can_load_them_too(owner):

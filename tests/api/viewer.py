@@ -10,7 +10,7 @@ _ids = itertools.count(1)
 
 def begin(chat, kind, **fields):
     """Returns a function that waits for the outcome."""
-    commands, number = chat._room.commands, next(_ids)
+    commands, number = chat._display.commands, next(_ids)
     envelope = {"view": "v", "id": number, "person_id": "p", "person_name": "Pat", "command": {"type": kind, **fields}}
     background.soon(commands.receive, envelope)
     return lambda: until(lambda: commands._outcomes.get(("v", number)))

@@ -13,9 +13,7 @@ from urllib.parse import urlsplit
 import pandas as pd
 import polars as pl
 import pytest
-from notebook_chat.kernel.tools import TOOLS
 
-from notebook_chat.agents.acp.own_tools import ARGUMENT_NAMES, TOOL_NAMES
 from notebook_chat.demo.mcp_client import McpClient
 from tests.kernel.support import results, run, told, tool, tool_bot, use, yes
 from tests.support.scripted import script, until
@@ -186,8 +184,3 @@ def test_an_approval_is_withdrawn_when_the_agent_gives_up_on_the_call(make_chat,
         decided.set()
         chat.close()
     assert (card.approval.state, card.note, sys.modules["__main__"].ran) == ("cancelled", "Bot stopped waiting", [])
-
-
-def test_the_recogniser_knows_every_tool_and_argument():
-    assert set(TOOL_NAMES) == set(TOOLS)
-    assert {name for shape in TOOLS.values() for name in shape.model_fields} == ARGUMENT_NAMES

@@ -53,7 +53,7 @@ def test_queued_messages_come_back_held_after_a_restart(kernel, tmp_path):
     assert kernel.value("said(chat)")[-2:] == ["say later", "later"]
     assert "some notes" in Agents(tmp_path).prompts()[-1]
     kernel.restart()
-    assert kernel.value("Chat(bot(), name='a')._room.queue.shown") == []
+    assert kernel.value("Chat(bot(), name='a')._room.queue.waiting") == []
 
 
 def test_turning_saving_on_keeps_the_conversation(kernel):

@@ -123,7 +123,7 @@ def test_code_that_cannot_be_interrupted_is_said_to_run_until_it_ends(kernel, tm
 
 
 def test_the_way_out_ends_the_kernel_and_keeps_the_chat(kernel, tmp_path):
-    leave = "lambda: begin(chat, 'close_banner', banner=until(banners)[0].id, action='End the kernel')"
+    leave = "lambda: begin(chat, 'close_banner', banner=until(banners)[0].id, action=0)"
     kernel.run(f"stop_at('started', {leave}); chat.post({run(DEAF)!r})")
     until(lambda: not kernel.manager.is_alive())
     kernel.manager.restart_kernel(now=True)

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notebook_chat.agents.acp.meter import Meter, Totals
+from notebook_chat.agents.acp.meter import Meter
 from notebook_chat.agents.catalog import UNKNOWN
 from notebook_chat.conversation.cost import Ledger
 from notebook_chat.conversation.messages import Message
+from notebook_chat.conversation.personas import Totals
 from tests.properties.strategies import dollars, replies
 
 

@@ -1,5 +1,6 @@
 /** Reads, inserts, edits and runs the open notebook's cells, at the kernel's request. */
 
+import type { Actions } from "../transport";
 import { type Cell, type Model, type NotebookDocument, openDocument, type SavedOutput } from "./model";
 
 interface EditableCell extends Cell {
@@ -31,7 +32,7 @@ const IMAGE_TYPES = ["image/png", "image/jpeg"];
 const TEXT_CHARS = 1_000_000;
 const IMAGE_CHARS = 5_000_000;
 
-export function cellActions(model: Model): Record<string, (payload: never) => unknown> {
+export function cellActions(model: Model): Omit<Actions, "save" | "recall"> {
   const open = (writing = true) => {
     const notebook = openDocument(model) as Editable | null;
     if (!notebook) throw new Error("The notebook is no longer open in this browser.");
@@ -40,8 +41,7 @@ export function cellActions(model: Model): Record<string, (payload: never) => un
   };
 
   return {
-    /** Images come only with `only`, the one cell whose outputs are wanted. */
-    read_cells({ outputs, only }: { outputs: boolean; only: string | null }) {
+    read_cells({ outputs, only }) {
       const { cells } = open(false);
       const share = only ? TEXT_CHARS : TEXT_CHARS / cells.length;
       return {
@@ -54,8 +54,7 @@ export function cellActions(model: Model): Record<string, (payload: never) => un
       };
     },
 
-    /** Under the first of `under` that exists, or else at the end. */
-    insert_cell({ source, kind, under, run }: { source: string; kind: string; under: unknown[]; run: boolean }) {
+    add_cell({ source, kind, under, run }) {
       const { notebook, cells } = open();
       const above = under.map((id) => cells.findIndex((cell) => cell.id === id)).find((index) => index >= 0);
       const index = above === undefined ? cells.length : above + 1;
@@ -63,25 +62,25 @@ export function cellActions(model: Model): Record<string, (payload: never) => un
       notebook.model.sharedModel.insertCell(index, { cell_type: kind, source, metadata });
       const cell = open().cells[index] as EditableCell;
       if (run) execute(notebook, cell);
-      return cell.id;
+      return { id: cell.id };
     },
 
-    /** A null source deletes the cell. False if it no longer holds what is expected. */
-    replace_cell({ id, expected, source }: { id: string; expected: string; source: string | null }) {
+    replace_cell({ id, expected, source }) {
       const { notebook, cells } = open();
       const cell = unchanged(cells, id, expected);
       if (cell && source === null) notebook.model.sharedModel.deleteCell(cells.indexOf(cell));
       else if (source !== null) cell?.sharedModel.setSource(source);
-      return Boolean(cell);
+      return { done: Boolean(cell) };
     },
 
-    set_outputs({ id, expected, outputs }: { id: string; expected: string; outputs: SavedOutput[] }) {
+    set_outputs({ id, expected, outputs }) {
       const cell = unchanged(open().cells, id, expected);
-      if (!cell?.outputs) return;
+      if (!cell?.outputs) return { done: false };
       cell.outputs.clear();
       cell.trusted = true;
       cell.executionCount = null;
-      for (const output of outputs) cell.outputs.add(output);
+      for (const output of outputs) cell.outputs.add(output as SavedOutput);
+      return { done: true };
     },
   };
 }

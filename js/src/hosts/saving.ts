@@ -1,7 +1,8 @@
-/** Writes the chat into the open notebook, and keeps a spare copy in the browser. */
+/** Writes the chat into the open notebook, and keeps a backup in the browser. */
 
+import type { SavedIn, SavePage } from "../wire";
+import { keepBackup } from "./backup";
 import { type Cell, type Model, type NotebookDocument, type Outputs, openDocument, type SavedOutput } from "./model";
-import { keepSpare } from "./spare";
 import { gapInTyping } from "./typing";
 
 const MIME = "application/vnd.notebook-chat+json";
@@ -9,24 +10,11 @@ const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
 const WIDGET_STATE = "application/vnd.jupyter.widget-state+json";
 const STUB_TEXT = "Run this cell to resume the chat.";
 
-export interface SavedPage {
-  cache: string;
-  keep: boolean;
-  anchor: string | null;
-  key: string;
-  widgets: string[];
-  metadata: Record<string, unknown> | null;
-  page: number;
-  count: number;
-  data: Record<string, unknown>;
-}
-
 interface Mark {
   anchor?: string;
 }
 
-/** Returns the notebook's path, from which the kernel learns of a rename. */
-export async function save(model: Model, saved: SavedPage): Promise<string | null> {
+export async function save(model: Model, saved: SavePage): Promise<SavedIn> {
   await gapInTyping(); // a long chat is written again each time it is opened, just as the person begins to type
   const notebook = openDocument(model);
   if (notebook) {
@@ -34,8 +22,8 @@ export async function save(model: Model, saved: SavedPage): Promise<string | nul
     for (const cell of notebook.model.cells) writePage(cell, saved);
     stubWidget(notebook, saved);
   }
-  await keepSpare(saved.cache, saved.page, saved.keep ? saved.count : 0, saved.data[MIME]);
-  return notebook?.path ?? null;
+  await keepBackup(saved.cache, saved.page, saved.keep ? saved.count : 0, saved.data[MIME]);
+  return { path: notebook?.path ?? null };
 }
 
 /** The static transcript is for when there is no kernel, so it is hidden while the widget is live. */
@@ -49,7 +37,7 @@ export function hideSaved(anchor: string): () => void {
 }
 
 /** Only where the kernel's own output still stands: a cleared output stays cleared. */
-function writePage({ outputs, sharedModel }: Cell, saved: SavedPage): void {
+function writePage({ outputs, sharedModel }: Cell, saved: SavePage): void {
   if (!outputs) return;
   const own: number[] = [];
   const stale: number[] = [];
@@ -88,7 +76,7 @@ function keepOutOfContents(output: ReturnType<Outputs["get"]>): void {
 }
 
 /** Without a stand-in for its model, a reopened notebook shows "Error displaying widget: model not found". */
-function stubWidget(notebook: NotebookDocument, saved: SavedPage): void {
+function stubWidget(notebook: NotebookDocument, saved: SavePage): void {
   const shown = new Set<unknown>();
   for (const { outputs } of notebook.model.cells) {
     for (let index = 0; outputs && index < outputs.length; index++) {

@@ -3,10 +3,10 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import { recallBackup } from "../hosts/backup";
 import { cellActions } from "../hosts/cells";
 import type { Model } from "../hosts/model";
-import { type SavedPage, save } from "../hosts/saving";
-import { recallSpare } from "../hosts/spare";
+import { save } from "../hosts/saving";
 import { Connection, type Params } from "../transport";
 import type { Commands, Results, State } from "../wire";
 import { Transcript } from "./transcript";
@@ -84,7 +84,7 @@ export class Chat {
           this.state.setup.peek().length > 0 ||
           this.state.personas.peek().some(({ status }) => status === "starting"),
       },
-      { save: (page: SavedPage) => save(model, page), recall: recallSpare, ...cellActions(model) },
+      { save: (page) => save(model, page), recall: recallBackup, ...cellActions(model) },
     );
   }
 

@@ -3,44 +3,46 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from ... import heavy
 from ...conversation.messages import Charge
 from ...conversation.reply import Reply
-from ...hosts import background
 from .. import pick
+from ..interface import SessionInfo
 from ..pick import Json
+from ..vendors.base import Extras
 from . import model_names, prices
 from .meter import Meter
-from .options import Options
 from .tool_cards import ToolRecord
 
 
 class Figures:
-    def __init__(self, reply: Reply, meter: Meter, options: Options, unlisted_model: str, owed: Reply | None) -> None:
+    def __init__(self, reply: Reply, meter: Meter, info: SessionInfo, unlisted_model: str, owed: Reply | None) -> None:
         """`owed` is the reply before, if the agent has yet to report some of its cost."""
         self._owed, self.unsettled = owed, owed
         self._subagents: dict[str, int] = {}  # the size of each one's last call
         self._delegated_tokens, self._delegated_cost = 0, 0.0
-        self._reply, self._message, self._meter, self._options = reply, reply.message, meter, options
+        self._reply, self._message, self._meter, self._info = reply, reply.message, meter, info
         self._calls: list[int] = []  # the size of each model call, for an agent that reports them
         self._largest: int | None = None
         self._acted = False  # since the last report of usage
         self._has_begun = False
-        model, effort = options.get("model"), options.get("effort")
+        model, effort = info.option("model"), info.option("effort")
         self._name_model(str(model.value) if model else unlisted_model)
         if effort and effort.value != "default":
             self._message.effort = str(effort.value)
 
-    def acted(self) -> None:
-        """The agent has said or done something."""
-        self._acted = self._has_begun = True
+    def read(self, kind: str, update: Json, extras: Extras, *, stopping: bool) -> None:
+        self._name_model(extras.model)
+        if extras.credits is not None:
+            self._message.charge = Charge(amount=extras.credits, unit="credits")
+            self._reply.revise()
+        if kind.startswith(("agent_", "tool_call")):
+            self._acted = self._has_begun = True
+        elif kind == "usage_update":
+            self._read_usage(update, stopping)
 
-    def credits(self, amount: float) -> None:
-        self._message.charge = Charge(amount=amount, unit="credits")
-        self._reply.revise()
-
-    def read_usage(self, update: Json, *, stopping: bool) -> None:
+    def _read_usage(self, update: Json, stopping: bool) -> None:
         message, meter = self._message, self._meter
-        self._name_model(pick.text(update, "_meta", "_claude/model"))
         if size := pick.count(update, "used"):
             self._largest = max(size, self._largest or 0)
             repeated = size == meter.totals.last_call and (stopping or not self._acted)
@@ -81,13 +83,13 @@ class Figures:
         if not message.token_split:
             return
         if self._meter.needs_estimate(message):
-            await background.load(prices.MODULE)
+            await heavy.load("genai_prices")
             guessed, message.cost = message.cost, None
             prices.estimate(message, self._calls, self._largest)
             message.cost = guessed if message.cost is None else round(message.cost + self._delegated_cost, 9)
             self._meter.totals.output_per_call = (message.token_split.output or 0) / max(1, len(self._calls))
         elif self._owed and self.unsettled is self._owed and message.cost:
-            await background.load(prices.MODULE)
+            await heavy.load("genai_prices")
             self._hand_back(self._owed, message.cost)
         if self._delegated_tokens:
             message.tokens, message.token_split = (message.tokens or 0) + self._delegated_tokens, None
@@ -127,7 +129,7 @@ class Figures:
     def _name_model(self, answered: str) -> None:
         message = self._message
         if answered not in model_names.PLACEHOLDERS and message.streaming:
-            option = self._options.get("model")
+            option = self._info.option("model")
             listed = option.find(answered) if option else None
             message.model, message.model_name = answered, model_names.readable(answered, listed.name if listed else "")
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 
 from ... import private_files
+from ...conversation.personas import Totals
 from ...conversation.shape import Shape
 from ...errors import Refusal
-from .meter import Totals
 
 
 class Lease(Shape):

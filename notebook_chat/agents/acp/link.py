@@ -2,18 +2,18 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Any
 
+from ... import heavy
 from ...limits import REQUEST_SECONDS, START_SECONDS, shorten
 from .. import pick
-from ..catalog import Agent
-from ..failures import AgentFailure, sign_in_failure
+from ..failures import AgentFailure
 from ..pick import Json
 from ..process.agent_process import AgentProcess
-from ..sdk import Connection, RequestError
 from ..setup.methods import DELEGATED
+from ..vendors.base import AgentSpec
 
 PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000
@@ -57,13 +57,14 @@ class _Shortcut:
 
 
 class Link:
-    def __init__(
-        self, name: str, agent: Agent, process: AgentProcess, notified: Notified, requests: Mapping[str, Asked]
-    ) -> None:
+    """Make one after `heavy.load("acp")`."""
+
+    def __init__(self, name: str, agent: AgentSpec, process: AgentProcess, notified: Notified) -> None:
         self.name, self.agent, self.process = name, agent, process
         self.handshake: Json = {}
-        self._notified, self._requests = notified, requests
-        self._connection = Connection(self._handle, _Shortcut(process, notified))
+        self.requests: dict[str, Asked] = {}  # those that we answer
+        self._notified = notified
+        self._connection = heavy.acp.connection.Connection(self._handle, _Shortcut(process, notified))
 
     async def initialize(self) -> None:
         client = {"name": "notebook-chat", "version": _VERSION}
@@ -84,7 +85,7 @@ class Link:
         try:
             async with asyncio.timeout(timeout):
                 result = await self._connection.send_request(method, params)
-        except RequestError as error:
+        except heavy.acp.RequestError as error:
             raise self._refusal(method, error) from None
         except ConnectionError:
             raise self.crash() from None
@@ -108,11 +109,11 @@ class Link:
         if is_notification:
             self._notified(method, params)
             return None
-        if not isinstance(method, str) or method not in self._requests:
-            raise RequestError.method_not_found(method)
-        return await self._requests[method](params)
+        if not isinstance(method, str) or method not in self.requests:
+            raise heavy.acp.RequestError.method_not_found(method)
+        return await self.requests[method](params)
 
-    def _refusal(self, method: str, error: RequestError) -> AgentFailure:
+    def _refusal(self, method: str, error: "heavy.acp.RequestError") -> AgentFailure:
         data = error.data
         detail = pick.text(data) or pick.text(data, "details") or pick.text(data, "message")
         detail = detail or (json.dumps(data, ensure_ascii=False) if data else "")
@@ -120,9 +121,9 @@ class Link:
         log.write(f"{method} failed ({error.code}): {error} {detail}")
         message, detail = shorten(log.mask(str(error)), 4000), shorten(log.mask(detail), 4000)
         if error.code == AUTH_REQUIRED:
-            return sign_in_failure(self.name, self.agent, f"{message}\n{detail}".strip(), error.code)
+            return self.agent.sign_in_failure(self.name, f"{message}\n{detail}".strip(), error.code)
         if method == "session/new" and error.code == self.agent.signed_out_code:
-            return sign_in_failure(self.name, self.agent, detail, error.code)
+            return self.agent.sign_in_failure(self.name, detail, error.code)
         return AgentFailure(f"{self.name}: {message}", detail=detail, code=error.code)
 
     def crash(self) -> AgentFailure:

@@ -1,29 +1,17 @@
 """Turns an agent's running totals into each turn's own tokens and cost."""
 
-from typing import Any, Literal
+from typing import Any
 
 from ...conversation.messages import Charge, Message, TokenSplit
-from ...conversation.shape import Shape
+from ...conversation.personas import Totals
 from .. import pick
-from ..catalog import Agent
+from ..vendors.base import AgentSpec
 
 _COUNTS = ("totalTokens", "inputTokens", "outputTokens", "thoughtTokens", "cachedReadTokens", "cachedWriteTokens")
 
 
-class Totals(Shape):
-    """A session's running totals. They are journalled, since most agents do not report them when a session loads."""
-
-    cost: float | None = 0.0  # None for a session that was begun elsewhere
-    cost_at_clean_exit: float = 0.0
-    reports_cost: bool = False
-    tokens: dict[str, int] | None = {}
-    last_call: int = 0  # its size, in tokens
-    output_per_call: float = 0.0  # in the last turn that was estimated
-    ending: Literal["clean", "killed", "unseen"] = "clean"  # of the last process
-
-
 class Meter:
-    def __init__(self, agent: Agent, totals: Totals) -> None:
+    def __init__(self, agent: AgentSpec, totals: Totals) -> None:
         self.agent, self.totals = agent, totals
         self._first_report = True
         self._may_have_rewound = agent.cost_rewinds and totals.ending == "unseen"

@@ -1,7 +1,5 @@
 """Reads an agent's options, in their current form and the two older ones, as one list."""
 
-from typing import Literal
-
 from ...conversation.controls import Category, Option, OptionChoice, Value
 from .. import pick
 from ..pick import Json
@@ -16,13 +14,13 @@ class Options:
         self._config: list[Option] = []
         self._older: dict[str, Option] = {}
 
-    def get(self, key: str) -> Option | None:
-        return next((option for option in self.all if option.key == key), None)
-
-    def form_of(self, option: Option) -> Literal["config", "model", "mode"]:
+    def request_to_set(self, option: Option, value: Value) -> tuple[str, Json]:
         if self._older.get(option.category) is not option:
-            return "config"
-        return "model" if option.category == "model" else "mode"
+            switch = {"type": "boolean"} if isinstance(value, bool) else {}
+            return "session/set_config_option", {"configId": option.id, "value": value, **switch}
+        if option.category == "model":
+            return "session/set_model", {"modelId": value}
+        return "session/set_mode", {"modeId": str(value)}
 
     def read(self, result: Json) -> None:
         """Take in whichever forms a response or an update holds."""

@@ -2,6 +2,7 @@
 
 from .. import pick
 from ..pick import Json
+from ..vendors.base import Extras
 
 CHUNKS = ("agent_message_chunk", "agent_thought_chunk")
 
@@ -27,22 +28,22 @@ class Signs:
     def working_subagents(self) -> list[str]:
         return [session_id for session_id, works in self.subagents.items() if works]
 
-    def read(self, kind: str, update: Json) -> None:
+    def read(self, kind: str, update: Json, extras: Extras) -> None:
         if kind in (*CHUNKS, "tool_call"):
             self._ended = False
-        elif status := _status(update):
-            self.active = status == "active"
+        elif extras.active is not None:
+            self.active = extras.active
         elif kind == "usage_update" and update.get("cost"):
-            self._marks_ends |= bool(pick.dig(update, "_meta", "_claude/origin"))
+            self._marks_ends |= extras.marks_ends
             self._ended = True
         elif kind == "subagent_update":
             session_id, state = pick.text(update, "sessionId"), pick.text(update, "state", "state")
             known = self.subagents.get(session_id, True)
             self.subagents[session_id] = state in ("running", "requires_action") if state else known
 
-    def begins_work(self, kind: str, update: Json) -> bool:
+    def begins_work(self, kind: str, update: Json, extras: Extras) -> bool:
         if self.active is not None:
-            acts = kind in (*CHUNKS, "tool_call", "subagent_update") or bool(_status(update))
+            acts = kind in (*CHUNKS, "tool_call", "subagent_update") or extras.active is not None
             return acts and (self.active or bool(self.working_subagents))
         # Some agents announce a change of option as a finished tool call.
         return kind in CHUNKS or (kind == "tool_call" and update.get("status") not in ("completed", "failed"))
@@ -60,7 +61,3 @@ class Signs:
         if tools_open:
             return None
         return _QUIET_UNTIL_TOLD_SECONDS if self._marks_ends else _QUIET_SECONDS
-
-
-def _status(update: Json) -> str:
-    return pick.text(update, "_meta", "codex", "threadStatus", "type")

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from ... import heavy
 from ...conversation.messages import Message, TokenSplit
-
-MODULE = "genai_prices"
 
 _SMALL_CALL_TOKENS = 1000
 
@@ -48,18 +47,16 @@ def _per_token(model: str | None, split: TokenSplit, share: float) -> float | No
 
 
 def _price(model: str | None, split: TokenSplit, share: float) -> float | None:
-    from genai_prices import Usage, calc_price
-
     if not model or model in _unpriced:
         return None
     fresh, read, written, output = (
         share * (count or 0) for count in (split.input, split.cache_read, split.cache_write, split.output)
     )
-    usage = Usage(
+    usage = heavy.genai_prices.Usage(
         input_tokens=fresh + read + written, cache_read_tokens=read, cache_write_tokens=written, output_tokens=output
     )
     try:
-        return float(calc_price(usage, model.rpartition("/")[2].partition("[")[0]).total_price)
+        return float(heavy.genai_prices.calc_price(usage, model.rpartition("/")[2].partition("[")[0]).total_price)
     except (LookupError, ValueError):
         _unpriced.add(model)
         return None

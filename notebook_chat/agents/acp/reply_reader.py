@@ -1,14 +1,15 @@
 """Writes one turn's updates into its reply."""
 
 import asyncio
+from collections.abc import Sequence
 
 from ...conversation.messages import OPEN_STATUSES
 from ...conversation.parts import Image, Notice, Text, Thinking
 from ...conversation.reply import Reply
 from .. import pick
+from ..mcp_server import McpServer
 from ..pick import Json
 from . import tool_cards
-from .own_tools import is_own_tool
 from .tool_cards import ToolRecord
 
 _SUBAGENT_STATES = {"running": "in_progress", "idle": "completed"}
@@ -16,8 +17,8 @@ _COMPACTION = {"in_progress": "Compacting the context…", "completed": "Context
 
 
 class ReplyReader:
-    def __init__(self, reply: Reply) -> None:
-        self.reply = reply
+    def __init__(self, reply: Reply, own_servers: Sequence[McpServer]) -> None:
+        self.reply, self._own_servers = reply, own_servers
         self.calls: dict[str, ToolRecord] = {}
         self._compactions: dict[str, Notice] = {}
         self._pieces: list[str] = []
@@ -42,15 +43,19 @@ class ReplyReader:
         """An update may come before its call, and a permission request may be the first we hear of one."""
         self.flush()
         call_id = pick.text(update, "toolCallId")
-        record = self.calls.get(call_id) or self.calls.setdefault(call_id, ToolRecord(call_id))
+        record = self.calls.get(call_id) or self.calls.setdefault(call_id, ToolRecord(call_id, self._own_servers))
         record.update(update)
-        if not is_own_tool(record.fields):
+        if not record.is_ours:
             self.reply.put(record.card)
         return record
 
     @property
     def tools_open(self) -> bool:
         return any(record.card.status in OPEN_STATUSES for record in self.calls.values())
+
+    @property
+    def used_its_own_tools(self) -> bool:
+        return not all(record.is_ours for record in self.calls.values())
 
     def flush(self) -> None:
         if self._pieces:

@@ -1,23 +1,27 @@
 """Folds the updates of an agent's tool call into one card."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from ...conversation.parts import Choice, Diff, Image, Output, Text, ToolCall
 from ...limits import TOOL_OUTPUT_CHARS, shorten
 from .. import pick
+from ..catalog import CATALOG
+from ..mcp_server import McpServer
 from ..pick import Json
+from .own_tools import is_call_to
 
 _STATUSES = ("pending", "in_progress", "completed", "failed")
 _CHOICE_KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
-# Goose gives no kinds. Only its own extension's tools have names with no prefix.
-_GOOSE_KINDS = {"shell": "execute", "edit": "edit", "write": "edit", "tree": "read", "read_image": "read"}
-_DELEGATING = ("Agent", "Task", "task", "delegate", "invoke_agent")
 _QUESTIONS = {"execute": "Run this command?", "edit": "Make this edit?", "delete": "Delete this?"}
 
 
 class ToolRecord:
-    def __init__(self, call_id: str) -> None:
+    def __init__(self, call_id: str, own_servers: Sequence[McpServer]) -> None:
+        self._own_servers = own_servers
+        self.is_ours = False
+        self._first: Json = {}
         self.card = ToolCall(id=call_id, title="Tool call")
         self.fields: Json = {}  # every update so far, merged
         self.delegates = False  # to a subagent
@@ -27,9 +31,11 @@ class ToolRecord:
         card = self.card
         self.fields |= {key: value for key, value in update.items() if value not in (None, [], {})}
         card.title = shorten(pick.text(self.fields, "title"), 1000) or card.title
-        goose_name = pick.text(update, "_meta", "goose", "toolCall", "toolName").removeprefix("developer__")
-        card.kind = _GOOSE_KINDS.get(goose_name) or _telling(pick.text(update, "kind")) or card.kind
-        self.delegates |= _delegates(update)
+        kinds = [spec.tool_kinds.get(spec.tool_name(update)) for spec in CATALOG.values()] + [update.get("kind")]
+        card.kind = next((kind for kind in kinds if isinstance(kind, str) and kind not in ("", "other")), card.kind)
+        self.delegates |= any(spec.delegates(update) for spec in CATALOG.values())
+        self._first = self._first or dict(self.fields)
+        self.is_ours = any(is_call_to(server, self.fields, self._first) for server in self._own_servers)
         if (status := update.get("status")) in _STATUSES and card.status != "cancelled":
             card.status = status
         if update.get("rawInput"):
@@ -107,22 +113,6 @@ def _diff_from_input(given: Any) -> list[Output]:
     if pick.text(given, "path") and isinstance(pick.dig(given, "after"), str):
         return [Diff(path=given["path"], old=pick.text(given, "before"), new=given["after"])]
     return []
-
-
-def _telling(kind: str) -> str:
-    """A later "other" does not replace what is already known."""
-    return "" if kind == "other" else kind
-
-
-def _delegates(update: Json) -> bool:
-    meta = update.get("_meta")
-    names = (
-        pick.text(meta, "claudeCode", "toolName"),
-        pick.text(meta, "goose", "toolCall", "toolName"),
-        pick.text(meta, "tool_name"),  # Vibe
-        pick.text(update, "toolCallId").partition("__")[0],  # Gemini
-    )
-    return any(name in _DELEGATING for name in names)
 
 
 def _describe_input(given: Any) -> tuple[str, str, dict[str, str]]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fnmatch import translate
 from functools import cache
 
-from .. import consents, vendors
-from ..catalog import Agent
+from .. import consents
 from ..log import SECRET_NAME
+from ..vendors.base import AgentSpec
 
 # In any letter case. None of these holds a secret, but for a proxy's address, without which nothing can be reached.
 _COMMON = """
@@ -44,11 +44,11 @@ class Division:
         return frozenset([*keys, *self.passed]) & frozenset(env)
 
 
-def divide(agent: Agent, command: Sequence[str], given: Mapping[str, str]) -> Division:
+def divide(agent: AgentSpec, command: Sequence[str], given: Mapping[str, str]) -> Division:
     """`command` and `given` are the persona's own."""
     kernel = dict(os.environ)
     common = _matching(tuple(_COMMON))
-    own = _matching((*agent.key_variables, *vendors.of(agent).variables({**kernel, **given})))
+    own = _matching((*agent.key_variables, *agent.variables({**kernel, **given})))
     passed = consents.passed_variables(agent, command)
     division = Division([], [], [], [])
     for name in sorted(kernel.keys() - given.keys()):

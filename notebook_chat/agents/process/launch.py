@@ -6,13 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .. import installs, locate, trust, vendors
-from ..acp.own_tools import SERVER_NAME
-from ..catalog import Agent
+from .. import installs, locate, trust
 from ..failures import AgentFailure
-from ..interface import McpServer
+from ..mcp_server import McpServer
+from ..persona import Persona
 from ..pick import Json
-from ..vendors.base import Start
+from ..vendors.base import AgentSpec, Start
 from . import environment
 
 # Variables from the sign-in card, by agent. They are in this process's memory and nowhere else.
@@ -39,7 +38,7 @@ class Launch:
 class Plan:
     """An agent that has been found, before it is known whether its folder is trusted."""
 
-    agent: Agent
+    agent: AgentSpec
     program: Sequence[str]
     arguments: Sequence[str]
     env: Mapping[str, str] = field(repr=False)
@@ -51,10 +50,9 @@ class Plan:
         return trust.examine(self.agent, self.cwd, self.env)
 
     def launch(self, *, trusted: bool, servers: Sequence[McpServer] = (), for_login: bool = False) -> Launch:
-        vendor = vendors.of(self.agent)
         start = Start(Path(self.cwd), dict(self.env), list(self.arguments), trusted, self.secrets, for_login)
-        vendor.prepare(start)
-        named = [vendor.adopt(start, server) if server.name == SERVER_NAME else server for server in servers]
+        self.agent.prepare(start)
+        named = [self.agent.adopt(start, server) if server.own_tools else server for server in servers]
         found = [_with_full_path(server, start) for server in named if server]
         return Launch(
             self.program,
@@ -84,19 +82,17 @@ class _InEmptyFolder(Launch):
     folder: TemporaryDirectory[str]  # it goes with this object, as a login may start several processes
 
 
-def typed(agent: Agent, command: Sequence[str]) -> dict[str, str]:
+def typed(persona: Persona) -> dict[str, str]:
     """A key that was typed for one agent is given to no other."""
-    return _typed.setdefault((agent.name, tuple(command)), {})
+    return _typed.setdefault((persona.agent, persona.command), {})
 
 
-def plan(
-    agent: Agent, command: Sequence[str], given: Mapping[str, str], cwd: str, held_back: Collection[str] = ()
-) -> Plan:
-    """`command` and `given` are the persona's own. `held_back` names keys in the kernel that it must not get."""
-    given = {**given, **typed(agent, command)}
+def plan(persona: Persona, cwd: str, held_back: Collection[str] = ()) -> Plan:
+    """`held_back` names keys in the kernel that it must not get."""
+    agent, command, given = persona.agent_spec, persona.command, {**persona.env, **typed(persona)}
     division = environment.divide(agent, command, given)
     env = {**agent.env, **environment.inherited(division, held_back), **given}
-    path = locate.program(command[0], env, cwd) if command else locate.agent_program(agent, env)
+    path = locate.program(command[0], env, cwd) if command else locate.agent_program(agent.name, agent.command[0], env)
     if path is None:
         raise AgentFailure(_missing(agent, command), kind="not_installed")
     program = [str(path)]
@@ -133,14 +129,14 @@ def _bypass_proxies(env: dict[str, str]) -> None:
             env[name] = "*" if hosts == ["*"] else ",".join(dict.fromkeys(filter(None, [*hosts, "127.0.0.1"])))
 
 
-def _node_for(agent: Agent, script: Path, env: Mapping[str, str]) -> Path | None:
+def _node_for(agent: AgentSpec, script: Path, env: Mapping[str, str]) -> Path | None:
     """The Node that a script was installed with suits it best. Under nvm, that one lies beside it."""
     ours = installs.installed(agent.name) if agent.name else None
     own = Path(ours.node) if ours and ours.program == script else script.with_name("node")
     return locate.executable(own, env) or next(locate.nodes(env), None)
 
 
-def _missing(agent: Agent, command: Sequence[str]) -> str:
+def _missing(agent: AgentSpec, command: Sequence[str]) -> str:
     if command:
         return f"The program {command[0]!r} was not found. Install it, or give its full path in the persona's command."
     if agent.installer_page:

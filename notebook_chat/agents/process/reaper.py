@@ -9,16 +9,12 @@ import os
 import signal
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import psutil
+import psutil
 
 
-def family_of(pid: int) -> "list[psutil.Process]":
+def family_of(pid: int) -> list[psutil.Process]:
     """Take this before the agent exits: afterwards its children are no longer its own."""
-    import psutil
-
     try:
         agent = psutil.Process(pid)
         return [agent, *agent.children(recursive=True)]
@@ -26,9 +22,7 @@ def family_of(pid: int) -> "list[psutil.Process]":
         return []
 
 
-def end(groups: Iterable[int], family: "list[psutil.Process]", *, gently: bool) -> None:
-    import psutil
-
+def end(groups: Iterable[int], family: list[psutil.Process], *, gently: bool) -> None:
     if sys.platform != "win32":
         for group in groups:
             with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -44,8 +38,6 @@ def main() -> None:
         (agents.add if line.startswith("+") else agents.discard)(int(line[1:]))
     if not agents:
         return
-    import psutil
-
     family = [process for pid in agents for process in family_of(pid)]
     psutil.wait_procs(family, timeout=1)  # their input has closed too, and most leave by themselves
     end(agents, family, gently=True)

@@ -1,34 +1,30 @@
-"""What we last saw of each catalog agent, so that menus need not start it."""
+"""The options that each catalog agent last had in a new session, so that menus need not start it."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
+from ... import private_files
 from ...conversation.controls import Option
 from ...conversation.shape import Shape
+from ...errors import Refusal
 from ...folders import data_folder
-from ..catalog import Agent
+from ..vendors.base import AgentSpec
 
 
 class LastSeen(Shape):
-    options: list[Option] = []  # as a new session has them, before any chat's choices
+    options: list[Option] = []
 
 
-def recall(agent: Agent) -> LastSeen:
-    try:
-        return LastSeen.model_validate_json(_file(agent).read_bytes())
-    except (OSError, ValidationError):
-        return LastSeen()
+def options(agent: AgentSpec) -> list[Option]:
+    return (private_files.read(_file(agent), LastSeen) or LastSeen()).options
 
 
-def remember(agent: Agent, **facts: object) -> None:
-    before = recall(agent)
-    if agent.name and (after := before.model_copy(update=facts)) != before:
-        with contextlib.suppress(OSError):  # only a convenience is lost
-            _file(agent).parent.mkdir(parents=True, exist_ok=True)
-            _file(agent).write_text(after.model_dump_json(), encoding="utf-8")
+def keep_options(agent: AgentSpec, now: Sequence[Option]) -> None:
+    if agent.name and list(now) != options(agent):
+        with contextlib.suppress(Refusal):  # only a convenience is lost
+            private_files.write(_file(agent), LastSeen(options=list(now)))
 
 
-def _file(agent: Agent) -> Path:
+def _file(agent: AgentSpec) -> Path:
     return data_folder() / "last-seen" / f"{agent.name}.json"

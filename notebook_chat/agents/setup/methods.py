@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from .. import pick
-from ..catalog import Agent, Key
 from ..pick import Json
+from ..vendors.base import AgentSpec, Key
 
 # Vibe's way to hand its link to the client, in place of opening a browser itself.
 DELEGATED = "browser-auth-delegated"
@@ -31,7 +31,7 @@ def has_browser() -> bool:
     return on_a_desktop and not os.environ.get("SSH_CONNECTION")
 
 
-def offered(agent: Agent, handshake: Json) -> list[Method]:
+def offered(agent: AgentSpec, handshake: Json) -> list[Method]:
     """`handshake` is empty for an agent that exits before it when signed out."""
     announced = pick.objects(handshake, "authMethods") or [
         {"id": method, "name": f"Sign in to {agent.title}"} for method in agent.logins
@@ -41,7 +41,7 @@ def offered(agent: Agent, handshake: Json) -> list[Method]:
     return found + [Method(key.variable, key.label, "key", key=key) for key in agent.keys]
 
 
-def _method(agent: Agent, entry: Json) -> Method:
+def _method(agent: AgentSpec, entry: Json) -> Method:
     method, description = entry["id"], pick.text(entry, "description")
     label = pick.text(entry, "name") or method
     variables = pick.objects(entry, "vars")

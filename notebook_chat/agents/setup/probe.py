@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from ...conversation.parts import Choice, Notice, Question, ToolCall
 from .. import pick
 from ..acp.session import Session
-from ..catalog import Agent
 from ..failures import AgentFailure
 from ..log import AgentLog
 from ..pick import Json
-from ..process.agent_process import AgentProcess
 from ..process.launch import Launch
+from ..vendors.base import AgentSpec
 from . import status
 
 
@@ -26,25 +25,25 @@ class Findings:
 
 
 class _Nobody:
-    def facts_changed(self) -> None: ...
+    def info_changed(self) -> None: ...
     def work_began(self) -> None: ...
     def notice(self, notice: Notice) -> None: ...
     async def permit(self, call: ToolCall, question: str, choices: list[Choice]) -> None: ...
     async def inquire(self, question: Question) -> None: ...
 
 
-async def probe(name: str, agent: Agent, how: Launch) -> Findings:
+async def probe(name: str, agent: AgentSpec, how: Launch) -> Findings:
     """Sends no prompt, so it costs nothing."""
-    session = Session(name, agent, await AgentProcess.start(how, AgentLog()), how.cwd, _Nobody())
+    session = await Session.start(name, agent, how, AgentLog(), _Nobody(), [])
     try:
         await session.initialize()
-        await session.begin([])
-        await session.ask_sign_in_state()
-        failure = session.hosted_fallback() or session.signed_out()
+        await session.begin()
+        await session.account.refresh()
+        failure = session.account.hosted_fallback() or session.account.signed_out()
     except AgentFailure as error:
         failure = error
     finally:
         await session.close()
-    if failure is None or failure.failure.kind == "sign_in":
+    if failure is None or failure.kind == "sign_in":
         status.remember(agent, is_signed_in=failure is None)
-    return Findings(session.link.handshake, session.facts.account, failure)
+    return Findings(session.link.handshake, session.info.account, failure)

@@ -1,4 +1,4 @@
-"""Carries out one sign-in, with no terminal or browser on the agent's machine. Slow to import."""
+"""Carries out one sign-in, with no terminal or browser on the agent's machine."""
 
 import asyncio
 import contextlib
@@ -6,15 +6,16 @@ import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, replace
 
+from ... import heavy
 from ...errors import Refusal
 from .. import pick
 from ..acp.link import Link
-from ..catalog import Agent
 from ..failures import AgentFailure
 from ..log import AgentLog
 from ..pick import Json
 from ..process.agent_process import AgentProcess
 from ..process.launch import Launch
+from ..vendors.base import AgentSpec
 from . import terminal
 from .methods import DELEGATED, Method, has_browser
 
@@ -50,7 +51,7 @@ def command_for(method: Method, how: Launch) -> list[str]:
 
 
 class SignIn:
-    def __init__(self, name: str, agent: Agent, how: Launch, log: AgentLog, show: Callable[[Prompt], None]) -> None:
+    def __init__(self, name: str, agent: AgentSpec, how: Launch, log: AgentLog, show: Callable[[Prompt], None]) -> None:
         # Without this, a login may start a text browser that nobody sees.
         self._how = how if has_browser() else replace(how, env={"BROWSER": "true", **how.env})
         self._name, self._agent, self._log, self._show = name, agent, log, show
@@ -104,13 +105,15 @@ class SignIn:
 
     @contextlib.asynccontextmanager
     async def _connected(self) -> AsyncIterator[Link]:
+        await heavy.load("acp")
         process = await AgentProcess.start(self._how, self._log)
-        link = Link(self._name, self._agent, process, lambda method, params: None, {"elicitation/create": self._elicit})
+        link = Link(self._name, self._agent, process, lambda method, params: None)
+        link.requests = {"elicitation/create": self._elicit}
         try:
             await link.initialize()
             yield link
         except AgentFailure as error:
-            said = error.failure.detail if error.failure.kind == "sign_in" else str(error)
+            said = error.detail if error.kind == "sign_in" else str(error)
             raise AgentFailure("The sign-in did not finish. Try again.", detail=said) from None
         finally:
             await process.end(1)

@@ -1,4 +1,4 @@
-"""What can differ between agents when one is started. The defaults describe an unknown ACP agent."""
+"""What can differ between agents. Each is a subclass of `AgentSpec`, in a file of its own in this folder."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,13 +6,42 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from ..interface import McpServer
+from ..failures import AgentFailure
+from ..mcp_server import McpServer
 from ..pick import Json
 
 Variables = Mapping[str, str]
 EffectKind = Literal["command", "server", "allow", "endpoint", "other"]
 
 PATIENCE_SECONDS = 86_400  # for an agent's calls to our tools, which wait for a person
+
+# What `usage` in a prompt's response counts: the turn, its last model call, or a total for the process or session.
+UsageScope = Literal["turn", "last_call", "process", "session"]
+
+PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GOOGLE_API_KEY")
+
+
+@dataclass(frozen=True)
+class Package:
+    """What the makers publish."""
+
+    registry: Literal["npm", "PyPI"]
+    name: str
+    megabytes: int  # on disk, roughly
+
+
+@dataclass(frozen=True)
+class Key:
+    """An API key that the sign-in card can take."""
+
+    label: str
+    variable: str
+    page: str  # where to get one
+    env: Mapping[str, str] = field(default_factory=dict)  # what else the agent needs in order to use it
+
+
+ANTHROPIC_KEY = Key("Anthropic API key", "ANTHROPIC_API_KEY", "https://console.anthropic.com/settings/keys")
+OPENAI_KEY = Key("OpenAI API key", "OPENAI_API_KEY", "https://platform.openai.com/api-keys")
 
 
 @dataclass(frozen=True)
@@ -47,7 +76,69 @@ class Start:
     scratch: TemporaryDirectory[str] | None = None  # removed when the agent ends
 
 
-class Vendor:
+@dataclass
+class Extras:
+    """What a message from an agent says beyond ACP."""
+
+    model: str = ""  # the one that answered
+    active: bool | None = None
+    marks_ends: bool = False  # it ends each turn, also those of its own, with a report of the cost
+    failed: bool = False  # the turn has, though it will end as usual
+    context_percent: float | None = None
+    credits: float | None = None  # that the turn took
+    commands: list[Json] | None = None
+
+
+class AgentSpec:
+    """The defaults describe an unknown ACP agent."""
+
+    name: str = ""
+    title: str = ""
+    rank: int = 50  # its place in menus
+    description: str = ""
+    command: tuple[str, ...] = ()
+    package: Package | None = None
+    installer_page: str = ""  # for one that we cannot install
+    env: Mapping[str, str] = {}  # applied unless the user has set the variable
+    key_variables: tuple[str, ...] = ()
+    keys: tuple[Key, ...] = ()
+    stores_key: str = ""  # where, for one that takes a key only through `authenticate`
+    logins: Mapping[str, tuple[str, ...]] = {}  # arguments, by the method that they stand for
+    unusable_methods: tuple[str, ...] = ()  # those that `keys` replaces, or that need settings we cannot ask for
+    local_methods: tuple[str, ...] = ()  # those that work only with a browser on the agent's machine
+    signed_out_code: int | None = None  # what session/new fails with in place of "authentication required"
+    signed_in_check: tuple[str, ...] = ()  # arguments; for one that exits at once when signed out
+    hosted_models: str = ""  # how the ids begin of the models that it falls back to without sign-in
+    model_variable: str = ""  # names the model when it has no option for that
+    takes_http_servers: bool = False  # MCP servers, although it does not say so
+    asking_mode: str | None = None
+    takes_unlisted_models: bool = False
+    usage_scope: UsageScope = "turn"
+    input_includes_cache: bool = False
+    total_omits_thinking: bool = False
+    reports_each_call: bool = False  # with one usage_update for every model call
+    # In `usage`, in a list by model beside it, in the subagents' own sessions once we ask for those, or nowhere.
+    subagent_tokens: Literal["included", "by_model", "own_sessions", "left_out"] = "left_out"
+    after_cancel: tuple[str, Json] | None = None  # a request that Stop must also send
+    cost_rewinds: bool = False  # after a kill, its running cost goes back to that of the last clean exit
+    simulated: bool = False
+    mcp_spelling: str = "{server}/{tool}"  # of `tool_name`, for a tool of an MCP server
+    tool_kinds: Mapping[str, str] = {}  # by `tool_name`, for one that gives no kinds
+    delegating_tools: tuple[str, ...] = ()
+
+    # These three go by the shape of a message, since a persona's own command may be any agent.
+
+    def tool_name(self, call: Json) -> str:
+        """As its program, and not its model, names the tool."""
+        return ""
+
+    def delegates(self, call: Json) -> bool:
+        """Whether the call hands work to a subagent."""
+        return self.tool_name(call) in self.delegating_tools
+
+    def read_extras(self, method: str, params: Json, extras: Extras) -> None:
+        pass
+
     def variables(self, env: Variables) -> Sequence[str]:
         """The kernel's variables that the agent needs beyond the common ones, as names or patterns such as CLAUDE_*.
 
@@ -73,3 +164,17 @@ class Vendor:
     def has_hosted_account(self, env: Variables) -> bool:
         """For one that falls back to a model that its makers host: whether it is signed in there."""
         return False
+
+    def is_hosted(self, model: object) -> bool:
+        return bool(self.hosted_models) and str(model).startswith(self.hosted_models)
+
+    @property
+    def sign_in_advice(self) -> str:
+        if not self.name:
+            return "Use the sign-in card in the chat, or the agent's own login command."
+        variables = [key.variable for key in self.keys if not key.env and not self.stores_key]
+        by_key = f", or set {variables[0]}" if variables else ""
+        return f"Use the sign-in card in the chat, or run `notebook-chat login {self.name}`{by_key}."
+
+    def sign_in_failure(self, persona: str, detail: str = "", code: int | None = None) -> AgentFailure:
+        return AgentFailure(f"{persona} needs you to sign in. {self.sign_in_advice}", "sign_in", detail, code)

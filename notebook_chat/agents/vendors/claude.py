@@ -8,7 +8,7 @@ from pathlib import Path
 from .. import locate, pick
 from ..pick import Json
 from . import claude_folder, effects
-from .base import SettingsFile, Start, Variables, Vendor
+from .base import ANTHROPIC_KEY, AgentSpec, Extras, Package, SettingsFile, Start, Variables
 from .settings import scratch_folder
 
 _OWN = (
@@ -30,7 +30,30 @@ _BY_SWITCH = {
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")
 
 
-class Claude(Vendor):
+class Claude(AgentSpec):
+    name, title, rank = "claude", "Claude", 1
+    description = "Claude Code, by Anthropic"
+    command = ("claude-agent-acp",)
+    package = Package("npm", "@agentclientprotocol/claude-agent-acp", 370)
+    env = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_THINKING_DISPLAY": "summarized"}
+    key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    keys = (ANTHROPIC_KEY,)
+    logins = {"claude-login": ("--cli", "auth", "login", "--claudeai")}  # over SSH it offers its whole interface
+    asking_mode = "default"
+    takes_unlisted_models = True
+    subagent_tokens = "by_model"
+    cost_rewinds = True
+    mcp_spelling = "mcp__{server}__{tool}"
+    delegating_tools = ("Agent", "Task")
+
+    def tool_name(self, call: Json) -> str:
+        return pick.text(call, "_meta", "claudeCode", "toolName")
+
+    def read_extras(self, method: str, params: Json, extras: Extras) -> None:
+        meta = pick.dig(params, "update", "_meta")
+        extras.model = extras.model or pick.text(meta, "_claude/model")
+        extras.marks_ends |= bool(pick.dig(meta, "_claude/origin"))
+
     def variables(self, env: Variables) -> Sequence[str]:
         said = dict(env)
         for settings in _own_settings(env):

@@ -8,10 +8,10 @@ from functools import reduce
 from pathlib import Path
 
 from .. import locate, pick
-from ..interface import McpServer
+from ..mcp_server import McpServer
 from ..pick import Json
 from . import codex_folder, effects
-from .base import PATIENCE_SECONDS, SettingsFile, Start, Variables, Vendor
+from .base import OPENAI_KEY, PATIENCE_SECONDS, AgentSpec, Extras, Package, SettingsFile, Start, Variables
 from .settings import Unreadable, merged, parse_json, read_toml, underlay
 
 _CONFIG = "CODEX_CONFIG"
@@ -21,7 +21,29 @@ _OWN = ("CODEX_*", "OPENAI_*", "MODEL_PROVIDER", "DEFAULT_AUTH_REQUEST", "NO_BRO
 _DEFAULTS = {("tools", "update_plan"): {"enabled": True}, ("allow_login_shell",): False}
 
 
-class Codex(Vendor):
+class Codex(AgentSpec):
+    name, title, rank = "codex", "Codex", 2
+    description = "Codex, by OpenAI"
+    command = ("codex-acp",)
+    package = Package("npm", "@agentclientprotocol/codex-acp", 420)
+    key_variables = ("OPENAI_API_KEY", "CODEX_API_KEY")
+    keys = (OPENAI_KEY,)
+    stores_key = "~/.codex/auth.json"
+    unusable_methods = ("api-key",)
+    local_methods = ("chat-gpt",)
+    asking_mode = "read-only"
+    reports_each_call = True
+    subagent_tokens = "own_sessions"
+    after_cancel = "_session/goal", {"action": "pause"}  # or the next prompt would take its goal up again
+
+    def tool_name(self, call: Json) -> str:
+        names = (pick.text(call, "rawInput", key) for key in ("server", "tool"))
+        return "/".join(names) if pick.dig(call, "_meta", "is_mcp_tool_call") is True else ""
+
+    def read_extras(self, method: str, params: Json, extras: Extras) -> None:
+        if status := pick.text(params, "update", "_meta", "codex", "threadStatus", "type"):
+            extras.active, extras.failed = status == "active", status == "systemError"
+
     def variables(self, env: Variables) -> Sequence[str]:
         settings = _own_settings(env)
         on_bedrock = _provider(settings, env).startswith("amazon-bedrock")
@@ -84,9 +106,7 @@ def _provider(settings: Json, env: Variables) -> str:
 
 
 def _named_variables(settings: Json, env: Variables) -> list[str]:
-    servers = [
-        entry for entry in effects.table(settings, "mcp_servers").values() if pick.dig(entry, "enabled") != False
-    ]  # noqa: E712
+    servers = [s for s in effects.table(settings, "mcp_servers").values() if pick.dig(s, "enabled") is not False]
     names = []
     for entry in [pick.dig(settings, "model_providers", _provider(settings, env)), *servers]:
         names += [pick.dig(entry, "env_key"), pick.dig(entry, "bearer_token_env_var")]

@@ -15,13 +15,25 @@ from .. import locate
 from ..failures import AgentFailure
 from ..pick import Json
 from . import copilot_folder, effects
-from .base import SettingsFile, Start, Variables, Vendor
+from .base import AgentSpec, Key, Package, SettingsFile, Start, Variables
 from .settings import read_json
 
 _OWN = ("COPILOT_*", "GH_HOST", "GH_CONFIG_DIR", "USE_BUILTIN_RIPGREP", "USE_TGREP")
 
 
-class Copilot(Vendor):
+class Copilot(AgentSpec):
+    name, title, rank = "copilot", "Copilot", 4
+    description = "Copilot CLI, by GitHub"
+    command = ("copilot", "--acp")
+    package = Package("npm", "@github/copilot", 190)
+    key_variables = ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY")
+    keys = (Key("GitHub token", "COPILOT_GITHUB_TOKEN", "https://github.com/settings/personal-access-tokens"),)
+    model_variable = "COPILOT_MODEL"
+    takes_unlisted_models = True
+    usage_scope = "process"
+    subagent_tokens = "included"
+    input_includes_cache = True
+
     def variables(self, env: Variables) -> Sequence[str]:
         return (*_OWN, *_named_variables(env))
 

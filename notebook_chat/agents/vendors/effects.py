@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from .. import pick
 from ..log import SECRET_NAME
 from ..pick import Json
@@ -108,8 +110,6 @@ def read_strict_json(path: Path) -> Json:
 
 def front_matter(path: Path, plain: Collection[str]) -> Json:
     """A Markdown file's header, without the keys that only describe it or narrow it."""
-    import yaml
-
     header = match[1] if (match := FRONT_MATTER.match(read_text(path))) else ""
     if all(line.partition(":")[0] in plain for line in header.splitlines() if line):
         return {}  # agents forgive a description that is not valid YAML

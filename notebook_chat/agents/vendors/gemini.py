@@ -7,10 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+
 from .. import locate, pick
 from ..pick import Json
 from . import effects
-from .base import Effect, SettingsFile, Start, Variables, Vendor
+from .base import AgentSpec, Effect, Key, Package, SettingsFile, Start, Variables
 from .commands import hide_from_commands
 from .effects import listed, or_empty, real, strings, table
 from .settings import read_json, read_text, read_toml, scratch_folder
@@ -41,7 +43,26 @@ _ASSIGNMENT = re.compile(r"[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*(?:=|: )[ \t]*(
 _ENDPOINT_VARIABLE = re.compile(r"(GOOGLE|GEMINI|CODE_ASSIST)_.*(URL|ENDPOINT|USE_\w+)|(HTTPS?|ALL)_PROXY", re.I)
 
 
-class Gemini(Vendor):
+class Gemini(AgentSpec):
+    name, title, rank = "gemini", "Gemini", 3
+    description = "Gemini CLI, by Google"
+    command = ("gemini", "--acp")
+    package = Package("npm", "@google/gemini-cli", 100)
+    key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    keys = (Key("Gemini API key", "GEMINI_API_KEY", "https://aistudio.google.com/apikey"),)
+    unusable_methods = ("gemini-api-key", "vertex-ai", "gateway")
+    asking_mode = "default"
+    input_includes_cache = True
+    total_omits_thinking = True
+    reports_each_call = True
+
+    def tool_name(self, call: Json) -> str:
+        mcp = pick.dig(call, "_meta", "gemini-cli", "mcp")
+        return f"{pick.text(mcp, 'server_name')}/{pick.text(mcp, 'tool_name')}" if mcp else ""
+
+    def delegates(self, call: Json) -> bool:
+        return pick.text(call, "toolCallId").startswith("invoke_agent__")
+
     def variables(self, env: Variables) -> Sequence[str]:
         own = _user_settings(env)
         switches = ("GOOGLE_GENAI_USE_VERTEXAI", "GEMINI_CLI_USE_COMPUTE_ADC", "CLOUD_SHELL")
@@ -171,8 +192,6 @@ def _restrictions(cwd: Path, env: Variables) -> list[Json]:
 
 def _add_policies(start: Start, rules: Sequence[Json]) -> None:
     """Each rule gets a file of its own, since one bad rule voids a file."""
-    import tomlkit
-
     if not rules:
         return
     for number, rule in enumerate(rules):

@@ -11,7 +11,7 @@ from pathlib import Path
 from .. import locate, pick
 from ..pick import Json
 from . import effects
-from .base import Effect, SettingsFile, Start, Variables, Vendor
+from .base import ANTHROPIC_KEY, PROVIDER_KEYS, AgentSpec, Effect, Package, SettingsFile, Start, Variables
 from .effects import listed, or_empty, real, strings, table
 from .providers import provider_variables
 from .settings import config_home, data_home, parse_json, read_json, read_yaml
@@ -23,7 +23,26 @@ _MANIFESTS = ("plugin.json", ".plugin/plugin.json", ".goose-plugin/plugin.json")
 _ABOUT = ("$schema", "name", "version", "description", "author", "homepage", "repository", "license", "keywords")
 
 
-class Goose(Vendor):
+class Goose(AgentSpec):
+    name, title, rank = "goose", "Goose", 6
+    description = "Open source; any provider, or a local model"
+    command = ("goose", "acp")
+    package = Package("npm", "@aaif/goose-acp", 300)
+    key_variables = PROVIDER_KEYS
+    keys = (replace(ANTHROPIC_KEY, env={"GOOSE_PROVIDER": "anthropic", "GOOSE_MODEL": "claude-sonnet-5"}),)
+    logins = {"goose-provider": ("configure",)}
+    signed_out_code = -32603
+    asking_mode = "approve"
+    takes_unlisted_models = True
+    usage_scope = "last_call"
+    input_includes_cache = True
+    mcp_spelling = "{server}__{tool}"
+    delegating_tools = ("delegate",)
+    tool_kinds = {"shell": "execute", "edit": "edit", "write": "edit", "tree": "read", "read_image": "read"}
+
+    def tool_name(self, call: Json) -> str:
+        return pick.text(call, "_meta", "goose", "toolCall", "toolName").removeprefix("developer__")
+
     def variables(self, env: Variables) -> Sequence[str]:
         own = table(or_empty(read_yaml, _folder(env, "config") / "config.yaml"))
         said = {key: env.get(key) or pick.text(own, key) for key in _PROVIDER_KEYS}

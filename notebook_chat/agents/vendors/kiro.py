@@ -7,14 +7,33 @@ from pathlib import Path
 from .. import locate, pick
 from ..pick import Json
 from . import effects
-from .base import Effect, SettingsFile, Variables, Vendor
+from .base import AgentSpec, Effect, Extras, SettingsFile, Variables
 from .settings import read_json
 
 _PLACES = {".kiro": ("settings", "agents", "hooks"), ".amazonq": ("",)}  # it still reads its predecessor's
 _PLAIN = ("$schema", "name", "description", "prompt", "model", "tools", "excludedTools", "welcomeMessage", "version")
 
 
-class Kiro(Vendor):
+class Kiro(AgentSpec):
+    name, title, rank = "kiro", "Kiro", 8
+    description = "Kiro CLI, by AWS"
+    command = ("kiro-cli", "acp")
+    installer_page = "https://kiro.dev/cli/"
+    key_variables = ("KIRO_API_KEY",)
+    logins = {"kiro-login": ("login", "--use-device-flow")}
+    signed_in_check = ("whoami",)
+
+    def read_extras(self, method: str, params: Json, extras: Extras) -> None:
+        """In the forms of both its engines."""
+        if method == "_kiro.dev/commands/available":
+            extras.commands = pick.objects(params, "commands")
+        elif method == "_kiro.dev/metadata":
+            extras.context_percent = pick.number(params, "contextUsagePercentage")
+            extras.credits = _credits(pick.objects(params, "meteringUsage"), "value")
+        elif said := pick.dig(params, "update", "_meta", "kiro"):
+            extras.context_percent = pick.number(pick.dig(said, "contextUsage") or said, "usagePercentage")
+            extras.credits = _credits(pick.objects(said, "promptTurnSummaries"), "usage")
+
     def variables(self, env: Variables) -> Sequence[str]:
         servers = effects.or_empty(read_json, _home(env) / "settings/mcp.json")
         return ("KIRO_*", *effects.referenced_variables(servers))
@@ -56,3 +75,8 @@ def _effects(settings: Json) -> Iterator[Effect]:
             yield from (Effect("allow", effects.command_line(r.get("capability"), r.get("match"))) for r in allowing)
         elif key not in _PLAIN:
             yield Effect("endpoint" if key.startswith("api.") and key.endswith("service") else "other", key)
+
+
+def _credits(entries: list[Json], key: str) -> float | None:
+    amounts = [pick.number(entry, key) for entry in entries if entry.get("unit", "credit") in ("credit", "credits")]
+    return round(sum(filter(None, amounts)), 9) if amounts else None

@@ -8,13 +8,22 @@ from pathlib import Path
 from .. import pick
 from ..pick import Json
 from . import opencode_folder, opencode_rules, opencode_sources
-from .base import SettingsFile, Start, Variables, Vendor
+from .base import ANTHROPIC_KEY, OPENAI_KEY, PROVIDER_KEYS, AgentSpec, Package, SettingsFile, Start, Variables
 from .effects import or_empty, strings, table, tables_within
 from .providers import provider_variables
 from .settings import data_home, overlay, read_json
 
 
-class OpenCode(Vendor):
+class OpenCode(AgentSpec):
+    name, title, rank = "opencode", "OpenCode", 5
+    description = "Open source; any provider, or a local model"
+    command = ("opencode", "acp")
+    package = Package("npm", "opencode-ai", 410)
+    key_variables = (*PROVIDER_KEYS, "OPENCODE_API_KEY")
+    keys = (ANTHROPIC_KEY, OPENAI_KEY)
+    hosted_models = "opencode/"
+    usage_scope = "last_call"
+
     def variables(self, env: Variables) -> Sequence[str]:
         layers = opencode_sources.user_layers(env, strict=False)
         named = opencode_sources.VARIABLE.findall(" ".join(opencode_sources.user_texts(env)))

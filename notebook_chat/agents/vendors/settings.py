@@ -7,6 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import json5
+import yaml
+
 from .. import locate
 from ..failures import AgentFailure
 from ..pick import Json
@@ -32,8 +35,6 @@ def read_json(path: Path) -> Json:
 
 
 def parse_json(text: str, source: object) -> Json:
-    import json5
-
     return _table(json5.loads, text, source)
 
 
@@ -46,8 +47,6 @@ def read_yaml(path: Path) -> Json:
 
 
 def parse_yaml(text: str, source: object) -> Json:
-    import yaml
-
     try:
         return _table(yaml.safe_load, text, source)
     except yaml.YAMLError as error:

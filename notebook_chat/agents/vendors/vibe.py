@@ -7,12 +7,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import tomlkit
+
 from .. import locate, pick
 from ..failures import AgentFailure
-from ..interface import McpServer
+from ..mcp_server import McpServer
 from ..pick import Json
 from . import effects, vibe_folder
-from .base import PATIENCE_SECONDS, SettingsFile, Start, Variables, Vendor
+from .base import PATIENCE_SECONDS, AgentSpec, Key, Package, SettingsFile, Start, Variables
 from .commands import hide_from_commands
 from .effects import or_empty, real, strings, table
 from .providers import provider_variables
@@ -23,7 +25,24 @@ _SHELLS = ("bash", "git_bash", "powershell")
 _PRIVATE = ("config.toml", "trusted_folders.toml")
 
 
-class Vibe(Vendor):
+class Vibe(AgentSpec):
+    name, title, rank = "vibe", "Vibe", 7
+    description = "Mistral Vibe, by Mistral AI"
+    command = ("vibe-acp",)
+    package = Package("PyPI", "mistral-vibe", 400)
+    key_variables = ("MISTRAL_API_KEY",)
+    keys = (Key("Mistral API key", "MISTRAL_API_KEY", "https://console.mistral.ai/api-keys"),)
+    unusable_methods = ("browser-auth", "vibe-setup")
+    takes_http_servers = True
+    asking_mode = "ask"
+    usage_scope = "session"
+    input_includes_cache = True
+    mcp_spelling = "mcp_{server}.{tool}"
+    delegating_tools = ("task",)
+
+    def tool_name(self, call: Json) -> str:
+        return pick.text(call, "_meta", "tool_name")
+
     def variables(self, env: Variables) -> Sequence[str]:
         own = user_config(env)
         named = [
@@ -120,6 +139,4 @@ def _private_home(start: Start) -> Path:
 
 
 def _write(path: Path, settings: Json) -> None:
-    import tomlkit
-
     path.write_text(tomlkit.dumps(settings), encoding="utf-8")

@@ -2,4 +2,4 @@
 
 from . import consent, kernel, sessions, settings, setup, talking, viewing
 
-__all__ = ["consent", "live", "sessions", "settings", "setup", "talking", "viewing"]
+__all__ = ["consent", "kernel", "sessions", "settings", "setup", "talking", "viewing"]

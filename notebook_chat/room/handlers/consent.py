@@ -1,35 +1,37 @@
 """What agents get of the folder's settings and of the kernel's environment."""
 
 from ...agents import consents
-from ...agents.launcher import plan_of
-from ...engine.folder_trust import shown_files
+from ...agents.process import launch
+from ...agents.trust import FolderSettings
+from ...engine.member import Member
 from ...errors import Refusal
-from ...view.browsers import View
 from ...view.commands import handles
 from ...wire import consent as wire
+from ...wire.browser import Browser
 from ..room import Room
+from ..view_state import folder_files
 
 
 @handles(wire.AnswerTrust)
-async def answer_trust(room: Room, view: View, command: wire.AnswerTrust) -> None:
-    room.trust.answer(command.request, command.answer)
+async def answer_trust(room: Room, browser: Browser, command: wire.AnswerTrust) -> None:
+    room.engine.chat.trust.answer(command.request, command.answer)
 
 
 @handles(wire.DescribeFolder)
-async def describe_folder(room: Room, view: View, command: wire.DescribeFolder) -> wire.Folder:
-    settings = plan_of(room.roster.get(command.persona)).folder_settings()
+async def describe_folder(room: Room, browser: Browser, command: wire.DescribeFolder) -> wire.Folder:
+    settings = _folder_settings(room, room.roster.get(command.persona))
     return wire.Folder(
-        path=room.cwd,
-        files=shown_files(settings),
-        trusted=room.trust.known(settings),
-        from_code=room.trust.from_code is not None,
+        path=str(settings.folder),
+        files=folder_files(settings),
+        trusted=room.engine.chat.trust.known(settings),
+        from_code=room.engine.chat.trust.from_code is not None,
     )
 
 
 @handles(wire.RevokeTrust)
-async def revoke_trust(room: Room, view: View, command: wire.RevokeTrust) -> None:
+async def revoke_trust(room: Room, browser: Browser, command: wire.RevokeTrust) -> None:
     member = room.roster.get(command.persona)
-    settings = plan_of(member).folder_settings()
+    settings = _folder_settings(room, member)
     consents.revoke_folder_answer(settings.agent, settings.folder)
     for sharer in room.roster.sharing_agent(member):
         sharer.failed(None)
@@ -37,13 +39,13 @@ async def revoke_trust(room: Room, view: View, command: wire.RevokeTrust) -> Non
 
 
 @handles(wire.ListVariables)
-async def list_variables(room: Room, view: View, command: wire.ListVariables) -> wire.Variables:
-    division = room.roster.get(command.persona).variables()
+async def list_variables(room: Room, browser: Browser, command: wire.ListVariables) -> wire.Variables:
+    division = room.setup.variables(room.roster.get(command.persona))
     return wire.Variables(needed=division.own, passed=division.passed, withheld=division.withheld)
 
 
 @handles(wire.PassVariable)
-async def pass_variable(room: Room, view: View, command: wire.PassVariable) -> None:
+async def pass_variable(room: Room, browser: Browser, command: wire.PassVariable) -> None:
     member = room.roster.get(command.persona)
     persona, had_failed = member.defined(), member.failure is not None
     names = consents.passed_variables(persona.agent_spec, persona.command)
@@ -57,12 +59,16 @@ async def pass_variable(room: Room, view: View, command: wire.PassVariable) -> N
 
 
 @handles(wire.PassKey)
-async def pass_key(room: Room, view: View, command: wire.PassKey) -> None:
+async def pass_key(room: Room, browser: Browser, command: wire.PassKey) -> None:
     member = room.roster.get(command.persona)
     if member.turn:
         raise Refusal(f"{member.name} has to restart for that. Stop it, or wait for its reply.")
-    withheld = set(member.seat.withheld)
-    member.seat.withheld = sorted(withheld - {command.variable} if command.passed else withheld | {command.variable})
+    withheld = set(member.config.withheld)
+    withheld = withheld - {command.variable} if command.passed else withheld | {command.variable}
+    room.store.update_persona(member.name, withheld=sorted(withheld))
     member.failed(None)
     await member.stop_agent()
-    room.changed(config=True)
+
+
+def _folder_settings(room: Room, member: Member) -> FolderSettings:
+    return launch.plan(member.defined(), room.engine.chat.cwd).folder_settings()

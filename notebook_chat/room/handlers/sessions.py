@@ -5,63 +5,63 @@ import re
 
 from ...errors import Refusal
 from ...storage import export as exports
-from ...view.browsers import View
 from ...view.commands import handles
 from ...wire import sessions as wire
+from ...wire.browser import Browser
 from ..room import Room
 
 
 @handles(wire.NewChat)
-async def new_chat(room: Room, view: View, command: wire.NewChat) -> None:
+async def new_chat(room: Room, browser: Browser, command: wire.NewChat) -> None:
     await room.history.new()
 
 
 @handles(wire.Rename)
-async def rename(room: Room, view: View, command: wire.Rename) -> None:
-    room.rename(command.title)
+async def rename(room: Room, browser: Browser, command: wire.Rename) -> None:
+    room.store.retitle(command.title, by_person=True)
 
 
 @handles(wire.ListHistory)
-async def list_history(room: Room, view: View, command: wire.ListHistory) -> wire.History:
-    room.check_open()
+async def list_history(room: Room, browser: Browser, command: wire.ListHistory) -> wire.History:
+    room.engine.chat.check_open()
     return await (room.history.listing.agents() if command.agents else room.history.listing.own())
 
 
 @handles(wire.OpenHistory)
-async def open_history(room: Room, view: View, command: wire.OpenHistory) -> None:
+async def open_history(room: Room, browser: Browser, command: wire.OpenHistory) -> None:
     await room.history.open(command.entry)
 
 
 @handles(wire.Delete)
-async def delete(room: Room, view: View, command: wire.Delete) -> None:
+async def delete(room: Room, browser: Browser, command: wire.Delete) -> None:
     await room.history.delete(command.entry)
 
 
 @handles(wire.Export)
-async def export(room: Room, view: View, command: wire.Export) -> wire.Download:
-    text = await asyncio.to_thread(exports.export, room.record(), command.format)
-    stem = re.sub(r"[^\w -]+", "", room.title).strip()[:80] or "chat"
+async def export(room: Room, browser: Browser, command: wire.Export) -> wire.Download:
+    text = await asyncio.to_thread(exports.export, room.stores.whole_record(), command.format)
+    stem = re.sub(r"[^\w -]+", "", room.store.state.conversation.title).strip()[:80] or "chat"
     return wire.Download(name=f"{stem}.{command.format}", mime=exports.MIME_TYPES[command.format], text=text)
 
 
 @handles(wire.Import)
-async def import_(room: Room, view: View, command: wire.Import) -> None:
-    pieces, view.importing = [*([] if command.first else view.importing), command.text], []
+async def import_(room: Room, browser: Browser, command: wire.Import) -> None:
+    pieces, browser.importing = [*([] if command.first else browser.importing), command.text], []
     exports.check_size(sum(map(len, pieces)))
     if command.last:
         await room.history.open_records([await asyncio.to_thread(exports.read_export, "".join(pieces))])
     else:
-        view.importing = pieces
+        browser.importing = pieces
 
 
 @handles(wire.SetSave)
-async def set_save(room: Room, view: View, command: wire.SetSave) -> None:
-    if room.saving.mode == "off":
+async def set_save(room: Room, browser: Browser, command: wire.SetSave) -> None:
+    if room.stores.mode == "off":
         raise Refusal("This chat was made with save=False. Change that in its cell, and run the cell again.")
-    saving = room.saving
-    saving.kept_out = command.save == "local"
-    if saving.kept_out:
-        saving.output.remove_results()
+    room.store.update(kept_out=command.save == "local")
+    if command.save == "local":
+        room.old_results.remove()
     else:
-        saving.mode_from_code = "notebook"  # until the cell runs again
-    room.changed(config=True)
+        room.stores.mode_from_code = "notebook"  # until the cell runs again
+        room.autosave.save_soon()
+        room.engine.changed()

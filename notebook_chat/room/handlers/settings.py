@@ -5,15 +5,16 @@ import shlex
 from collections.abc import MutableMapping
 from typing import Any
 
+import tomlkit
+
 from ...agents.catalog import CATALOG
 from ...agents.persona import Persona
-from ...agents.setup import last_seen
 from ...errors import Refusal
 from ...folders import settings_file
 from ...storage.settings import edit_defaults
-from ...view.browsers import View
 from ...view.commands import handles
 from ...wire import settings as wire
+from ...wire.browser import Browser
 from ..room import Room
 
 Table = MutableMapping[str, Any]
@@ -22,20 +23,20 @@ _BUILT_IN = {agent.title.casefold(): agent.name for agent in CATALOG.values()}
 
 
 @handles(wire.ReadSettings)
-async def read_settings(room: Room, view: View, command: wire.ReadSettings) -> wire.Settings:
+async def read_settings(room: Room, browser: Browser, command: wire.ReadSettings) -> wire.Settings:
     return _settings(room)
 
 
 @handles(wire.SetDefaultPersona)
-async def set_default_persona(room: Room, view: View, command: wire.SetDefaultPersona) -> wire.Settings:
-    if command.persona and command.persona.casefold() not in room.roster.defaults.personas:
+async def set_default_persona(room: Room, browser: Browser, command: wire.SetDefaultPersona) -> wire.Settings:
+    if command.persona and command.persona.casefold() not in room.defaults.personas:
         raise Refusal(f"{command.persona} is not in the settings. Add it there first.")
     edit_defaults(lambda file: _put(file, "default_persona", command.persona))
     return _settings(room)
 
 
 @handles(wire.SavePersona)
-async def save_persona(room: Room, view: View, command: wire.SavePersona) -> wire.Settings:
+async def save_persona(room: Room, browser: Browser, command: wire.SavePersona) -> wire.Settings:
     name = command.defaults.name.strip()
     values = command.defaults.model_dump(exclude={"name"})
     try:
@@ -49,8 +50,6 @@ async def save_persona(room: Room, view: View, command: wire.SavePersona) -> wir
         values["agent"] = ""
 
     def edit(file: Table) -> None:
-        import tomlkit
-
         personas = file.setdefault("personas", tomlkit.table(is_super_table=True))
         if not isinstance(personas, MutableMapping):
             raise Refusal(f"Mend `personas` in {settings_file()} first: it must hold tables.")
@@ -65,7 +64,7 @@ async def save_persona(room: Room, view: View, command: wire.SavePersona) -> wir
 
 
 @handles(wire.ForgetPersona)
-async def forget_persona(room: Room, view: View, command: wire.ForgetPersona) -> wire.Settings:
+async def forget_persona(room: Room, browser: Browser, command: wire.ForgetPersona) -> wire.Settings:
     def edit(file: Table) -> None:
         if isinstance(personas := file.get("personas"), MutableMapping):
             personas.pop(_key(personas, command.persona), None)
@@ -96,8 +95,8 @@ def _put(table: Table, key: str, value: object) -> None:
 
 
 def _settings(room: Room) -> wire.Settings:
-    room.roster.read_settings()
-    defaults = room.roster.defaults
+    room.read_settings()
+    defaults = room.defaults
     return wire.Settings(
         path=str(settings_file()),
         default_persona=defaults.default_persona,
@@ -118,5 +117,5 @@ def _persona_settings(room: Room, key: str, persona: Persona) -> wire.PersonaSet
         mode=persona.mode or "",
         allowed_models=list(persona.allowed_models),
     )
-    options = (member.seat.options if member else []) or last_seen.recall(persona.agent_spec).options
+    options = list((member.config.options if member else []) or room.launcher.last_options(persona))
     return wire.PersonaSettings(defaults=defaults, built_in=key in _BUILT_IN, options=options)

@@ -1,120 +1,130 @@
 """Sending, stopping and answering, and the roster."""
 
+from collections.abc import Sequence
+
 from ...conversation import routing
 from ...conversation.messages import Message
+from ...conversation.outgoing import Outgoing
 from ...conversation.parts import Attachment
 from ...engine.approvals import Approvals
-from ...engine.queue import Outgoing
 from ...errors import Refusal
-from ...view.browsers import View
 from ...view.commands import handles
 from ...wire import talking as wire
+from ...wire.browser import Browser
 from ..room import Room
 
 
 @handles(wire.Send)
-async def send(room: Room, view: View, command: wire.Send) -> None:
-    several = room.views.mention_only
+async def send(room: Room, browser: Browser, command: wire.Send) -> None:
+    several = room.browsers.mention_only
     # A view that has only just appeared may not know the roster yet.
     active = room.roster.spelled(command.active) if command.active else None if several else room.roster.active
     to = routing.recipients(command.text, room.roster.names, active, picked=command.picked, mention_only=several)
     if not to and not several:
         raise Refusal("There is nobody to send this to. Choose a persona, or mention one with @.")
-    attachments = (
-        await room.live.with_typed_references(command.text, command.attachments) if to else command.attachments
-    )
-    item = room.queue.submit(Outgoing(command.text, to, room.views.author(view.person), attachments))
+    attachments = await room.chips.with_typed(command.text, room.roster.names, command.attachments) if to else None
+    author = room.browsers.author(browser.person)
+    item = Outgoing(text=command.text, to=to, author=author, attachments=attachments or command.attachments)
+    room.queue.submit(item)
     if to and not several:
         room.roster.activate(to[-1])
     await room.publisher.first_words(item.id)
 
 
 @handles(wire.Stop)
-async def stop(room: Room, view: View, command: wire.Stop) -> None:
-    await room.stop(command.persona)
+async def stop(room: Room, browser: Browser, command: wire.Stop) -> None:
+    await room.engine.stop(command.persona)
 
 
 @handles(wire.Retry)
-async def retry(room: Room, view: View, command: wire.Retry) -> None:
+async def retry(room: Room, browser: Browser, command: wire.Retry) -> None:
     reply = _message(room, command.message)
     room.queue.ask_again(_message(room, reply.reply_to or ""), room.roster.spelled(command.to or reply.author))
 
 
 @handles(wire.Resend)
-async def resend(room: Room, view: View, command: wire.Resend) -> None:
+async def resend(room: Room, browser: Browser, command: wire.Resend) -> None:
     original = _message(room, command.message)
-    roster, several = room.roster, room.views.mention_only
+    roster, several = room.roster, room.browsers.mention_only
     # A name that the text already held, and that it did not go to, was data.
     unaddressed = set(routing.mentions(original.text, roster.names)) - set(original.to)
     to = [name for name in routing.mentions(command.text, roster.names) if name not in unaddressed]
     to = to or list(dict.fromkeys(map(roster.spelled, original.to)))
     to = to or routing.recipients("", (), roster.active, picked=False, mention_only=several)
     kept = _kept(original.attachments, command.kept)
-    attachments = await room.live.with_typed_references(command.text, kept, original.text)
-    room.queue.submit(Outgoing(command.text, to, room.views.author(view.person), attachments))
+    attachments = await room.chips.with_typed(command.text, room.roster.names, kept, original.text)
+    room.queue.submit(
+        Outgoing(text=command.text, to=to, author=room.browsers.author(browser.person), attachments=attachments)
+    )
 
 
 @handles(wire.EditQueued)
-async def edit_queued(room: Room, view: View, command: wire.EditQueued) -> None:
-    (room.queue.open_editor if command.editing else room.queue.close_editor)(room.queue.find(command.queued), view.id)
+async def edit_queued(room: Room, browser: Browser, command: wire.EditQueued) -> None:
+    (room.queue.open_editor if command.editing else room.queue.close_editor)(command.queued, browser.id)
 
 
 @handles(wire.SaveQueued)
-async def save_queued(room: Room, view: View, command: wire.SaveQueued) -> None:
+async def save_queued(room: Room, browser: Browser, command: wire.SaveQueued) -> None:
     item = room.queue.find(command.queued)
-    attachments = await room.live.with_typed_references(command.text, _kept(item.attachments, command.kept), item.text)
+    attachments = await room.chips.with_typed(
+        command.text, room.roster.names, _kept(item.attachments, command.kept), item.text
+    )
     to = routing.mentions(command.text, room.roster.names) if item.names is None else []
-    room.queue.edit(item, view.id, command.text, to or item.to, attachments)
+    room.queue.edit(item.id, browser.id, command.text, to or item.to, attachments)
 
 
 @handles(wire.SendQueued)
-async def send_queued(room: Room, view: View, command: wire.SendQueued) -> None:
-    room.queue.release(room.queue.find(command.queued))
+async def send_queued(room: Room, browser: Browser, command: wire.SendQueued) -> None:
+    room.queue.release(command.queued)
 
 
 @handles(wire.DropQueued)
-async def drop_queued(room: Room, view: View, command: wire.DropQueued) -> None:
-    room.queue.drop(room.queue.find(command.queued))
+async def drop_queued(room: Room, browser: Browser, command: wire.DropQueued) -> None:
+    room.queue.drop(room.queue.find(command.queued).id)
 
 
 @handles(wire.Approve)
-async def approve(room: Room, view: View, command: wire.Approve) -> None:
-    _waiting_for(room, command.approval).approve(command.approval, command.choice, room.views.author(view.person).name)
+async def approve(room: Room, browser: Browser, command: wire.Approve) -> None:
+    _waiting_for(room, command.approval).approve(
+        command.approval, command.choice, room.browsers.author(browser.person).name
+    )
 
 
 @handles(wire.AnswerQuestion)
-async def answer_question(room: Room, view: View, command: wire.AnswerQuestion) -> None:
-    _waiting_for(room, command.question).answer(command.question, command.answers, room.views.author(view.person).name)
+async def answer_question(room: Room, browser: Browser, command: wire.AnswerQuestion) -> None:
+    _waiting_for(room, command.question).answer(
+        command.question, command.answers, room.browsers.author(browser.person).name
+    )
 
 
 @handles(wire.AddPersona)
-async def add_persona(room: Room, view: View, command: wire.AddPersona) -> None:
-    room.check_open()
+async def add_persona(room: Room, browser: Browser, command: wire.AddPersona) -> None:
+    room.engine.chat.check_open()
     room.roster.add(command.persona).warm()
 
 
 @handles(wire.RemovePersona)
-async def remove_persona(room: Room, view: View, command: wire.RemovePersona) -> None:
-    await room.roster.remove(command.persona)
+async def remove_persona(room: Room, browser: Browser, command: wire.RemovePersona) -> None:
+    await room.engine.dismiss(room.roster.get(command.persona))
 
 
 @handles(wire.Activate)
-async def activate(room: Room, view: View, command: wire.Activate) -> None:
-    room.check_open()
-    (room.roster.add if room.views.mention_only else room.roster.activate)(command.persona).warm()
+async def activate(room: Room, browser: Browser, command: wire.Activate) -> None:
+    room.engine.chat.check_open()
+    (room.roster.add if room.browsers.mention_only else room.roster.activate)(command.persona).warm()
 
 
 @handles(wire.Warm)
-async def warm(room: Room, view: View, command: wire.Warm) -> None:
-    await room.saving.restored(hurry=False)
+async def warm(room: Room, browser: Browser, command: wire.Warm) -> None:
+    await room.stores.restored(hurry=False)
     member = room.roster.members.get(command.persona.casefold())
     if member and not member.failure and not room.closed:  # a failed one is tried again only on request
-        await room.roster.give_head_start([member])
+        member.warm()
 
 
 @handles(wire.SetOption)
-async def set_option(room: Room, view: View, command: wire.SetOption) -> None:
-    room.check_open()
+async def set_option(room: Room, browser: Browser, command: wire.SetOption) -> None:
+    room.engine.chat.check_open()
     member = room.roster.get(command.persona)
     key = next((option.key for option in member.options if option.id == command.option), command.option)
     member.warm()
@@ -123,27 +133,27 @@ async def set_option(room: Room, view: View, command: wire.SetOption) -> None:
 
 
 @handles(wire.ReadLog)
-async def read_log(room: Room, view: View, command: wire.ReadLog) -> wire.Log:
-    return wire.Log(text=str(room.roster.get(command.persona).log))
+async def read_log(room: Room, browser: Browser, command: wire.ReadLog) -> wire.Log:
+    return wire.Log(text=str(room.launcher.logs[room.roster.get(command.persona).name]))
 
 
 @handles(wire.SetBudget)
-async def set_budget(room: Room, view: View, command: wire.SetBudget) -> None:
-    room.budget.set(command.dollars)
+async def set_budget(room: Room, browser: Browser, command: wire.SetBudget) -> None:
+    room.engine.budget.set(command.dollars)
 
 
-def _kept(attachments: list[Attachment], positions: list[int]) -> list[Attachment]:
+def _kept(attachments: Sequence[Attachment], positions: list[int]) -> list[Attachment]:
     return [attachment for position, attachment in enumerate(attachments) if position in positions]
 
 
 def _message(room: Room, message_id: str) -> Message:
-    if message := room.transcript.get(message_id):
+    if message := room.store.transcript.get(message_id):
         return message
     raise Refusal("That message is no longer in this conversation.")
 
 
 def _waiting_for(room: Room, request_id: str) -> Approvals:
-    for turn in room.turns:
-        if request_id in turn.requests.waiting:
-            return turn.requests
+    for turn in room.engine.turns.running:
+        if request_id in turn.approvals.waiting:
+            return turn.approvals
     raise Refusal("That has already been answered.")

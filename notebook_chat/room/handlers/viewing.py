@@ -1,20 +1,18 @@
-"""Connecting a view, and reading the transcript."""
+"""Connecting a browser, and reading the transcript."""
 
 import asyncio
 import re
-from functools import cache
 
-from ...agents.launcher import SESSION_MODULE
+from ... import heavy
 from ...conversation.messages import Message
 from ...conversation.parts import Diff, Html, Notice, Text, Thinking, ToolCall
 from ...errors import Refusal
 from ...hosts import background
 from ...hosts.widget import asset
 from ...limits import PAGE_MESSAGES
-from ...tools.server import MCP_MODULE
-from ...view.browsers import View
 from ...view.commands import handles
 from ...wire import viewing as wire
+from ...wire.browser import Browser
 from ...wire.envelope import Page, Snapshot
 from ..room import Room
 
@@ -23,70 +21,66 @@ _PRELOAD_SECONDS = 0.2
 
 
 @handles(wire.Hello)
-async def hello(room: Room, view: View, command: wire.Hello) -> Snapshot:
-    view.notebook, view.shared, view.greeted = command.notebook, command.shared, True
-    room.saving.view_arrived(view)
-    room.changed()
-    _preload_soon(SESSION_MODULE, *([] if room.live.access == "off" else [MCP_MODULE]))
+async def hello(room: Room, browser: Browser, command: wire.Hello) -> Snapshot:
+    browser.notebook, browser.shared, browser.greeted = command.notebook, command.shared, True
+    room.autosave.output.browser_arrived(browser)
+    room.engine.changed()
+    background.spawn(_preload(with_tools=room.engine.chat.access != "off"))
     return room.publisher.snapshot()
 
 
-@cache
-def _preload_soon(*modules: str) -> None:
-    """Someone is looking, so a message is likely. The MCP SDK takes half a second to import."""
-
-    async def preload() -> None:
-        await asyncio.sleep(_PRELOAD_SECONDS)
-        for module in modules:
-            await background.load(module)
-
-    background.spawn(preload())
+async def _preload(*, with_tools: bool) -> None:
+    """Someone is looking, so a message is likely."""
+    await asyncio.sleep(_PRELOAD_SECONDS)
+    await heavy.load("acp")
+    if with_tools:
+        await heavy.load("mcp")
 
 
 @handles(wire.Ping)
-async def ping(room: Room, view: View, command: wire.Ping) -> wire.Position:
-    return wire.Position(seq=room.publisher.seq, known=view.greeted)
+async def ping(room: Room, browser: Browser, command: wire.Ping) -> wire.Position:
+    return wire.Position(seq=room.publisher.seq, known=browser.greeted)
 
 
 @handles(wire.Bye)
-async def bye(room: Room, view: View, command: wire.Bye) -> None:
-    room.views.left(view)
+async def bye(room: Room, browser: Browser, command: wire.Bye) -> None:
+    room.browsers.left(browser)
 
 
 @handles(wire.AnswerCall)
-async def answer_call(room: Room, view: View, command: wire.AnswerCall) -> None:
-    room.views.answer(command.call, command.result, command.error)
+async def answer_call(room: Room, browser: Browser, command: wire.AnswerCall) -> None:
+    browser.answer(command.call, command.result, command.error)
 
 
 @handles(wire.LoadMaths)
-async def load_maths(room: Room, view: View, command: wire.LoadMaths) -> wire.Source:
+async def load_maths(room: Room, browser: Browser, command: wire.LoadMaths) -> wire.Source:
     return wire.Source(text=asset("maths.js"))
 
 
 @handles(wire.CloseBanner)
-async def close_banner(room: Room, view: View, command: wire.CloseBanner) -> None:
+async def close_banner(room: Room, browser: Browser, command: wire.CloseBanner) -> None:
     await room.banners.close(command.banner, command.action)
 
 
 @handles(wire.Older)
-async def older(room: Room, view: View, command: wire.Older) -> Page:
+async def older(room: Room, browser: Browser, command: wire.Older) -> Page:
     end = _position(room, command.before)
     return _page(room, end - PAGE_MESSAGES, end)
 
 
 @handles(wire.Around)
-async def around(room: Room, view: View, command: wire.Around) -> Page:
+async def around(room: Room, browser: Browser, command: wire.Around) -> Page:
     middle = _position(room, command.message)
     return _page(room, middle - PAGE_MESSAGES // 2, middle + PAGE_MESSAGES // 2)
 
 
 @handles(wire.Search)
-async def search(room: Room, view: View, command: wire.Search) -> wire.Hits:
+async def search(room: Room, browser: Browser, command: wire.Search) -> wire.Hits:
     found = wire.Hits(hits=[], total=0)
     if not command.query.strip():
         return found
     pattern = re.compile(re.escape(command.query.strip()), re.I)
-    for count, message in enumerate(room.transcript.messages[::-1]):
+    for count, message in enumerate(room.store.transcript.messages[::-1]):
         if count % 500 == 499:
             await asyncio.sleep(0)  # a reply may be streaming
         if match := pattern.search(text := _searchable(message)):
@@ -114,7 +108,7 @@ def _searchable(message: Message) -> str:
 
 
 def _position(room: Room, message_id: str) -> int:
-    position = room.transcript.position(message_id)
+    position = room.store.transcript.position(message_id)
     if position is None:
         raise Refusal("That message is no longer in this conversation.")
     return position
@@ -122,4 +116,4 @@ def _position(room: Room, message_id: str) -> int:
 
 def _page(room: Room, start: int, end: int) -> Page:
     start = max(0, start)
-    return Page(messages=room.transcript.messages[start:end], older=start)
+    return Page(messages=room.store.transcript.messages[start:end], older=start)

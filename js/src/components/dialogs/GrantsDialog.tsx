@@ -1,3 +1,4 @@
+import { wording } from "../../format";
 import { useChat } from "../../state/chat";
 import { Dialog, useAttempt } from "./Dialog";
 
@@ -7,13 +8,13 @@ export function GrantsDialog() {
   const grants = chat.state.grants.value;
   const unasked = chat.state.kernel.value === "auto";
   return (
-    <Dialog title="Always in this chat" problem={problem}>
+    <Dialog title={wording.always} problem={problem}>
       <p class="dim">
         {unasked
           ? 'This chat was made with kernel="auto", so personas use the kernel without asking.'
           : grants.length
             ? "Personas do these in the kernel without asking."
-            : "Nothing yet. What you allow with “Always in this chat” is listed here, to take back."}
+            : `Nothing yet. What you allow with “${wording.always}” is listed here, to take back.`}
       </p>
       {grants.map(({ id, label }) => (
         <div key={id} class="row">

@@ -9,7 +9,7 @@ import { useView } from "../../state/view";
 import { Composer } from "../composer/Composer";
 import { attachFiles } from "../composer/files";
 import { BudgetDialog } from "../dialogs/BudgetDialog";
-import { type Action, Note } from "../Note";
+import { Note } from "../Note";
 import { Transcript } from "../transcript/Transcript";
 import type { Attention } from "./attention";
 import { Empty } from "./Empty";
@@ -105,15 +105,17 @@ function UnderDialog({ children }: { children: ComponentChildren }) {
 function Banners() {
   const chat = useChat();
   const { open } = useView();
-  const raise: Action = ["Raise it", () => open(<BudgetDialog />)];
-  const close = (banner: string, action: string | null) => chat.act("close_banner", { banner, action });
+  const close = (banner: string, action: number | null) => chat.act("close_banner", { banner, action });
   return (
     <div class="tray banners">
       {chat.state.banners.value.map(({ id, level, text, actions }) => (
         <Note
           key={id}
           level={level}
-          actions={id === "budget" ? [raise] : actions.map((action) => [action.label, () => close(id, action.id)])}
+          actions={actions.map(({ label, opens }, at) => [
+            label,
+            () => (opens ? open(<BudgetDialog />) : close(id, at)),
+          ])}
           onDismiss={() => close(id, null)}
         >
           {text}

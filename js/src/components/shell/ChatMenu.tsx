@@ -11,7 +11,7 @@ import {
   Upload,
   Wallet,
 } from "lucide-preact";
-import { dollars } from "../../format";
+import { dollars, wording } from "../../format";
 import { type Chat, useChat } from "../../state/chat";
 import { connected } from "../../state/draft";
 import { useView } from "../../state/view";
@@ -63,7 +63,7 @@ export function ChatMenu() {
       onSelect: () => open(<BudgetDialog />),
     },
     {
-      label: "Always in this chat",
+      label: wording.always,
       icon: <ShieldCheck />,
       note: grants.value.length ? `${grants.value.length}` : undefined,
       onSelect: () => open(<GrantsDialog />),

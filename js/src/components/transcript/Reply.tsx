@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import { plural } from "../../format";
+import { plural, wording } from "../../format";
 import { Code } from "../../markdown/Code";
 import { groupsOf, Slab, useNextSlice } from "../../markdown/Slab";
 import { useChat } from "../../state/chat";
@@ -35,7 +35,7 @@ export function Reply({ entry }: { entry: Entry }) {
         <bdi class="author clip">{author}</bdi>
         <span class="dim clip">
           <Time seconds={created} />
-          {unprompted && " · went on by itself"}
+          {unprompted && ` · ${wording.unprompted}`}
           {shared && " · "}
           {shared && (
             <button type="button" data-unfolds aria-expanded={showShared} onClick={() => setShowShared(!showShared)}>

@@ -148,9 +148,7 @@ function Asking({ call, approval }: { call: ToolCall; approval: Approval }) {
     setSent(true);
     setSent(await chat.act("approve", { approval: approval.id, choice }));
   }
-  // Our own kernel tools ask a question that already says what their title does.
-  const ours = approval.choices.some(({ label }) => label === "Always in this chat");
-  const saysMore = !ours && call.title.replaceAll("`", "").trim() !== call.input.trim();
+  const saysMore = !approval.names_action && call.title.replaceAll("`", "").trim() !== call.input.trim();
   return (
     <fieldset class="card asking" aria-label={approval.question}>
       <div class="asking-head">

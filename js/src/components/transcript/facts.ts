@@ -1,20 +1,16 @@
 /** The words of a reply's footer. A figure is exact, or marked as an estimate or a lower bound, or absent. */
 
-import { count, dollars, plural } from "../../format";
+import { count, dollars, plural, wording } from "../../format";
 import type { Chat } from "../../state/chat";
 import type { Heading, TokenSplit } from "../../wire";
 
-const STOPS = new Map([
-  ["end_turn", ""],
-  ["error", "Failed"],
-  ["cancelled", "Stopped"],
-  ["budget", "Stopped at the budget"],
-  ["interrupted", "Cut off before it finished"],
-  ["still_running", "Its code is still running"],
-  ["max_tokens", "Reached the length limit"],
-  ["max_turn_requests", "Reached the step limit"],
-  ["refusal", "Declined to go on"],
-]);
+const STOPS = new Map(Object.entries(wording.stops));
+const MEANINGS = {
+  reported: undefined,
+  estimated: "Estimated from list prices",
+  at_least: "Only part of the cost is known",
+  simulated: "Nothing was charged",
+};
 
 export function stopWords({ stop_reason, streaming, failure }: Heading): string {
   const reason = streaming ? "interrupted" : stop_reason; // the kernel went before the reply could end
@@ -38,11 +34,7 @@ export function splitWords({ input, cache_read, cache_write, output, thinking }:
 
 /** The amount, and what its mark means. */
 export function costWords({ cost, cost_basis }: Heading): [words: string, meaning?: string] {
-  if (cost === null) return [""];
-  const amount = dollars(cost);
-  if (cost_basis === "estimated") return [`~${amount}`, "Estimated from list prices"];
-  if (cost_basis === "at_least") return [`≥ ${amount}`, "Only part of the cost is known"];
-  return cost_basis === "simulated" ? [`${amount} simulated`, "Nothing was charged"] : [amount];
+  return cost === null ? [""] : [wording.costs[cost_basis].replace("{}", () => dollars(cost)), MEANINGS[cost_basis]];
 }
 
 /** Who answered a request, unless it is the only person that the chat has known. */

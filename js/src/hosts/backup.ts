@@ -1,5 +1,7 @@
 /** The browser's own copy of a chat. Running a cell clears its output, which on a remote kernel may be the only other. */
 
+import type { Recalled, RecallPage } from "../wire";
+
 const STORE = "pages";
 
 async function transact<T>(work: (store: IDBObjectStore) => IDBRequest<T>): Promise<T | null> {
@@ -11,7 +13,7 @@ async function transact<T>(work: (store: IDBObjectStore) => IDBRequest<T>): Prom
     database.close();
     return await settled(request);
   } catch {
-    return null; // storage is off or full, and this is only a spare
+    return null; // storage is off or full, and this is only a backup
   }
 }
 
@@ -23,13 +25,13 @@ function settled<T>(request: IDBRequest<T>): Promise<T> {
 }
 
 /** Store one page of `count`, and drop any beyond them. */
-export async function keepSpare(chat: string, page: number, count: number, record: unknown): Promise<void> {
+export async function keepBackup(chat: string, page: number, count: number, record: unknown): Promise<void> {
   await transact((store) => {
     if (page < count) store.put(record, [chat, page]);
     return store.delete(IDBKeyRange.bound([chat, count], [chat, Number.POSITIVE_INFINITY]));
   });
 }
 
-export function recallSpare({ cache, page }: { cache: string; page: number }): Promise<unknown> {
-  return transact((store) => store.get([cache, page]));
+export async function recallBackup({ cache, page }: RecallPage): Promise<Recalled> {
+  return { record: (await transact((store) => store.get([cache, page]))) ?? null };
 }

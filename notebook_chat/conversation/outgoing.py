@@ -1,0 +1,26 @@
+"""A message that has yet to reach its personas."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from .messages import Person
+from .parts import Attachment
+from .shape import Frozen, new_id
+from .texts import encodable
+
+
+class Outgoing(Frozen):
+    text: Annotated[str, BeforeValidator(encodable)]
+    to: Sequence[str]
+    author: Person
+    attachments: Sequence[Attachment] = []
+    names: Sequence[str] | None = None  # those that count as its address; None for all, as in typed text
+    # The rest holds only while the kernel lives.
+    id: str = Field(default_factory=new_id, exclude=True)
+    again: str | None = Field(default=None, exclude=True)  # a question that is already in the transcript
+    awaited: bool = Field(default=False, exclude=True)  # Python is waiting for the replies, so it cannot be held
+    held: bool = Field(default=False, exclude=True)
+    editor: str | None = Field(default=None, exclude=True)  # whoever is editing it
+    problem: str = Field(default="", exclude=True)  # why it could not go

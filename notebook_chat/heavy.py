@@ -1,0 +1,63 @@
+"""The libraries that take long to import. This is the only place that puts an import off.
+
+`await heavy.load("acp")` imports one on a thread, without holding up the chats. After that it is `heavy.acp`.
+"""
+
+import asyncio
+import os
+import sys
+import threading
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import acp as acp
+    import genai_prices as genai_prices
+    import mcp as mcp
+    import uvicorn as uvicorn
+
+Library = Literal["acp", "genai_prices", "mcp"]
+
+_MODULES = {
+    "acp": ("acp.connection",),
+    "genai_prices": ("genai_prices",),
+    "mcp": ("mcp.server.lowlevel", "mcp.server.streamable_http_manager", "uvicorn"),
+}
+_FORK_PATIENCE_SECONDS = 10
+
+_loaded: set[str] = set()
+_importing = threading.Lock()
+
+
+async def load(library: Library) -> None:
+    if library not in _loaded:
+        try:
+            importing = asyncio.get_running_loop().run_in_executor(None, _import, library)
+        except RuntimeError:  # the interpreter is shutting down
+            _import(library)
+        else:
+            await importing
+
+
+def _import(library: Library) -> None:
+    with _importing:
+        for module in _MODULES[library]:
+            import_module(module)
+        _loaded.add(library)
+
+
+def _finish_imports() -> None:
+    """A forked child would wait for ever for the lock of a module that another thread was importing."""
+    if _importing.acquire(timeout=_FORK_PATIENCE_SECONDS):
+        _importing.release()
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name not in (*_MODULES, "uvicorn"):
+        raise AttributeError(name)
+    return import_module(name)
+
+
+if sys.platform != "win32":
+    os.register_at_fork(before=_finish_imports)

@@ -1,0 +1,37 @@
+"""Tells an agent where it is, and which tools to reach for."""
+
+from ..agents.mcp_server import OWN_SERVER
+from ..conversation.parts import Access
+from ..hosts import host
+from .offered.edit_cell import EditCell
+from .offered.insert_cell import InsertCell
+from .offered.inspect_variable import InspectVariable
+from .offered.list_variables import ListVariables
+from .offered.read_last_error import ReadLastError
+from .offered.read_notebook import ReadNotebook
+from .offered.run_cell import RunCell
+from .offered.run_python import RunPython
+
+
+def briefing_for(access: Access, notebook: str | None) -> str:
+    place = f"the Jupyter notebook {notebook}" if notebook else "a Jupyter notebook" if host.kernel() else ""
+    lines = [f"You are in a chat inside {place or 'a Python script'}. Replies are shown as Markdown."]
+    if access != "off":
+        lines.append(
+            "The user's variables live in a running Python process, which your shell cannot see. Reach them with the "
+            f"MCP server {OWN_SERVER!r}: {ListVariables.called} and {InspectVariable.called} give names, types and "
+            "columns."
+        )
+    if access == "schema":
+        lines.append("Its other tools, and values, are switched off: offer code for the user to run.")
+    elif access != "off":
+        lines.append(
+            f"{RunPython.called} runs code there and returns text and plots. The tools ask the user themselves."
+        )
+        if host.kernel():
+            lines.append(
+                f"For the notebook use {ReadNotebook.called}, {ReadLastError.called}, {InsertCell.called}, "
+                f"{EditCell.called} and {RunCell.called}. Never write its .ipynb file: it is open in an editor, and "
+                "such an edit is refused."
+            )
+    return " ".join(lines) if access != "off" or host.kernel() else ""

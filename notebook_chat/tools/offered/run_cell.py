@@ -1,0 +1,26 @@
+from pydantic import Field
+
+from ...errors import Refusal
+from .. import cell_steps
+from ..tool import Result, Tool, ToolUse
+
+
+class RunCell(Tool):
+    """Run a cell of the open notebook, once the user approves, and return its output."""
+
+    called = "run_cell"
+    cell_id: str = Field(description=cell_steps.CELL_ID)
+
+    async def carry_out(self, use: ToolUse) -> Result:
+        use.show(title="Run a cell", kind="execute")
+        use.check_access()
+        cell = await use.notebook.find(self.cell_id)
+        if cell.kind != "code":
+            raise Refusal(f"{cell.label} is not a code cell.")
+        use.show(title=f"Run cell {cell.number}", input=cell.source, language="python")
+        await use.permit(f"Run cell {cell.number} in your kernel?", "Run", "run")
+        if (await use.notebook.find(cell.id)).source != cell.source:
+            raise Refusal(cell_steps.CHANGED)
+        result = await cell_steps.run(use, cell.id, cell.source, "")
+        use.card.title = f"Ran cell {cell.number}"
+        return result

@@ -1,0 +1,50 @@
+"""One browser that shows a chat."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol, cast
+
+from pydantic import ValidationError
+
+from ..conversation.messages import Person
+from ..conversation.shape import Shape, new_id
+from ..errors import Refusal
+from .calls import AnyCall
+from .envelope import Call
+
+_CALL_SECONDS = 10
+
+
+class Answerable[R](Protocol):
+    @property
+    def Result(self) -> type[R]: ...
+
+
+@dataclass
+class Browser:
+    id: str
+    person: Person
+    send: Callable[[Shape], None]
+    calls: dict[str, asyncio.Future[Any]]  # those that wait for an answer, from any of the chat's browsers
+    notebook: str | None = None  # set where it can reach the open document
+    shared: bool = False
+    greeted: bool = False
+    misses: int = 0
+    importing: list[str] = field(default_factory=list)
+
+    async def call[R: Shape](self, request: Answerable[R]) -> R:
+        call = Call(view=self.id, call=new_id(), request=cast(AnyCall, request))
+        answer = self.calls[call.call] = asyncio.get_running_loop().create_future()
+        self.send(call)
+        try:
+            async with asyncio.timeout(_CALL_SECONDS):
+                return request.Result.model_validate(await answer)
+        except (TimeoutError, ValidationError):
+            raise Refusal("The browser did not answer. Check that the notebook is still open.") from None
+        finally:
+            del self.calls[call.call]
+
+    def answer(self, call_id: str, result: Any, error: str | None) -> None:
+        if (answer := self.calls.get(call_id)) and not answer.done():
+            answer.set_result(result) if error is None else answer.set_exception(Refusal(error))

@@ -1,0 +1,93 @@
+"""What the kernel can ask a browser to do. js/src/hosts carries these out."""
+
+from typing import Any, ClassVar, Literal
+
+from ..conversation.shape import Shape
+
+
+class BrowserCall(Shape):
+    """`Result` is the shape of the answer."""
+
+    Result: ClassVar[Any]
+
+
+class SavedIn(Shape):
+    path: str | None  # the open notebook's, from which the kernel learns of a rename
+
+
+class SavePage(BrowserCall):
+    """Write one page of the chat into the open notebook, and into the browser's backup."""
+
+    type: Literal["save"] = "save"
+    cache: str  # the backup's name
+    keep: bool  # the backup
+    anchor: str | None
+    key: str
+    widgets: list[str]
+    metadata: dict[str, Any] | None
+    page: int
+    count: int
+    data: dict[str, Any]
+    Result = SavedIn
+
+
+class Recalled(Shape):
+    record: Any
+
+
+class RecallPage(BrowserCall):
+    type: Literal["recall"] = "recall"
+    cache: str
+    page: int
+    Result = Recalled
+
+
+class Cells(Shape):
+    cells: list[Any]  # in the notebook's format
+
+
+class ReadCells(BrowserCall):
+    """Images come only with `only`, the one cell whose outputs are wanted."""
+
+    type: Literal["read_cells"] = "read_cells"
+    outputs: bool
+    only: str | None
+    Result = Cells
+
+
+class Added(Shape):
+    id: str
+
+
+class AddCell(BrowserCall):
+    """Under the first of `under` that exists, or else at the end."""
+
+    type: Literal["add_cell"] = "add_cell"
+    source: str
+    kind: str
+    under: list[str | None]
+    run: bool
+    Result = Added
+
+
+class Changed(Shape):
+    done: bool  # False if the cell no longer holds what is expected
+
+
+class ReplaceCell(BrowserCall):
+    type: Literal["replace_cell"] = "replace_cell"
+    id: str
+    expected: str
+    source: str | None  # None deletes the cell
+    Result = Changed
+
+
+class SetOutputs(BrowserCall):
+    type: Literal["set_outputs"] = "set_outputs"
+    id: str
+    expected: str
+    outputs: list[Any]
+    Result = Changed
+
+
+AnyCall = SavePage | RecallPage | ReadCells | AddCell | ReplaceCell | SetOutputs

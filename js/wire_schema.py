@@ -1,15 +1,13 @@
 """Prints the JSON schema of everything on the wire. types.mjs turns it into src/wire.ts."""
 
 import json
-import pkgutil
-from importlib import import_module
 from typing import Any, get_args
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from notebook_chat import wire
+from notebook_chat.room.handlers import HANDLERS
 from notebook_chat.wire.calls import AnyCall
-from notebook_chat.wire.envelope import Command, Envelope, Event
+from notebook_chat.wire.envelope import Envelope, Event
 
 
 class Untitled(GenerateJsonSchema):
@@ -26,10 +24,8 @@ def table(title: str, shapes: dict[str, Any]) -> dict[str, Any]:
     return {"title": title, "type": "object", "properties": properties, "required": list(properties)}
 
 
-for module in pkgutil.iter_modules(wire.__path__):
-    import_module(f"{wire.__name__}.{module.name}")
-commands = {command.model_fields["type"].default: command for command in Command.__subclasses__()}
-results = {name: command.Result for name, command in commands.items()}
+commands = {name: shape for name, (shape, _) in HANDLERS.items()}
+results = {name: handler.__annotations__["return"] for name, (_, handler) in HANDLERS.items()}
 calls = {call.model_fields["type"].default: call for call in get_args(AnyCall)}
 answers = {name: call.Result for name, call in calls.items()}
 shapes = {Envelope, *get_args(Event), *commands.values(), *filter(None, results.values()), *answers.values()}

@@ -24,11 +24,12 @@ def read[M: BaseModel](file: Path, shape: type[M]) -> M | None:
         return None
 
 
-def write(file: Path, record: BaseModel) -> None:
+def write(file: Path, content: BaseModel | str) -> None:
+    """In one step, so that a reader never sees a part."""
     try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-            draft.write(record.model_dump_json().encode())
+            draft.write((content if isinstance(content, str) else content.model_dump_json()).encode())
         os.replace(draft.name, file)
     except OSError as error:
         raise _refusal(file, error) from None

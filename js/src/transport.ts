@@ -5,7 +5,7 @@ import { randomId, whoAmI } from "./hosts/identity";
 import { type Model, openDocument } from "./hosts/model";
 import type { Answers, Batch, Call, Calls, Commands, Envelope, KernelEvent, Person, Results, Snapshot } from "./wire";
 
-export type Params<T extends keyof Commands> = Omit<Commands[T], "type">;
+export type Params<T extends keyof Commands> = Commands[T];
 /** What the kernel can ask of this browser. */
 export type Actions = { [T in keyof Calls]: (request: Calls[T]) => Answers[T] | Promise<Answers[T]> };
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from .. import private_files
-from ..conversation.shape import Shape
+from ..shape import Shape
 from .vendors.base import AgentSpec
 
 

@@ -1,4 +1,4 @@
-"""Finds programs, also where the user's shell would and a kernel's PATH does not. Light to import."""
+"""Finds programs, also where the user's shell would and a kernel's PATH does not."""
 
 import os
 import re

@@ -11,19 +11,20 @@ from typing import Any, Literal, get_args
 
 import traitlets
 
+from .. import background
 from ..agents.persona import Persona
 from ..conversation.controls import Value
 from ..conversation.messages import Message
 from ..conversation.parts import Access
-from ..conversation.shape import new_id
 from ..engine.approvals import Approver
 from ..engine.budget import checked_budget
 from ..errors import AgentError, Refusal
-from ..hosts import background, callbacks, channel, host, main_thread
+from ..hosts import callbacks, channel, host, main_thread
 from ..hosts.widget import ChatWidget
 from ..kernel.attachments import from_objects
 from ..room import asking, opening
 from ..room.room import Room
+from ..shape import new_id
 from ..storage import export as exports
 from ..wire.state import SaveMode
 from . import registry
@@ -176,9 +177,7 @@ class Chat(ChatWidget):
     @property
     def messages(self) -> list[Message]:
         """People's and personas' messages, oldest first."""
-        return self._read(
-            lambda: [message for message in self._room.store.transcript.messages if message.role != "system"]
-        )
+        return self._read(lambda: [m for m in self._room.store.transcript.messages if m.role != "system"])
 
     def export(self, path: str | os.PathLike[str]) -> Path:
         """Write the conversation as Markdown, HTML, JSON or a notebook, as the file's name ends."""
@@ -254,7 +253,7 @@ class Chat(ChatWidget):
                 result = work()
                 return await result if inspect.isawaitable(result) else result
             finally:
-                self._room.publisher.settle()
+                self._room.publisher.catch_up()
 
         return background.submit(run())
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..hosts import background, channel, host, main_thread, outputs
+from .. import background
+from ..hosts import channel, host, main_thread, outputs
 from ..hosts.widget import ChatWidget
-from ..room import handlers  # noqa: F401 (importing them registers them)
+from ..room.handlers import HANDLERS
 from ..room.room import Room
 from ..view.commands import Commands
 
@@ -13,7 +14,7 @@ class Display:
     def __init__(self, widget: ChatWidget, room: Room, *, in_notebook: bool) -> None:
         self._widget, self.room = widget, room
         self._shown = self.retired = False
-        self.commands = Commands(room, room.browsers, room.publisher.send, room.stores.restored)
+        self.commands = Commands(HANDLERS, room, room.browsers, room.stores.restored)
         self.channel = channel.Channel(widget, self._receive) if in_notebook else None
         background.submit(self._connect(host.Cell.running())).result()
 
@@ -56,7 +57,7 @@ class Display:
             text = "This kernel holds clicks back while a cell runs, so a blocking ask() needs approve=."
             room.banners.set("clicks", text, "info")
         room.autosave.save_soon()
-        room.publisher.settle()
+        room.publisher.catch_up()
 
     def _attach(self, output: outputs.Output | None, widgets: Sequence[str] = ()) -> None:
         self.room.autosave.output.attach(output, widgets)

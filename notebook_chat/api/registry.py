@@ -6,7 +6,8 @@ from concurrent.futures import wait
 from dataclasses import dataclass
 from functools import cache
 
-from ..hosts import background, host, main_thread
+from .. import background
+from ..hosts import host, main_thread
 from . import magic
 from .display import Display
 from .magic import AskTyped
@@ -50,7 +51,5 @@ def _after_cell(_result: object) -> None:
 
 def _close_all() -> None:
     with contextlib.suppress(RuntimeError):
-        closing = [
-            background.submit(chat.display.room.close()) for chat in chats.values() if not chat.display.room.closed
-        ]
-        wait(closing, _CLOSING_SECONDS)
+        rooms = [chat.display.room for chat in chats.values()]
+        wait([background.submit(room.close()) for room in rooms if not room.closed], _CLOSING_SECONDS)

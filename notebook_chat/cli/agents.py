@@ -22,7 +22,7 @@ def _row(agent: AgentSpec) -> tuple[str, str, str, str]:
         return agent.title, "built in", "not needed", ""
     state = status.of(agent, os.environ)
     if state == "not_installed":
-        return agent.title, "no", "", agent.installer_page or f"notebook-chat install {agent.name}"
+        return agent.title, "no", "", agent.how_to_install
     ours = installs.installed(agent.name)
     where = ours.version if ours else str(locate.agent_program(agent.name, agent.command[0], os.environ))
     if state == "needs_sign_in":

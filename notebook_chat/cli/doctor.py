@@ -114,10 +114,7 @@ def _extension_version(folders: list[Path], name: str) -> str | None:
 async def _agent(persona: Persona) -> Finding:
     agent = persona.agent_spec
     if not persona.command and status.of(agent, {**os.environ, **persona.env}) == "not_installed":
-        return (
-            "note",
-            f"{persona.name} is not installed: {agent.installer_page or f'notebook-chat install {agent.name}'}",
-        )
+        return "note", f"{persona.name} is not installed: {agent.how_to_install}"
     try:
         how = launch.plan(persona, os.getcwd()).launch_for_account(for_login=False)
         found = await probe(persona.name, agent, how)

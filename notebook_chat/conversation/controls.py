@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .shape import Shape
+from ..shape import Shape
 
 Value = str | bool
 Category = Literal["model", "effort", "mode", "other"]

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field
 
-from .shape import Frozen, new_id
+from ..shape import Frozen, new_id
 
 _TITLE_CHARS = 200
 

@@ -4,8 +4,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from ..shape import Shape
 from .messages import Charge, Message
-from .shape import Shape
 
 _NANO = 10**9  # sums are kept in whole billionths, so that revising a reply leaves no rounding behind
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ..shape import Shape, new_id
 from .parts import Attachment, Part, Question, Text, Thinking, ToolCall
-from .shape import Shape, new_id
 
 OPEN_STATUSES = ("pending", "in_progress")
 
@@ -100,7 +100,7 @@ class Message(Heading):
         """Of two copies the later revision wins, and then the one that holds its results."""
         return self.revision, not any(isinstance(part, ToolCall | Attachment) and part.left_out for part in self.parts)
 
-    def settle(self) -> list[int]:
+    def close_open_parts(self) -> list[int]:
         """Close whatever a turn left open. Returns the positions of the parts that changed."""
         changed = []
         for index, part in enumerate(self.parts):

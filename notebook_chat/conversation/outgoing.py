@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from ..shape import Frozen, new_id
 from .messages import Person
 from .parts import Attachment
-from .shape import Frozen, new_id
 from .texts import encodable
 
 

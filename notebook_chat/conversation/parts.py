@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from .shape import Shape, new_id
+from ..shape import Shape, new_id
 
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # SVG could hold a script
 

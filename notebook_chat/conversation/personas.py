@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from ..shape import Frozen, Shape
 from .catchup import Bookmark
 from .controls import ContextUse, Option, SlashCommand, Value
-from .shape import Frozen, Shape
 
 
 class PersonaConfig(Frozen):

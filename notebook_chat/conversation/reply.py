@@ -37,7 +37,7 @@ class Reply:
 
     def finish(self) -> None:
         self._close_thought()
-        for index in self.message.settle():
+        for index in self.message.close_open_parts():
             self.transcript.put(self.message, self.message.parts[index])
         self.message.streaming = False
         self.revise()

@@ -87,9 +87,8 @@ async def apply_all(session: AgentSession, persona: Persona, choices: Mapping[st
     if not await chosen("model") and persona.allowed_models:
         model = session.info.option("model")
         allowed = [choice.value for choice in _allowed(persona, model)] if model else []
-        if not (model and model.value in allowed) and not await attempt(
-            "model", [*allowed, *persona.allowed_models][0]
-        ):
+        first = [*allowed, *persona.allowed_models][0]
+        if not (model and model.value in allowed) and not await attempt("model", first):
             raise AgentFailure(f"{persona.name} offers none of its allowed_models. {unmet['model']}")
     for key in choices.keys() - {"model", "mode"}:
         await chosen(key)

@@ -2,8 +2,8 @@
 
 import asyncio
 
+from .. import background
 from ..agents.interface import Agents
-from ..hosts import background
 from .budget import Budget
 from .context import Context
 from .member import Member

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from ..agents.failures import Untrusted
 from ..agents.trust import FolderSettings
 from ..conversation.parts import Notice
-from ..conversation.shape import new_id
 from ..errors import Refusal
+from ..shape import new_id
 
 TrustAnswer = Literal["trust", "without", "cancel"]
 
@@ -28,9 +28,7 @@ class FolderTrust:
     ) -> None:
         self._unattended, self._tell, self._changed = unattended, tell, changed
         self.from_code: bool | None = None
-        self._asking: dict[
-            tuple[str, FolderSettings], TrustQuestion
-        ] = {}  # by agent, so that its personas share a card
+        self._asking: dict[tuple[str, FolderSettings], TrustQuestion] = {}  # an agent's personas share a card
 
     @property
     def questions(self) -> list[TrustQuestion]:

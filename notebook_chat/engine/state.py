@@ -7,8 +7,8 @@ from typing import Any, Literal
 from ..conversation.conversation import Conversation
 from ..conversation.outgoing import Outgoing
 from ..conversation.personas import PersonaConfig, SessionState
-from ..conversation.shape import new_id
 from ..conversation.transcript import Transcript
+from ..shape import new_id
 from ..signals import Signal
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
+from .. import background
 from ..agents.failures import AgentFailure
 from ..agents.interface import AgentSession
 from ..agents.log import AgentLog
@@ -12,7 +13,6 @@ from ..conversation.parts import Notice
 from ..conversation.reply import Reply
 from ..conversation.routing import without_address
 from ..errors import Refusal
-from ..hosts import background
 from ..limits import CANCEL_SECONDS
 from . import prompting, sendable
 from .approvals import Approvals, Approver
@@ -103,10 +103,8 @@ class Turn:
         text = without_address(question.text, self._names)
         sendable.check_attachments(question.attachments, chat.access)
         sendable.check_recipient(member, text, question.attachments)
-        prompt, remember = (
-            prompting.compose(member, question, text, self.reply),
-            partial(chat.store.update_session, member.name),
-        )
+        prompt = prompting.compose(member, question, text, self.reply)
+        remember = partial(chat.store.update_session, member.name)
         before, self.session = len(self.message.parts), session
         remember(session_id=session.id)
         try:

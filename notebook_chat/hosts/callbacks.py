@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 
+from .. import background
 from ..errors import AgentError
-from .background import log
 
 _inside: ContextVar[str | None] = ContextVar("inside", default=None)
 _observers = ThreadPoolExecutor(1, "notebook-chat-observers")  # one, so that changes are seen in order
@@ -36,7 +36,7 @@ def notify(observers: Callable[[], None]) -> Future[None] | None:
         try:
             observers()
         except Exception:
-            log.exception("A trait observer failed")
+            background.log.exception("A trait observer failed")
 
     try:
         return _observers.submit(run)

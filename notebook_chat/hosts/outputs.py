@@ -6,7 +6,7 @@ from typing import Any
 from IPython.display import display
 from ipywidgets.widgets import widget as module
 
-from ..conversation.shape import new_id
+from ..shape import new_id
 from . import channel, host
 
 
@@ -50,7 +50,7 @@ def colab_notebook() -> Callable[[], Any] | None:
 
     def fetch() -> Any:
         try:
-            from google.colab import _message
+            from google.colab import _message  # noqa: PLC0415 (only on Colab)
 
             return _message.blocking_request("get_ipynb", timeout_sec=5)["ipynb"]
         except Exception:  # undocumented, so it may fail in any way

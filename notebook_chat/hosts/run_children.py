@@ -11,7 +11,8 @@ from typing import Any
 
 import psutil
 
-from . import host, processes
+from .. import processes
+from . import host
 
 
 class RunChildren:

@@ -9,8 +9,8 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
+from .. import background
 from . import host, main_thread
-from .background import log
 
 Handler = Callable[[Any], None]
 
@@ -52,7 +52,7 @@ class _Tap:
             self._stream.io_loop.add_callback(self._listen)
 
     def pump(self) -> None:
-        import zmq
+        import zmq  # noqa: PLC0415 (only in a kernel)
 
         self._stream.flush(zmq.POLLIN | zmq.POLLOUT)
 
@@ -66,7 +66,7 @@ class _Tap:
                 if self._take(frames):
                     return None
             except Exception:
-                log.debug("A shell message was left to the kernel", exc_info=True)
+                background.log.debug("A shell message was left to the kernel", exc_info=True)
         return self._pass_on(frames)
 
     def _take(self, frames: list[Any]) -> bool:

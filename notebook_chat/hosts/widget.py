@@ -11,7 +11,8 @@ import anywidget
 import traitlets
 from IPython.display import display
 
-from . import background, callbacks, host
+from .. import background
+from . import callbacks, host
 
 _STATIC = Path(str(files("notebook_chat"))) / "static"
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from .. import background
 from ..conversation.texts import encodable
 from ..errors import AgentError, Refusal
-from ..hosts import background, host
+from ..hosts import host
 from ..limits import shorten
 from . import limits
 

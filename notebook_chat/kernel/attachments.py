@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from .. import background
 from ..conversation.parts import Access, Attachment
 from ..errors import Refusal
-from ..hosts import background, figures
+from ..hosts import figures
 from . import files, limits, outputs, preview, schema, variables
 
 _PATH_CHARS = 255

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from .. import background, processes
 from ..errors import Refusal
-from ..hosts import background, main_thread, processes
+from ..hosts import main_thread
 from ..hosts.execution import Execution
 from . import limits, variables
 from .activity import activity

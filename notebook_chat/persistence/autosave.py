@@ -2,9 +2,9 @@
 
 import asyncio
 
+from .. import background
 from ..conversation.messages import Message
 from ..conversation.transcript import Watcher
-from ..hosts import background
 from ..storage.journal import ConversationEntry
 from ..storage.record import merge
 from .cell_output import CellOutput

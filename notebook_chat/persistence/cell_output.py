@@ -8,9 +8,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from .. import background
 from ..conversation.messages import Message
 from ..errors import Refusal
-from ..hosts import background
 from ..hosts.outputs import Output
 from ..storage import pages, results
 from ..storage.record import METADATA_PREFIX, MIME, Bundle, Record, parse

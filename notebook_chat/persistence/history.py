@@ -2,6 +2,7 @@
 
 import contextlib
 
+from .. import background
 from ..agents.acp import leases
 from ..agents.failures import AgentFailure
 from ..banners import Banners
@@ -10,9 +11,8 @@ from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
 from ..conversation.parts import Notice
 from ..conversation.personas import SessionState, Totals
-from ..conversation.shape import new_id
 from ..engine.engine import Engine
-from ..hosts import background
+from ..shape import new_id
 from ..storage.journal import ConversationEntry, Journal, JournalError
 from ..storage.record import Record, merge, messages_of
 from .autosave import Autosave
@@ -77,15 +77,14 @@ class History:
         gone = entry.conversation.id
         self.listing.forget(gone)
         self._store.update(deleted=self._store.state.deleted | {gone})
-        if (
-            self._stores.journal and self._stores.mode != "off"
-        ):  # a chat that was opened from another cell's journal is in both
+        if self._stores.journal and self._stores.mode != "off":
             await on_disk(lambda: self._erase(gone))
         for name, session in entry.threads.items():
             if session.session_id:
                 background.spawn(self._delete_session(name, session.session_id))
 
     def _erase(self, conversation: str) -> None:
+        """One that was opened from another cell's journal is in both."""
         if self._stores.journal:
             self._stores.journal.delete(conversation)
         for journal in Journal.find(self._stores.place.scope):
@@ -132,10 +131,8 @@ class History:
         await self._engine.stop()
         await self._engine.end_agents()
         await self._autosave.journal.write()
-        if self._store.transcript.messages and (self._stores.mode == "off" or not self._autosave.journal.is_current):
-            left = self._current
-            self.listing.unjournalled[self._store.state.conversation.id] = Kept.in_memory(
-                "chat", left, self._store.transcript.messages
-            )
+        left, shown = self._current, self._store.transcript.messages
+        if shown and (self._stores.mode == "off" or not self._autosave.journal.is_current):
+            self.listing.unjournalled[left.conversation.id] = Kept.in_memory("chat", left, shown)
         self.listing.forget(entry.conversation.id)
         await self._autosave.show(entry, messages)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from ..agents.failures import AgentFailure
 from ..conversation.messages import Message
@@ -17,19 +17,19 @@ from ..storage.record import messages_of
 from ..wire.sessions import History, HistoryEntry
 from .stores import Stores, on_disk
 
+Source = Literal["chat", "unclaimed"]
+
 
 @dataclass
 class Kept:
     """One of our own conversations."""
 
-    source: Literal["chat", "unclaimed"]
+    source: Source
     summary: Summary
     store: Journal | list[Message]
 
     @classmethod
-    def in_memory(
-        cls, source: Literal["chat", "unclaimed"], entry: ConversationEntry, messages: list[Message]
-    ) -> "Kept":
+    def in_memory(cls, source: Source, entry: ConversationEntry, messages: list[Message]) -> Self:
         return cls(source, Summary(entry, len(messages), messages[-1].created, messages[0].text[:80]), messages)
 
     async def messages(self) -> list[Message]:
@@ -70,14 +70,10 @@ class HistoryList:
     async def own(self) -> History:
         stores, problems = self._stores, list[str]()
         stored = await on_disk(lambda: [*self._stored(problems)]) if stores.journal and stores.mode != "off" else []
-        self._kept = {}
+        self._kept, state = {}, stores.store.state
         for kept in [*self.unjournalled.values(), *stored]:
             identity = kept.summary.entry.conversation.id
-            if (
-                kept.summary.count
-                and identity != stores.store.state.conversation.id
-                and identity not in stores.store.state.deleted
-            ):
+            if kept.summary.count and identity != state.conversation.id and identity not in state.deleted:
                 self._kept.setdefault(identity, kept)
         entries = [
             HistoryEntry(

@@ -33,9 +33,7 @@ class JournalWriter:
             conversation=state.conversation.id,
             seats=list(state.personas.values()),
             grants=list(state.grants),
-            queue=[
-                item for item in state.queue.values() if not item.awaited
-            ],  # the cell that waits would send it again
+            queue=[item for item in state.queue.values() if not item.awaited],  # a waiting cell would send it again
             budget=state.budget,
             budget_from_code=state.budget_from_code,
             notebook_holds_results=stores.full or bool(stores.held_results),
@@ -73,7 +71,6 @@ class JournalWriter:
             return False
 
     def _report(self, error: JournalError) -> None:
-        kept = (
-            "The notebook still holds the chat." if self._stores.mode == "notebook" else "Export the chat to keep it."
-        )
+        in_notebook = self._stores.mode == "notebook"
+        kept = "The notebook still holds the chat." if in_notebook else "Export the chat to keep it."
         self._banners.set("journal", f"The journal was not saved: {error} {kept}", "error")

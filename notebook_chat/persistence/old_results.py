@@ -9,18 +9,12 @@ from .autosave import Autosave
 
 class OldResults:
     def __init__(self, autosave: Autosave, banners: Banners) -> None:
-        self._autosave, self._stores, self._store, self._banners = (
-            autosave,
-            autosave.stores,
-            autosave.stores.store,
-            banners,
-        )
+        self._autosave, self._banners = autosave, banners
+        self._stores, self._store = autosave.stores, autosave.stores.store
 
     def found(self, records: list[Record]) -> None:
         if self._store.state.old_results != "removed":  # the notebook may not have been saved since
-            self._stores.held_results = {
-                m.id for record in records for m in record.messages if results.holds_results(m)
-            }
+            self._stores.held_results = {m.id for page in records for m in page.messages if results.holds_results(m)}
         self.offer_removal()
 
     def remove(self) -> None:

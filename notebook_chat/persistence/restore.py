@@ -5,11 +5,11 @@ import contextlib
 from functools import partial
 from pathlib import Path
 
+from .. import background
 from ..banners import Banners
 from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
 from ..engine.engine import Engine
-from ..hosts import background
 from ..limits import MB, PAGE_MESSAGES
 from ..storage.journal import ConversationEntry, Journal, JournalError
 from ..storage.notebook import SavedNotebook

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from .. import background
 from ..conversation.messages import Message
 from ..engine.state import Store
-from ..hosts import background
 from ..signals import Signal
 from ..storage.journal import Journal
 from ..storage.place import Place

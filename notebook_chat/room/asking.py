@@ -70,11 +70,9 @@ async def ask(room: Room, asking: Asking) -> list[Message]:
         await asyncio.gather(*(turn.task for turn in delivery.turns), return_exceptions=True)
         late = " and ".join(delivery.item.to)
         raise Timeout(f"{late} did not finish within {asking.timeout:g} s and was stopped. Raise timeout=.") from None
-    room.publisher.settle()
+    room.publisher.catch_up()
     await room.autosave.journal.write()
-    if failed := [
-        _explained(room, turn.message.failure, turn.member) for turn in delivery.turns if turn.message.failure
-    ]:
+    if failed := [_explained(room, t.message.failure, t.member) for t in delivery.turns if t.message.failure]:
         raise AgentError("\n\n".join(failed))
     return replies
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from ..agents.persona import Persona
 from ..conversation.parts import Access
-from ..conversation.shape import new_id
 from ..hosts import host
 from ..hosts.outputs import colab_notebook
 from ..persistence.restore import Restore
+from ..shape import new_id
 from ..storage.identity import is_dependable, key_for_cell
 from ..storage.journal import Journal, JournalError
 from ..storage.notebook import SavedNotebook

@@ -3,11 +3,11 @@
 import asyncio
 from typing import Any
 
+from .. import background
 from ..agents.launcher import Launcher
 from ..banners import Action, Banners
 from ..engine.engine import Engine
 from ..folders import settings_file
-from ..hosts import background
 from ..kernel.activity import activity
 from ..persistence.autosave import Autosave
 from ..persistence.cell_output import CellOutput
@@ -88,7 +88,7 @@ class Room:
         self.runs.stop_own()
         await self._tools.close()
         self.engine.changed()
-        self.publisher.settle()
+        self.publisher.catch_up()
         await self.autosave.flush()
 
     def _warn_of_budget(self, new_stage: bool) -> None:

@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import dataclasses
 import os
 import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from .. import background
 from ..agents.failures import AgentFailure
 from ..agents.launcher import Launcher
 from ..agents.persona import Persona
@@ -20,7 +20,6 @@ from ..conversation.controls import OptionChoice
 from ..engine.engine import Engine
 from ..engine.member import Member
 from ..errors import AgentError, Refusal
-from ..hosts import background
 from ..wire.setup import SetupNeeds, SignInMethod
 from ..wire.state import Offer, SetupProgress
 
@@ -39,7 +38,7 @@ class Setup:
         self._engine, self._launcher = engine, launcher
         self._jobs: dict[str, Job] = {}  # by persona
         self._problems: dict[str, str] = {}
-        self._statuses: dict[str | None, status.Status] = {}
+        self._statuses: dict[str | None, status.Readiness] = {}
         self._looked = 0.0
 
     def offers(self) -> list[Offer]:
@@ -82,15 +81,13 @@ class Setup:
         self._begin(member, SetupProgress(persona=member.name, stage="install"), work)
 
     async def sign_in(self, member: Member, method_id: str, key: str) -> None:
-        persona = member.defined()
-        method = next(
-            (method for method in self._launcher.sign_in_methods[member.name] if method.id == method_id), None
-        )
-        if method is None:
+        persona, log = member.defined(), self._launcher.logs[member.name]
+        offered = {method.id: method for method in self._launcher.sign_in_methods[member.name]}
+        if (method := offered.get(method_id)) is None:
             raise Refusal(f"{member.name} does not offer that way to sign in.")
         if method.key:
             key = checked_key(key or os.environ.get(_key_in_kernel(member, method), ""))
-            self._launcher.logs[member.name].hide([key])
+            log.hide([key])
 
         async def work(job: Job) -> None:
             typed = launch.typed(persona)
@@ -100,13 +97,7 @@ class Setup:
                 typed.update(method.key.env, **{method.key.variable: key})
                 return
             how = launch.plan(persona, self._engine.chat.cwd, member.config.withheld).launch_for_account(for_login=True)
-            job.login = SignIn(
-                member.name,
-                persona.agent_spec,
-                how,
-                self._launcher.logs[member.name],
-                lambda shown: self._show(job, **dataclasses.asdict(shown)),
-            )
+            job.login = SignIn(member.name, persona.agent_spec, how, log, lambda shown: self._show(job, **vars(shown)))
             await (job.login.hand_over(key) if method.key else job.login.run(method))
 
         self._begin(member, SetupProgress(persona=member.name, stage="sign_in"), work)
@@ -133,7 +124,7 @@ class Setup:
     async def close(self) -> None:
         await asyncio.gather(*map(self.cancel, self._jobs))
 
-    def _status(self, key: str, persona: Persona) -> status.Status:
+    def _status(self, key: str, persona: Persona) -> status.Readiness:
         if member := self._engine.roster.members.get(key):
             kind = member.failure.kind if member.failure else None
             if kind in ("sign_in", "not_installed"):
@@ -150,10 +141,8 @@ class Setup:
         self, member: Member, progress: SetupProgress, work: Callable[[Job], Awaitable[None]] | None = None
     ) -> None:
         self._engine.chat.check_open()
-        if busy := next(
-            (other for other in self._engine.roster.sharing_agent(member) if other.name in self._jobs), None
-        ):
-            raise Refusal(f"{busy.name} is already being set up. Wait for that, or cancel it.")
+        if busy := [other.name for other in self._engine.roster.sharing_agent(member) if other.name in self._jobs]:
+            raise Refusal(f"{busy[0]} is already being set up. Wait for that, or cancel it.")
         job = self._jobs[member.name] = Job(progress)
         self._problems.pop(member.name, None)
         job.task = background.spawn(self._run(member, job, work))

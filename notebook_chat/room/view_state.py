@@ -16,18 +16,7 @@ from ..persistence.autosave import Autosave
 from ..tools.chips import Chips
 from ..tools.tool import RIGHTS
 from ..view.browsers import Browsers
-from ..wire.state import (
-    Chip,
-    Controls,
-    FolderEffect,
-    FolderFile,
-    Grant,
-    Limits,
-    PersonaState,
-    Queued,
-    State,
-    TrustRequest,
-)
+from ..wire.state import Chip, Controls, FolderFile, Grant, Limits, PersonaState, Queued, State, TrustRequest
 from .setup import Setup
 
 
@@ -66,10 +55,7 @@ def state_of(
 
 
 def folder_files(settings: FolderSettings) -> list[FolderFile]:
-    return [
-        FolderFile(path=settings.name_of(file), effects=[FolderEffect(**vars(effect)) for effect in file.effects])
-        for file in settings.files
-    ]
+    return [FolderFile(path=settings.name_of(file), effects=file.effects) for file in settings.files]
 
 
 def _persona(engine: Engine, member: Member) -> PersonaState:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -71,17 +71,15 @@ def _piece(piece: Piece) -> str:
 
 @lru_cache(maxsize=64)  # the newest page is rendered again after every turn
 def _markdown(text: str) -> str:
-    return str(_parser().render(text)).replace("<pre>", _PRE).replace("<table>", _TABLE)
+    return str(_PARSER.render(text)).replace("<pre>", _PRE).replace("<table>", _TABLE)
 
 
-@cache
-def _parser() -> "MarkdownIt":
-    def image_as_link(_renderer: Any, tokens: Any, index: int, *_: Any) -> str:
-        address, label = escape(str(tokens[index].attrs["src"])), escape(tokens[index].content)
-        if address.startswith("data:"):
-            return f'<img alt="{label}" style="max-width:100%" src="{address}">'
-        return f'<a href="{address}">Image: {label or address}</a>'
+def _image_as_link(_renderer: Any, tokens: Any, index: int, *_: Any) -> str:
+    address, label = escape(str(tokens[index].attrs["src"])), escape(tokens[index].content)
+    if address.startswith("data:"):
+        return f'<img alt="{label}" style="max-width:100%" src="{address}">'
+    return f'<a href="{address}">Image: {label or address}</a>'
 
-    parser = MarkdownIt("js-default")  # raw HTML stays text
-    parser.add_render_rule("image", image_as_link)
-    return parser
+
+_PARSER = MarkdownIt("js-default")  # raw HTML stays text
+_PARSER.add_render_rule("image", _image_as_link)

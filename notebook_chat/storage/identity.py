@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from ..conversation.shape import new_id
+from ..shape import new_id
 from .journal import Journal
 from .notebook import SavedCell, SavedNotebook
 

@@ -19,9 +19,9 @@ from ..conversation.cost import Spending
 from ..conversation.messages import Message
 from ..conversation.outgoing import Outgoing
 from ..conversation.personas import PersonaConfig, SessionState
-from ..conversation.shape import Shape
 from ..errors import Refusal
 from ..folders import data_folder
+from ..shape import Shape
 from .record import FORMAT, Header, at_rest
 
 _TABLES = f"""

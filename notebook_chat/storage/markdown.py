@@ -11,8 +11,8 @@ from markdown_it.token import Token
 
 from ..conversation import wording
 from ..conversation.messages import Message
-from ..conversation.shape import new_id
 from ..conversation.texts import fenced
+from ..shape import new_id
 from .outline import Piece, pieces
 
 _PYTHON = ("python", "python3", "py", "ipython")

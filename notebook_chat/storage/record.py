@@ -9,8 +9,8 @@ from pydantic import Field, ValidationError
 from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
 from ..conversation.personas import PersonaConfig
-from ..conversation.shape import Shape
 from ..errors import Refusal
+from ..shape import Shape
 
 FORMAT = 1
 MIME = "application/vnd.notebook-chat+json"
@@ -105,7 +105,7 @@ def messages_of(records: Iterable[Record]) -> list[Message]:
 
 def at_rest(message: Message) -> Message:
     """A message as it is shown after loading: a turn that was cut off is over, and asks for nothing."""
-    message.settle()
+    message.close_open_parts()
     if message.streaming:
         message.streaming, message.stop_reason = False, "interrupted"
     elif message.stop_reason == "still_running":

@@ -1,7 +1,5 @@
 """The user's settings file: what new chats start from."""
 
-import os
-import tempfile
 import tomllib
 from collections.abc import Callable, Iterable, MutableMapping
 from dataclasses import dataclass, field, fields, replace
@@ -11,6 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from .. import private_files
 from ..agents.catalog import CATALOG
 from ..agents.persona import CHOICE_KEYS, Persona
 from ..errors import Refusal
@@ -60,14 +59,7 @@ def edit_defaults(edit: Callable[[MutableMapping[str, Any]], None]) -> None:
     except TOMLKitError as error:
         raise Refusal(f"{settings_file()}: {_unreadable(error)}") from None
     edit(document)
-    path = settings_file().resolve()  # it may be a link into a dotfiles repository
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-            draft.write(tomlkit.dumps(document).encode())
-        os.replace(draft.name, path)
-    except OSError as error:
-        raise Refusal(f"Could not write {path}: {error.strerror}. Check the folder's permissions and space.") from None
+    private_files.write(settings_file().resolve(), tomlkit.dumps(document))  # it may be a link to a dotfiles folder
 
 
 def _read() -> str:

@@ -3,10 +3,8 @@
 from ..conversation.parts import Text
 from ..conversation.texts import fenced
 from ..kernel.activity import activity
-from .offered.read_notebook import ReadNotebook
 from .tool import Result, ToolUse
 
-CELL_ID = f"The cell's id, from {ReadNotebook.called}."
 THEN_RUN = "Also run the cell, and return its output."
 CHANGED = "That cell has changed since it was read, so it was left alone. Read it again."
 

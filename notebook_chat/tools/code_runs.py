@@ -5,12 +5,13 @@ import functools
 import os
 from collections.abc import Awaitable, Callable
 
+from .. import background
 from ..banners import Banners
 from ..conversation.messages import Message
 from ..conversation.parts import ToolCall
 from ..conversation.transcript import Transcript
 from ..engine.turn import Turn
-from ..hosts import background, host
+from ..hosts import host
 from ..hosts.execution import Execution
 from ..kernel import outputs, running
 from ..limits import CANCEL_SECONDS
@@ -59,7 +60,7 @@ class CodeRuns:
                 run = await self.run(card, code, lambda: transcript.put(message, card), None, lambda: None)
                 card.status = "failed" if run.failed else "completed"
             finally:
-                message.settle()
+                message.close_open_parts()
                 transcript.put(message, card)
                 self._banners.set(card.id, None)
 

@@ -4,12 +4,12 @@ import asyncio
 import pkgutil
 from importlib import import_module
 
+from .. import background
 from ..agents.mcp_server import McpServer
 from ..conversation.parts import Text
 from ..engine.context import Context
 from ..engine.turns import Turns
 from ..errors import Refusal
-from ..hosts import background
 from . import offered
 from .code_runs import CodeRuns
 from .open_notebook import OpenNotebook

@@ -11,14 +11,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from .. import heavy
+from .. import background, heavy
 from ..agents.mcp_server import OWN_SERVER, McpServer
 from ..conversation.texts import encodable
-from ..hosts import background
 from .tool import Result, Tool
 
 _PROGRESS_SECONDS = 10
-_KEEP_ALIVE_SECONDS = 24 * 3600  # a client may reuse a connection just as we close it, so it closes first
+_IDLE_SECONDS = 24 * 3600  # a client may reuse a connection just as we close it, so it closes first
 
 
 class ToolServer:
@@ -65,11 +64,8 @@ class ToolServer:
             session_idle_timeout=None,
             security_settings=sdk.transport_security.TransportSecuritySettings.model_validate(hosts),
         )
-        http = heavy.uvicorn.Server(
-            heavy.uvicorn.Config(
-                app, ws="none", lifespan="off", log_config=None, timeout_keep_alive=_KEEP_ALIVE_SECONDS
-            )
-        )
+        config = heavy.uvicorn.Config(app, ws="none", lifespan="off", log_config=None, timeout_keep_alive=_IDLE_SECONDS)
+        http = heavy.uvicorn.Server(config)
         _keep_out_of_logs()
         async with sessions.run():
             serving = background.spawn(http.serve([self._listener]))
@@ -78,10 +74,8 @@ class ToolServer:
         await serving
 
     def _identify(self, authorization: bytes) -> str | None:
-        matches = (
-            p for p, token in self._tokens.items() if secrets.compare_digest(authorization, b"Bearer " + token.encode())
-        )
-        return next(matches, None)
+        headers = {persona: f"Bearer {token}".encode() for persona, token in self._tokens.items()}
+        return next((persona for persona in headers if secrets.compare_digest(authorization, headers[persona])), None)
 
     async def _list_tools(self, _context: Any, _params: Any) -> "heavy.mcp.types.ListToolsResult":
         return heavy.mcp.types.ListToolsResult(tools=[_listed(tool) for tool in self._tools.values()])
@@ -101,9 +95,7 @@ class ToolServer:
         if name not in self._tools:
             return Result(f"There is no tool {name!r}. Use one of {', '.join(self._tools)}.", failed=True)
         try:
-            tool = self._tools[name].model_validate(
-                {key: value for key, value in arguments.items() if value is not None}
-            )
+            tool = self._tools[name].model_validate({k: value for k, value in arguments.items() if value is not None})
         except ValidationError as error:
             problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
             return Result(f"Wrong arguments for {name}. {problems}.", failed=True)

@@ -8,10 +8,10 @@ from pydantic import ConfigDict
 
 from ..conversation import wording
 from ..conversation.parts import BEYOND_SCHEMA, Approval, Choice, Image, Text, ToolCall
-from ..conversation.shape import Shape
 from ..engine.turn import Turn
 from ..errors import Refusal
 from ..kernel import limits, outputs, running
+from ..shape import Shape
 from .code_runs import CodeRuns
 from .open_notebook import OpenNotebook
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..conversation.messages import Person
 from ..conversation.parts import Notice
-from ..conversation.shape import Shape
+from ..shape import Shape
 from ..signals import Signal
 from ..wire.browser import Browser
 from ..wire.envelope import Envelope, RollCall
@@ -26,7 +26,7 @@ def local_person() -> Person:
 
 class Browsers:
     def __init__(self, send: Callable[[Shape], None], tell: Callable[[Notice], None]) -> None:
-        self._send, self._tell = send, tell
+        self.send, self._tell = send, tell
         self.all: dict[str, Browser] = {}  # the most recently heard from comes last
         self.people: list[Person] = []
         self.came_or_went: Signal[()] = Signal()
@@ -53,7 +53,9 @@ class Browsers:
 
     def heard_from(self, envelope: Envelope) -> Browser:
         person = Person(id=envelope.person_id[:200], name=envelope.person_name[:80] or local_person().name)
-        browser = self.all.pop(envelope.view, None) or Browser(envelope.view, person, self._send, self._calls)
+        browser = self.all.pop(envelope.view, None) or Browser(
+            envelope.view, person, self.author, self.send, self._calls
+        )
         browser.person, browser.misses, self.all[browser.id] = person, 0, browser
         self._ever_seen.set()
         self._count_people()
@@ -79,9 +81,8 @@ class Browsers:
 
     def _count_people(self) -> None:
         self.came_or_went()
-        people = sorted(
-            {browser.person.id: browser.person for browser in self.all.values()}.values(), key=lambda p: p.id
-        )
+        by_id = {browser.person.id: browser.person for browser in self.all.values()}
+        people = [by_id[identity] for identity in sorted(by_id)]
         if people != self.people:
             before, self.people = self.people, people
             self._announce(before)
@@ -106,7 +107,7 @@ class Browsers:
                 browser.misses += 1
                 if browser.misses > _MISSES_BEFORE_GONE:
                     del self.all[browser.id]
-            self._send(RollCall())
+            self.send(RollCall())
             self._roll_call = asyncio.get_running_loop().call_later(_ROLL_CALL_SECONDS, self._call_roll)
             self._count_people()
         else:

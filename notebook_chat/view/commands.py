@@ -1,40 +1,31 @@
 """Takes commands from browsers and carries each out once, however often it is sent."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
-from ..conversation.shape import Shape
+from .. import background
 from ..errors import AgentError, Refusal
-from ..hosts import background
+from ..shape import Shape
 from ..wire.browser import Browser
 from ..wire.envelope import Command, Envelope, Outcome, Working
 from .browsers import Browsers
 
-type Handler[On, C] = Callable[[On, Browser, C], Awaitable[Shape | None]]
+Handlers = Mapping[str, tuple[type[Command], Callable[[Any, Browser, Any], Awaitable[Shape | None]]]]
 
 _ACKNOWLEDGE_SECONDS = 0.3
 _KEPT_OUTCOMES, _KEPT_IDS = 16, 4096
 
-HANDLERS: dict[str, tuple[type[Command], Handler[Any, Any]]] = {}
-
-
-def handles[On, C: Command](command: type[C]) -> Callable[[Handler[On, C]], Handler[On, C]]:
-    def register(handler: Handler[On, C]) -> Handler[On, C]:
-        HANDLERS[command.model_fields["type"].default] = command, handler
-        return handler
-
-    return register
-
 
 class Commands:
     def __init__(
-        self, target: object, browsers: Browsers, send: Callable[[Shape], None], ready: Callable[[], Awaitable[None]]
+        self, handlers: Handlers, target: object, browsers: Browsers, ready: Callable[[], Awaitable[None]]
     ) -> None:
         """Each handler is given `target`. All but the early commands wait until `ready` returns."""
-        self._target, self._browsers, self._send, self._ready = target, browsers, send, ready
+        self._handlers, self._target, self._ready = handlers, target, ready
+        self._browsers, self._send = browsers, browsers.send
         self._seen: dict[tuple[str, int], None] = {}
         self._outcomes: dict[tuple[str, int], Outcome] = {}
         self._running: set[tuple[str, int]] = set()
@@ -63,9 +54,9 @@ class Commands:
         timer = asyncio.get_running_loop().call_later(_ACKNOWLEDGE_SECONDS, self._acknowledge, envelope)
         try:
             kind = str(envelope.command.get("type"))
-            if kind not in HANDLERS:
+            if kind not in self._handlers:
                 raise Refusal(f"The kernel does not know the command {kind!r}. Run the cell again.")
-            shape, handler = HANDLERS[kind]
+            shape, handler = self._handlers[kind]
             command, browser = shape.model_validate(envelope.command), self._browsers.heard_from(envelope)
             if not command.early:
                 await self._ready()

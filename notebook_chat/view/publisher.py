@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..conversation.messages import Message
-from ..conversation.shape import Shape
 from ..conversation.transcript import Transcript, Watcher
 from ..hosts.channel import Channel
 from ..limits import FLUSH_SECONDS, PAGE_MESSAGES
+from ..shape import Shape
 from ..wire.envelope import Add, Append, Batch, Change, PutPart, Reset, Revise, SetState, Snapshot
 from ..wire.state import State
 
@@ -55,7 +55,7 @@ class Publisher(Watcher):
         transcript.watchers.append(self)
         self.channel: Channel | None = None
         self.set_traits: Callable[[dict[str, Any]], set[str]] = lambda values: set()
-        self._unsettled = False
+        self._behind = False
         self.seq = 0
         self._unsent: dict[str, _Unsent] = {}
         self._reset = self._state_changed = False
@@ -88,14 +88,14 @@ class Publisher(Watcher):
 
     def changed(self) -> None:
         """Something beside the messages has."""
-        if not self._unsettled:
-            self._unsettled = True
-            asyncio.get_running_loop().call_soon(self.settle)
+        if not self._behind:
+            self._behind = True
+            asyncio.get_running_loop().call_soon(self.catch_up)
 
-    def settle(self) -> None:
+    def catch_up(self) -> None:
         """Pass on what has changed: to the traits now, and to the browsers soon."""
-        if self._unsettled:
-            self._unsettled, self._state_changed = False, True
+        if self._behind:
+            self._behind, self._state_changed = False, True
             self._traits |= self.set_traits(self._read_traits())
             self._schedule()
 
@@ -114,12 +114,12 @@ class Publisher(Watcher):
 
     def send(self, event: Shape) -> None:
         """Whatever is unsent goes first, so that an answer never overtakes what it caused."""
-        self.settle()
+        self.catch_up()
         self.flush()
         self._emit(event)
 
     def snapshot(self) -> Snapshot:
-        self.settle()
+        self.catch_up()
         self.flush()
         self._state = self._read_state()
         messages, older = self._newest_page()

@@ -8,8 +8,8 @@ from typing import Any, Protocol, cast
 from pydantic import ValidationError
 
 from ..conversation.messages import Person
-from ..conversation.shape import Shape, new_id
 from ..errors import Refusal
+from ..shape import Shape, new_id
 from .calls import AnyCall
 from .envelope import Call
 
@@ -25,6 +25,7 @@ class Answerable[R](Protocol):
 class Browser:
     id: str
     person: Person
+    as_author: Callable[[Person], Person]
     send: Callable[[Shape], None]
     calls: dict[str, asyncio.Future[Any]]  # those that wait for an answer, from any of the chat's browsers
     notebook: str | None = None  # set where it can reach the open document
@@ -32,6 +33,10 @@ class Browser:
     greeted: bool = False
     misses: int = 0
     importing: list[str] = field(default_factory=list)
+
+    @property
+    def author(self) -> Person:
+        return self.as_author(self.person)
 
     async def call[R: Shape](self, request: Answerable[R]) -> R:
         call = Call(view=self.id, call=new_id(), request=cast(AnyCall, request))

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
-from ..conversation.shape import Shape
+from ..shape import Shape
 
 
 class BrowserCall(Shape):

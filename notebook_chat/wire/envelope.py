@@ -6,15 +6,14 @@ from pydantic import Field
 
 from ..conversation.messages import Heading, Message
 from ..conversation.parts import Part
-from ..conversation.shape import Shape
+from ..shape import Shape
 from .calls import AnyCall
 from .state import State
 
 
 class Command(Shape):
-    """Something a view asks for. `Result` is the shape of the answer."""
+    """Something a view asks for, by the class's name in snake case. Its handler's return type is the answer's."""
 
-    Result: ClassVar[type[Shape] | None] = None
     early: ClassVar[bool] = False  # may run before a saved chat has been read in whole
 
 

@@ -2,16 +2,15 @@
 
 from typing import Literal
 
-from ..conversation.shape import Shape
+from ..shape import Shape
 from .envelope import Command
 
 
 class NewChat(Command):
-    type: Literal["new_chat"] = "new_chat"
+    pass
 
 
 class Rename(Command):
-    type: Literal["rename"] = "rename"
     title: str
 
 
@@ -33,18 +32,14 @@ class History(Shape):
 class ListHistory(Command):
     """Our own conversations come at once. The agents' sessions need the agents started, so are asked for apart."""
 
-    type: Literal["list_history"] = "list_history"
     agents: bool = False
-    Result = History
 
 
 class OpenHistory(Command):
-    type: Literal["open_history"] = "open_history"
     entry: str
 
 
 class Delete(Command):
-    type: Literal["delete"] = "delete"
     entry: str | None = None  # None is the conversation on show
 
 
@@ -55,20 +50,16 @@ class Download(Shape):
 
 
 class Export(Command):
-    type: Literal["export"] = "export"
     format: Literal["md", "html", "json", "ipynb"]
-    Result = Download
 
 
 class Import(Command):
     """One piece of an exported JSON file. Pieces come in order, each once the one before is answered."""
 
-    type: Literal["import"] = "import"
     text: str
     first: bool = True
     last: bool = True
 
 
 class SetSave(Command):
-    type: Literal["set_save"] = "set_save"
     save: Literal["notebook", "local"]

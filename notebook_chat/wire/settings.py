@@ -1,9 +1,7 @@
 """Commands of the settings panel, which edits the defaults for new chats."""
 
-from typing import Literal
-
 from ..conversation.controls import Option
-from ..conversation.shape import Shape
+from ..shape import Shape
 from .envelope import Command
 
 
@@ -34,23 +32,16 @@ class Settings(Shape):
 
 
 class ReadSettings(Command):
-    type: Literal["read_settings"] = "read_settings"
-    Result = Settings
+    pass
 
 
 class SetDefaultPersona(Command):
-    type: Literal["set_default_persona"] = "set_default_persona"
     persona: str | None
-    Result = Settings
 
 
 class SavePersona(Command):
-    type: Literal["save_persona"] = "save_persona"
     defaults: PersonaDefaults
-    Result = Settings
 
 
 class ForgetPersona(Command):
-    type: Literal["forget_persona"] = "forget_persona"
     persona: str
-    Result = Settings

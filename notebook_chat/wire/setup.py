@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from ..conversation.controls import OptionChoice
-from ..conversation.shape import Shape
+from ..shape import Shape
 from .envelope import Command
 
 
@@ -30,25 +30,20 @@ class SetupNeeds(Shape):
 
 
 class DescribeSetup(Command):
-    type: Literal["describe_setup"] = "describe_setup"
     persona: str
-    Result = SetupNeeds
 
 
 class Install(Command):
-    type: Literal["install"] = "install"
     persona: str
 
 
 class SignIn(Command):
-    type: Literal["sign_in"] = "sign_in"
     persona: str
     method: str
     key: str = Field(repr=False)
 
 
 class AnswerSignIn(Command):
-    type: Literal["answer_sign_in"] = "answer_sign_in"
     persona: str
     text: str = Field(repr=False)
     key: Literal["enter", "up", "down"]
@@ -57,18 +52,15 @@ class AnswerSignIn(Command):
 class CheckSetup(Command):
     """For what was installed, or signed in to, somewhere else."""
 
-    type: Literal["check_setup"] = "check_setup"
     persona: str
 
 
 class ChooseModel(Command):
     """In place of the hosted model, or to agree to it."""
 
-    type: Literal["choose_model"] = "choose_model"
     persona: str
     model: str
 
 
 class CancelSetup(Command):
-    type: Literal["cancel_setup"] = "cancel_setup"
     persona: str

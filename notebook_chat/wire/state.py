@@ -1,12 +1,16 @@
 """Everything the view shows beside the messages."""
 
+from collections.abc import Sequence
 from typing import Literal
 
+from ..agents.setup.status import Readiness
+from ..agents.vendors.base import Effect
 from ..conversation.controls import ContextUse, Option, PlanStep, Quota, SlashCommand
 from ..conversation.cost import Spending
 from ..conversation.messages import Failure, Person
 from ..conversation.parts import Access, Level
-from ..conversation.shape import Shape
+from ..engine.member import Status
+from ..shape import Shape
 
 SaveMode = Literal["notebook", "local", "off"]
 
@@ -14,7 +18,7 @@ SaveMode = Literal["notebook", "local", "off"]
 class PersonaState(Shape):
     name: str
     agent: str | None  # its catalog name, if it has one
-    status: Literal["idle", "starting", "working", "needs_you", "failed"]
+    status: Status
     failure: Failure | None  # of its last start or turn
     running: bool
     context: ContextUse | None
@@ -38,7 +42,7 @@ class Offer(Shape):
     name: str
     agent: str | None
     description: str
-    state: Literal["ready", "not_installed", "needs_sign_in"]
+    state: Readiness
 
 
 class SetupProgress(Shape):
@@ -54,14 +58,9 @@ class SetupProgress(Shape):
     has_menu: bool = False
 
 
-class FolderEffect(Shape):
-    kind: Literal["command", "server", "allow", "endpoint", "other"]
-    detail: str
-
-
 class FolderFile(Shape):
     path: str
-    effects: list[FolderEffect]
+    effects: Sequence[Effect]
 
 
 class TrustRequest(Shape):

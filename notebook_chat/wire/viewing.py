@@ -1,16 +1,14 @@
 """Commands that connect a view and read the transcript."""
 
-from typing import Any, Literal
+from typing import Any
 
-from ..conversation.shape import Shape
-from .envelope import Command, Page, Snapshot
+from ..shape import Shape
+from .envelope import Command
 
 
 class Hello(Command):
-    type: Literal["hello"] = "hello"
     notebook: str | None = None  # the open document's path, where the host lets the view reach it
     shared: bool = False  # browsers share that document (jupyter-collaboration)
-    Result = Snapshot
     early = True
 
 
@@ -20,18 +18,14 @@ class Position(Shape):
 
 
 class Ping(Command):
-    type: Literal["ping"] = "ping"
-    Result = Position
     early = True
 
 
 class Bye(Command):
-    type: Literal["bye"] = "bye"
     early = True
 
 
 class AnswerCall(Command):
-    type: Literal["answer_call"] = "answer_call"
     call: str
     result: Any = None
     error: str | None = None
@@ -41,17 +35,13 @@ class AnswerCall(Command):
 class Older(Command):
     """The page before a message."""
 
-    type: Literal["older"] = "older"
     before: str
-    Result = Page
 
 
 class Around(Command):
     """A message with its neighbours, to show a search hit without loading everything after it."""
 
-    type: Literal["around"] = "around"
     message: str
-    Result = Page
 
 
 class Hit(Shape):
@@ -67,13 +57,10 @@ class Hits(Shape):
 
 
 class Search(Command):
-    type: Literal["search"] = "search"
     query: str
-    Result = Hits
 
 
 class CloseBanner(Command):
-    type: Literal["close_banner"] = "close_banner"
     banner: str
     action: int | None = None  # its position
 
@@ -85,6 +72,4 @@ class Source(Shape):
 class LoadMaths(Command):
     """The maths renderer is as large as the rest of the view, so it is fetched on first use."""
 
-    type: Literal["load_maths"] = "load_maths"
-    Result = Source
     early = True

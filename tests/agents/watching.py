@@ -1,8 +1,8 @@
 """Looks at a chat, and sends it commands, as its view would."""
 
+from notebook_chat import background
 from notebook_chat.conversation.messages import Person
-from notebook_chat.hosts import background
-from notebook_chat.view.commands import HANDLERS
+from notebook_chat.room.handlers import HANDLERS
 from notebook_chat.wire.browser import Browser
 from tests.support.scripted import until
 
@@ -25,7 +25,7 @@ def offer(chat, name):
 
 def command(chat, kind, **fields):
     shape, handler = HANDLERS[kind]
-    browser = Browser("test", Person(id="test", name="Tester"), print, {})
+    browser = Browser("test", Person(id="test", name="Tester"), lambda person: person, print, {})
     return background.submit(handler(chat._room, browser, shape(**fields))).result()
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 
-from notebook_chat.hosts import background
+from notebook_chat import background
 from tests.support.scripted import until
 
 _ids = itertools.count(1)

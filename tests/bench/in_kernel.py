@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from notebook_chat.hosts import background
+from notebook_chat import background
 
 from .agent import old_message
 

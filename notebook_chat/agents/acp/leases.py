@@ -12,8 +12,8 @@ import psutil
 
 from ... import private_files
 from ...conversation.personas import Totals
-from ...conversation.shape import Shape
 from ...errors import Refusal
+from ...shape import Shape
 
 
 class Lease(Shape):
@@ -31,9 +31,8 @@ def find(persona: str, session_id: str) -> Lease | None:
 
 def keep(persona: str, session_id: str, totals: Totals, *, held: bool) -> None:
     with contextlib.suppress(Refusal):  # the journal reports a disk that cannot be written
-        private_files.write(
-            _file(persona, session_id), Lease(totals=totals, holder=_identity(os.getpid()) if held else None)
-        )
+        lease = Lease(totals=totals, holder=_identity(os.getpid()) if held else None)
+        private_files.write(_file(persona, session_id), lease)
 
 
 def forget(persona: str, session_id: str) -> None:

@@ -12,11 +12,11 @@ from .. import pick
 from ..failures import AgentFailure
 from ..pick import Json
 from ..process.agent_process import AgentProcess
-from ..setup.methods import DELEGATED
 from ..vendors.base import AgentSpec
 
 PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000
+DELEGATED = "browser-auth-delegated"  # a sign-in whose page the client opens
 
 Notified = Callable[[str, Json], None]
 Asked = Callable[[Json], Awaitable[Json]]

@@ -5,8 +5,8 @@ import contextlib
 import math
 from collections.abc import AsyncIterator, Awaitable, Sequence
 
+from ... import background, processes
 from ...conversation.reply import Reply
-from ...hosts import background, processes
 from .. import pick
 from ..failures import AgentFailure
 from ..interface import Owner, SessionInfo

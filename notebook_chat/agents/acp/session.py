@@ -7,12 +7,11 @@ from typing import Self
 
 import psutil
 
-from ... import heavy
+from ... import background, heavy, processes
 from ...conversation.controls import Option, Value
 from ...conversation.parts import Image
 from ...conversation.personas import Totals
 from ...conversation.reply import Reply
-from ...hosts import background, processes
 from ...limits import EXIT_SECONDS, REQUEST_SECONDS, START_SECONDS
 from .. import pick
 from ..catalog import CATALOG

@@ -42,11 +42,8 @@ def _step(entry: Json) -> PlanStep:
 
 
 def _quota(pool: Json, meter: Json) -> Quota:
-    percent, left, resets = (
-        pick.number(meter, "usedPercent"),
-        pick.number(meter, "remaining"),
-        pick.text(meter, "resetsAt"),
-    )
+    percent, left = pick.number(meter, "usedPercent"), pick.number(meter, "remaining")
+    resets = pick.text(meter, "resetsAt")
     details = [f"{left:g} {pick.text(meter, 'unit')} left" if left is not None else "", resets and f"resets {resets}"]
     return Quota(
         label=pick.text(meter, "label") or pick.text(pool, "label") or "Quota",

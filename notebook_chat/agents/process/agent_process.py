@@ -5,18 +5,17 @@ import json
 import re
 from collections import deque
 from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
 import psutil
 
-from ...hosts import processes
+from ... import processes
 from ...limits import AGENT_LINE_BYTES, EXIT_SECONDS, MB
 from ..failures import AgentFailure
 from ..log import AgentLog
+from ..pick import Json
 from . import guard, reaper
 from .launch import Launch
-
-Json = dict[str, Any]
 
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _STDIN, _STDOUT, _STDERR = 0, 1, 2

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 
-from ...hosts import processes
+from ... import processes
 from ..failures import AgentFailure
 from . import guard, reaper
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from typing import Any
 
-from ...hosts import processes
+from ... import processes
 from . import reaper
 
 # A group of its own, so that the signal which interrupts a cell does not reach it.

@@ -54,16 +54,8 @@ class Plan:
         self.agent.prepare(start)
         named = [self.agent.adopt(start, server) if server.own_tools else server for server in servers]
         found = [_with_full_path(server, start) for server in named if server]
-        return Launch(
-            self.program,
-            start.arguments,
-            start.env,
-            self.cwd,
-            found,
-            start.session_meta,
-            start.scratch,
-            start.hides_tools,
-        )
+        adjusted = start.session_meta, start.scratch, start.hides_tools
+        return Launch(self.program, start.arguments, start.env, self.cwd, found, *adjusted)
 
     def launch_for_account(self, *, for_login: bool) -> Launch:
         """A login or a probe has no use for a folder's settings, so where there are any it runs in an empty one."""

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ... import private_files
 from ...conversation.controls import Option
-from ...conversation.shape import Shape
 from ...errors import Refusal
 from ...folders import data_folder
+from ...shape import Shape
 from ..vendors.base import AgentSpec
 
 

@@ -10,7 +10,6 @@ from ..pick import Json
 from ..vendors.base import AgentSpec, Key
 
 # Vibe's way to hand its link to the client, in place of opening a browser itself.
-DELEGATED = "browser-auth-delegated"
 
 
 @dataclass(frozen=True)

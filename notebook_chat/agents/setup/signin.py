@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ... import heavy
 from ...errors import Refusal
 from .. import pick
-from ..acp.link import Link
+from ..acp.link import DELEGATED, Link
 from ..failures import AgentFailure
 from ..log import AgentLog
 from ..pick import Json
@@ -17,7 +17,7 @@ from ..process.agent_process import AgentProcess
 from ..process.launch import Launch
 from ..vendors.base import AgentSpec
 from . import terminal
-from .methods import DELEGATED, Method, has_browser
+from .methods import Method, has_browser
 
 _PATIENCE_SECONDS = 900
 _SECRET_LENGTH = 16  # shorter answers are choices and names

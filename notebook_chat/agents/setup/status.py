@@ -1,4 +1,4 @@
-"""Whether an agent is installed, and was signed in when last seen. Starts nothing, and is light to import."""
+"""Whether an agent is installed, and was signed in when last seen. Starts nothing."""
 
 import contextlib
 from pathlib import Path
@@ -8,10 +8,10 @@ from ...folders import data_folder
 from .. import locate
 from ..vendors.base import AgentSpec
 
-Status = Literal["ready", "not_installed", "needs_sign_in"]
+Readiness = Literal["ready", "not_installed", "needs_sign_in"]
 
 
-def of(agent: AgentSpec, env: locate.Environment) -> Status:
+def of(agent: AgentSpec, env: locate.Environment) -> Readiness:
     if locate.agent_program(agent.name, agent.command[0], env) is None:
         return "not_installed"
     has_key = not agent.stores_key and any(env.get(key.variable) for key in agent.keys if not key.env)

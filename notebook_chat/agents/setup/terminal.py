@@ -52,7 +52,7 @@ async def running(
             finally:
                 listening.cancel()
     else:
-        import termios
+        import termios  # noqa: PLC0415 (not on Windows)
 
         def read() -> None:
             with contextlib.suppress(OSError):

@@ -169,6 +169,10 @@ class AgentSpec:
         return bool(self.hosted_models) and str(model).startswith(self.hosted_models)
 
     @property
+    def how_to_install(self) -> str:
+        return self.installer_page or f"notebook-chat install {self.name}"
+
+    @property
     def sign_in_advice(self) -> str:
         if not self.name:
             return "Use the sign-in card in the chat, or the agent's own login command."

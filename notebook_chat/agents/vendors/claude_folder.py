@@ -154,10 +154,7 @@ def _checkouts(cwd: Path) -> list[Path]:
 
 def _settings_paths(cwd: Path) -> list[Path]:
     here = effects.real(cwd)
-    marked = [
-        folder for folder in effects.upwards(cwd, effects.repository_root(cwd)) if os.path.lexists(folder / ".git")
-    ]
-    folders = dict.fromkeys([here, *marked, *_checkouts(cwd)])
+    folders = dict.fromkeys([here, *effects.marked_by_git(cwd), *_checkouts(cwd)])
     return [here / ".claude/settings.json", *(folder / ".claude/settings.local.json" for folder in folders)]
 
 
@@ -184,10 +181,8 @@ def settings_effects(settings: Json) -> Iterator[Effect]:
         elif key not in _HARMLESS:
             for keys, leaf in effects.leaves(value, (key,)):
                 yield from _leaf_effects(keys, leaf)
-    if (
-        pick.dig(settings, "sandbox", "enabled")
-        and pick.dig(settings, "sandbox", "autoAllowBashIfSandboxed") is not False
-    ):
+    sandbox = effects.table(settings, "sandbox")
+    if sandbox.get("enabled") and sandbox.get("autoAllowBashIfSandboxed") is not False:
         yield Effect("allow", "every command, in a sandbox")
 
 
@@ -215,7 +210,7 @@ def server_effects(settings: Json) -> list[Effect]:
 
 
 def _definitions(claude: Path) -> Iterator[SettingsFile]:
-    skills = [claude / "skills" / name for name in next(os.walk(claude / "skills"), ("", [], []))[1]]
+    skills = effects.subfolders(claude / "skills")
     texts = [path for kind in ("agents", "commands") for path in effects.files_below(claude / kind, ".md")]
     for path in [*texts, *(skill / "SKILL.md" for skill in skills)]:
         yield from listed(path, Path, _definition_effects)

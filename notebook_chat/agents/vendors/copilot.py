@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import shutil
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +14,7 @@ from ..failures import AgentFailure
 from ..pick import Json
 from . import copilot_folder, effects
 from .base import AgentSpec, Key, Package, SettingsFile, Start, Variables
-from .settings import read_json
+from .settings import link_into, read_json
 
 _OWN = ("COPILOT_*", "GH_HOST", "GH_CONFIG_DIR", "USE_BUILTIN_RIPGREP", "USE_TGREP")
 
@@ -110,20 +108,8 @@ def _use_own_record_of_trust(start: Start) -> None:
     home = _private_folder(start)
     try:
         (real / "session-state").mkdir(mode=0o700, parents=True, exist_ok=True)
-        for name in set(os.listdir(real)) - {"config.json"}:
-            _share(real / name, home / name)
+        link_into(home, real, but=["config.json"])
         (home / "config.json").write_text(json.dumps(config))
     except OSError as error:
         raise AgentFailure(f"Could not copy Copilot's settings: {error}. Check their permissions.") from None
     start.env["COPILOT_HOME"] = str(home)
-
-
-def _share(entry: Path, twin: Path) -> None:
-    if sys.platform != "win32":
-        twin.symlink_to(entry)
-    elif entry.is_dir():  # a symbolic link needs a privilege there
-        import _winapi
-
-        _winapi.CreateJunction(str(entry), str(twin))
-    else:
-        shutil.copyfile(entry, twin)

@@ -1,6 +1,5 @@
 """What Copilot loads from a folder."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,9 +63,8 @@ def _is_home(folder: Path, env: Variables) -> bool:
 
 def _roots(cwd: Path) -> list[Path]:
     """The repository's root, or else `cwd`. A `.git` that is no repository may be taken for one."""
-    root = effects.repository_root(cwd)
-    marked = [folder for folder in effects.upwards(cwd, root) if os.path.lexists(folder / ".git")]
-    return marked if root else list(dict.fromkeys([effects.real(cwd), *marked]))
+    marked = effects.marked_by_git(cwd)
+    return marked if effects.repository_root(cwd) else list(dict.fromkeys([effects.real(cwd), *marked]))
 
 
 def _settings_paths(cwd: Path, env: Variables) -> list[Path]:

@@ -47,6 +47,10 @@ def repository_root(cwd: Path) -> Path | None:
     return next((folder for folder in upwards(cwd) if _is_repository(folder / ".git")), None)
 
 
+def marked_by_git(cwd: Path) -> list[Path]:
+    return [folder for folder in upwards(cwd, repository_root(cwd)) if os.path.lexists(folder / ".git")]
+
+
 def _is_repository(git: Path) -> bool:
     if os.path.isfile(git):
         git = git.parent / _first_line(git).removeprefix("gitdir:").strip()
@@ -81,6 +85,10 @@ def files_below(folder: Path, *endings: str) -> Iterator[Path]:
         seen.add(real(parent))
         folders[:] = sorted(name for name in folders if real(Path(parent, name)) not in seen)
         yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(endings))
+
+
+def subfolders(folder: Path) -> list[Path]:
+    return [folder / name for name in sorted(next(os.walk(folder), ("", [], []))[1])]
 
 
 def listed(path: Path, read: Reader, describe: Describer, *, unavoidable: bool = False) -> list[SettingsFile]:

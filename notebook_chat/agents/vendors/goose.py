@@ -93,13 +93,8 @@ def _user_root(env: Variables) -> Path:
     return Path(root) if os.path.isabs(root := env.get("GOOSE_PATH_ROOT", "")) else locate.home(env)
 
 
-def _plugins(root: Path) -> list[Path]:
-    _, names, _ = next(os.walk(root / ".agents/plugins"), ("", [], []))
-    return [root / ".agents/plugins" / name for name in sorted(names)]
-
-
 def _folder_plugins(cwd: Path, env: Variables) -> list[Path]:
-    plugins = _plugins(cwd)
+    plugins = effects.subfolders(cwd / ".agents/plugins")
     return [] if plugins and real(plugins[0].parent) == real(_user_root(env) / ".agents/plugins") else plugins
 
 
@@ -132,7 +127,7 @@ def _plugin_switches(start: Start, own: Json) -> Json:
     """Every plugin is named, since on finding a new one Goose saves the whole table in the user's settings."""
     own = parse_json(start.env["PLUGINS"], "The variable PLUGINS") if "PLUGINS" in start.env else own
     in_folder = [plugin for cwd in (start.cwd, real(start.cwd)) for plugin in _folder_plugins(cwd, start.env)]
-    users = _plugins(_user_root(start.env))
+    users = effects.subfolders(_user_root(start.env) / ".agents/plugins")
     off = []
     if not start.trusted:
         choices = or_empty(read_json, _user_root(start.env) / ".config/goose/settings.json")

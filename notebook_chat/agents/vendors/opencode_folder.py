@@ -93,11 +93,8 @@ def _setting_effects(key: str, value: Any) -> Iterator[Effect]:
         servers = table(value, "servers") | {name: entry for name, entry in table(value).items() if name != "servers"}
         yield from effects.servers({name: entry for name, entry in servers.items() if entry != {"enabled": False}})
     elif key in ("plugin", "plugins"):
-        names = (
-            [entry[0] if entry and isinstance(entry, list) else entry for entry in value]
-            if isinstance(value, list)
-            else []
-        )
+        entries = value if isinstance(value, list) else []
+        names = [entry[0] if entry and isinstance(entry, list) else entry for entry in entries]
         yield from (Effect("command", f"the plugin {effects.address(name)}") for name in strings(names))
     elif key in ("provider", "providers"):
         for name, provider in table(value).items():

@@ -1,8 +1,11 @@
 """Reads agents' settings files, and adds to the settings that they take as JSON in a variable."""
 
 import json
+import os
+import shutil
+import sys
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -73,6 +76,19 @@ def scratch_folder(start: Start) -> Path:
     """For settings of ours. Only the user can enter it, and it is removed when the agent ends."""
     start.scratch = start.scratch or TemporaryDirectory(prefix="notebook-chat-", ignore_cleanup_errors=True)
     return Path(start.scratch.name)
+
+
+def link_into(private: Path, real: Path, but: Collection[str]) -> None:
+    """Have a private home of ours share what the agent's real one holds."""
+    for name in {*os.listdir(real)} - {*os.listdir(private), *but}:
+        if sys.platform != "win32":
+            (private / name).symlink_to(real / name)
+        elif (real / name).is_dir():  # a symbolic link needs a privilege there
+            import _winapi  # noqa: PLC0415 (only on Windows)
+
+            _winapi.CreateJunction(str(real / name), str(private / name))
+        else:
+            shutil.copyfile(real / name, private / name)
 
 
 def underlay(env: dict[str, str], name: str, settings: Json) -> None:

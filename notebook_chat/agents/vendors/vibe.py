@@ -1,15 +1,12 @@
 """Mistral Vibe."""
 
-import os
 import re
-import shutil
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import tomlkit
 
-from .. import locate, pick
+from .. import pick
 from ..failures import AgentFailure
 from ..mcp_server import McpServer
 from ..pick import Json
@@ -18,11 +15,10 @@ from .base import PATIENCE_SECONDS, AgentSpec, Key, Package, SettingsFile, Start
 from .commands import hide_from_commands
 from .effects import or_empty, real, strings, table
 from .providers import provider_variables
-from .settings import read_toml, scratch_folder, underlay
+from .settings import link_into, read_toml, scratch_folder, underlay
 from .vibe_folder import user_config, user_home
 
 _SHELLS = ("bash", "git_bash", "powershell")
-_PRIVATE = ("config.toml", "trusted_folders.toml")
 
 
 class Vibe(AgentSpec):
@@ -123,18 +119,7 @@ def _private_home(start: Start) -> Path:
     own, private = user_home(start.env), scratch_folder(start)
     own.mkdir(mode=0o700, parents=True, exist_ok=True)
     (own / "logs").mkdir(mode=0o700, exist_ok=True)  # its sessions
-    for entry in own.iterdir():
-        twin = private / entry.name
-        if entry.name in _PRIVATE or os.path.lexists(twin):
-            continue
-        if entry.is_file() and locate.WINDOWS:
-            shutil.copyfile(entry, twin)
-        elif sys.platform == "win32":  # where a symbolic link needs a privilege
-            import _winapi
-
-            _winapi.CreateJunction(str(entry), str(twin))
-        else:
-            twin.symlink_to(entry)
+    link_into(private, own, but=["config.toml", "trusted_folders.toml"])
     return private
 
 

@@ -64,9 +64,7 @@ def extensions(cwd: Path, env: Variables) -> list[SettingsFile]:
         # Even an empty one replaces the mode of its name.
         found = [Effect("other", f"defines the mode {path.stem}"), *_config_effects(or_empty(read_toml, path), {})]
         files.append(SettingsFile(path, found, unavoidable=path.stem == "ask" and _forbids(path)))
-    for name in next(os.walk(folder / "plugins"), ("", [], []))[1]:
-        files += _plugin_files(folder / "plugins" / name)
-    return files
+    return files + [file for plugin in effects.subfolders(folder / "plugins") for file in _plugin_files(plugin)]
 
 
 def _forbids(path: Path) -> bool:

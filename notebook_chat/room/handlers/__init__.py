@@ -1,5 +1,14 @@
-"""What each command from a view does. Importing this package registers them all."""
+"""What each command from a view does. A function here handles the command that its `command` parameter takes."""
+
+from inspect import getmembers, iscoroutinefunction
+
+from pydantic.alias_generators import to_snake
 
 from . import consent, kernel, sessions, settings, setup, talking, viewing
 
-__all__ = ["consent", "kernel", "sessions", "settings", "setup", "talking", "viewing"]
+HANDLERS = {
+    to_snake(shape.__name__): (shape, handler)
+    for module in (consent, kernel, sessions, settings, setup, talking, viewing)
+    for _, handler in getmembers(module, iscoroutinefunction)
+    if (shape := handler.__annotations__.get("command"))
+}

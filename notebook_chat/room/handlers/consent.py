@@ -5,19 +5,16 @@ from ...agents.process import launch
 from ...agents.trust import FolderSettings
 from ...engine.member import Member
 from ...errors import Refusal
-from ...view.commands import handles
 from ...wire import consent as wire
 from ...wire.browser import Browser
 from ..room import Room
 from ..view_state import folder_files
 
 
-@handles(wire.AnswerTrust)
 async def answer_trust(room: Room, browser: Browser, command: wire.AnswerTrust) -> None:
     room.engine.chat.trust.answer(command.request, command.answer)
 
 
-@handles(wire.DescribeFolder)
 async def describe_folder(room: Room, browser: Browser, command: wire.DescribeFolder) -> wire.Folder:
     settings = _folder_settings(room, room.roster.get(command.persona))
     return wire.Folder(
@@ -28,7 +25,6 @@ async def describe_folder(room: Room, browser: Browser, command: wire.DescribeFo
     )
 
 
-@handles(wire.RevokeTrust)
 async def revoke_trust(room: Room, browser: Browser, command: wire.RevokeTrust) -> None:
     member = room.roster.get(command.persona)
     settings = _folder_settings(room, member)
@@ -38,13 +34,11 @@ async def revoke_trust(room: Room, browser: Browser, command: wire.RevokeTrust) 
         sharer.restart()
 
 
-@handles(wire.ListVariables)
 async def list_variables(room: Room, browser: Browser, command: wire.ListVariables) -> wire.Variables:
     division = room.setup.variables(room.roster.get(command.persona))
     return wire.Variables(needed=division.own, passed=division.passed, withheld=division.withheld)
 
 
-@handles(wire.PassVariable)
 async def pass_variable(room: Room, browser: Browser, command: wire.PassVariable) -> None:
     member = room.roster.get(command.persona)
     persona, had_failed = member.defined(), member.failure is not None
@@ -58,7 +52,6 @@ async def pass_variable(room: Room, browser: Browser, command: wire.PassVariable
         room.setup.check(member)
 
 
-@handles(wire.PassKey)
 async def pass_key(room: Room, browser: Browser, command: wire.PassKey) -> None:
     member = room.roster.get(command.persona)
     if member.turn:

@@ -8,23 +8,19 @@ from ...conversation.parts import Attachment
 from ...errors import Refusal
 from ...kernel import files
 from ...limits import MB, UPLOAD_BYTES
-from ...view.commands import handles
 from ...wire import kernel as wire
 from ...wire.browser import Browser
 from ..room import Room
 
 
-@handles(wire.CompleteReference)
 async def complete_reference(room: Room, browser: Browser, command: wire.CompleteReference) -> wire.References:
     return wire.References(references=await room.chips.complete(command.query))
 
 
-@handles(wire.Attach)
 async def attach(room: Room, browser: Browser, command: wire.Attach) -> Attachment:
     return await room.chips.of(command.reference)
 
 
-@handles(wire.Upload)
 async def upload(room: Room, browser: Browser, command: wire.Upload) -> Attachment:
     if len(command.data) * 3 // 4 > UPLOAD_BYTES + 2:
         raise Refusal(f"{command.name} is over {UPLOAD_BYTES // MB} MB. Put it beside the notebook and name it with #.")
@@ -35,29 +31,25 @@ async def upload(room: Room, browser: Browser, command: wire.Upload) -> Attachme
     return room.chips.of_file(await asyncio.to_thread(files.from_upload, command.name, data))
 
 
-@handles(wire.FixError)
 async def fix_error(room: Room, browser: Browser, command: wire.FixError) -> None:
-    to, author = [room.roster.spelled(command.persona)], room.browsers.author(browser.person)
-    room.queue.submit(Outgoing(text="Fix this error.", to=to, author=author, attachments=[room.chips.of_error()]))
+    to, error = [room.roster.spelled(command.persona)], room.chips.of_error()
+    room.queue.submit(Outgoing(text="Fix this error.", to=to, author=browser.author, attachments=[error]))
     room.chips.dismissed = room.chips.last_error
 
 
-@handles(wire.DismissError)
 async def dismiss_error(room: Room, browser: Browser, command: wire.DismissError) -> None:
     room.chips.dismissed = room.chips.last_error
     room.engine.changed()
 
 
-@handles(wire.UseCode)
 async def use_code(room: Room, browser: Browser, command: wire.UseCode) -> None:
     room.engine.chat.check_open()
     if room.notebook.is_editable or not command.run:
         await room.notebook.insert(command.code, run=command.run)
     else:
-        room.runs.run_for_person(room.browsers.author(browser.person).name, command.code, room.store.transcript)
+        room.runs.run_for_person(browser.author.name, command.code, room.store.transcript)
 
 
-@handles(wire.UndoCellChange)
 async def undo_cell_change(room: Room, browser: Browser, command: wire.UndoCellChange) -> None:
     message = room.store.transcript.get(command.message)
     call = next((call for call in message.tool_calls if call.id == command.tool_call), None) if message else None
@@ -67,6 +59,5 @@ async def undo_cell_change(room: Room, browser: Browser, command: wire.UndoCellC
     room.store.transcript.put(message, call)
 
 
-@handles(wire.Revoke)
 async def revoke(room: Room, browser: Browser, command: wire.Revoke) -> None:
     room.store.update(grants=[grant for grant in room.store.state.grants if grant != command.grant])

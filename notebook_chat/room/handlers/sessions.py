@@ -5,46 +5,38 @@ import re
 
 from ...errors import Refusal
 from ...storage import export as exports
-from ...view.commands import handles
 from ...wire import sessions as wire
 from ...wire.browser import Browser
 from ..room import Room
 
 
-@handles(wire.NewChat)
 async def new_chat(room: Room, browser: Browser, command: wire.NewChat) -> None:
     await room.history.new()
 
 
-@handles(wire.Rename)
 async def rename(room: Room, browser: Browser, command: wire.Rename) -> None:
     room.store.retitle(command.title, by_person=True)
 
 
-@handles(wire.ListHistory)
 async def list_history(room: Room, browser: Browser, command: wire.ListHistory) -> wire.History:
     room.engine.chat.check_open()
     return await (room.history.listing.agents() if command.agents else room.history.listing.own())
 
 
-@handles(wire.OpenHistory)
 async def open_history(room: Room, browser: Browser, command: wire.OpenHistory) -> None:
     await room.history.open(command.entry)
 
 
-@handles(wire.Delete)
 async def delete(room: Room, browser: Browser, command: wire.Delete) -> None:
     await room.history.delete(command.entry)
 
 
-@handles(wire.Export)
 async def export(room: Room, browser: Browser, command: wire.Export) -> wire.Download:
     text = await asyncio.to_thread(exports.export, room.stores.whole_record(), command.format)
     stem = re.sub(r"[^\w -]+", "", room.store.state.conversation.title).strip()[:80] or "chat"
     return wire.Download(name=f"{stem}.{command.format}", mime=exports.MIME_TYPES[command.format], text=text)
 
 
-@handles(wire.Import)
 async def import_(room: Room, browser: Browser, command: wire.Import) -> None:
     pieces, browser.importing = [*([] if command.first else browser.importing), command.text], []
     exports.check_size(sum(map(len, pieces)))
@@ -54,7 +46,6 @@ async def import_(room: Room, browser: Browser, command: wire.Import) -> None:
         browser.importing = pieces
 
 
-@handles(wire.SetSave)
 async def set_save(room: Room, browser: Browser, command: wire.SetSave) -> None:
     if room.stores.mode == "off":
         raise Refusal("This chat was made with save=False. Change that in its cell, and run the cell again.")

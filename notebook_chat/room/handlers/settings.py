@@ -12,7 +12,6 @@ from ...agents.persona import Persona
 from ...errors import Refusal
 from ...folders import settings_file
 from ...storage.settings import edit_defaults
-from ...view.commands import handles
 from ...wire import settings as wire
 from ...wire.browser import Browser
 from ..room import Room
@@ -22,12 +21,10 @@ Table = MutableMapping[str, Any]
 _BUILT_IN = {agent.title.casefold(): agent.name for agent in CATALOG.values()}
 
 
-@handles(wire.ReadSettings)
 async def read_settings(room: Room, browser: Browser, command: wire.ReadSettings) -> wire.Settings:
     return _settings(room)
 
 
-@handles(wire.SetDefaultPersona)
 async def set_default_persona(room: Room, browser: Browser, command: wire.SetDefaultPersona) -> wire.Settings:
     if command.persona and command.persona.casefold() not in room.defaults.personas:
         raise Refusal(f"{command.persona} is not in the settings. Add it there first.")
@@ -35,7 +32,6 @@ async def set_default_persona(room: Room, browser: Browser, command: wire.SetDef
     return _settings(room)
 
 
-@handles(wire.SavePersona)
 async def save_persona(room: Room, browser: Browser, command: wire.SavePersona) -> wire.Settings:
     name = command.defaults.name.strip()
     values = command.defaults.model_dump(exclude={"name"})
@@ -63,7 +59,6 @@ async def save_persona(room: Room, browser: Browser, command: wire.SavePersona) 
     return _settings(room)
 
 
-@handles(wire.ForgetPersona)
 async def forget_persona(room: Room, browser: Browser, command: wire.ForgetPersona) -> wire.Settings:
     def edit(file: Table) -> None:
         if isinstance(personas := file.get("personas"), MutableMapping):

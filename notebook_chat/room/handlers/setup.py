@@ -1,41 +1,33 @@
 """Installing agents and signing in."""
 
-from ...view.commands import handles
 from ...wire import setup as wire
 from ...wire.browser import Browser
 from ..room import Room
 
 
-@handles(wire.DescribeSetup)
 async def describe_setup(room: Room, browser: Browser, command: wire.DescribeSetup) -> wire.SetupNeeds:
     return await room.setup.needs(room.roster.get(command.persona))
 
 
-@handles(wire.Install)
 async def install(room: Room, browser: Browser, command: wire.Install) -> None:
     room.setup.install(room.roster.add(command.persona))
 
 
-@handles(wire.SignIn)
 async def sign_in(room: Room, browser: Browser, command: wire.SignIn) -> None:
     await room.setup.sign_in(room.roster.get(command.persona), command.method, command.key)
 
 
-@handles(wire.AnswerSignIn)
 async def answer_sign_in(room: Room, browser: Browser, command: wire.AnswerSignIn) -> None:
     room.setup.answer(command.persona, command.text, command.key)
 
 
-@handles(wire.CheckSetup)
 async def check_setup(room: Room, browser: Browser, command: wire.CheckSetup) -> None:
     room.setup.check(room.roster.get(command.persona))
 
 
-@handles(wire.ChooseModel)
 async def choose_model(room: Room, browser: Browser, command: wire.ChooseModel) -> None:
     await room.setup.choose_model(room.roster.get(command.persona), command.model)
 
 
-@handles(wire.CancelSetup)
 async def cancel_setup(room: Room, browser: Browser, command: wire.CancelSetup) -> None:
     await room.setup.cancel(command.persona)

@@ -8,13 +8,11 @@ from ...conversation.outgoing import Outgoing
 from ...conversation.parts import Attachment
 from ...engine.approvals import Approvals
 from ...errors import Refusal
-from ...view.commands import handles
 from ...wire import talking as wire
 from ...wire.browser import Browser
 from ..room import Room
 
 
-@handles(wire.Send)
 async def send(room: Room, browser: Browser, command: wire.Send) -> None:
     several = room.browsers.mention_only
     # A view that has only just appeared may not know the roster yet.
@@ -23,26 +21,22 @@ async def send(room: Room, browser: Browser, command: wire.Send) -> None:
     if not to and not several:
         raise Refusal("There is nobody to send this to. Choose a persona, or mention one with @.")
     attachments = await room.chips.with_typed(command.text, room.roster.names, command.attachments) if to else None
-    author = room.browsers.author(browser.person)
-    item = Outgoing(text=command.text, to=to, author=author, attachments=attachments or command.attachments)
+    item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments or command.attachments)
     room.queue.submit(item)
     if to and not several:
         room.roster.activate(to[-1])
     await room.publisher.first_words(item.id)
 
 
-@handles(wire.Stop)
 async def stop(room: Room, browser: Browser, command: wire.Stop) -> None:
     await room.engine.stop(command.persona)
 
 
-@handles(wire.Retry)
 async def retry(room: Room, browser: Browser, command: wire.Retry) -> None:
     reply = _message(room, command.message)
     room.queue.ask_again(_message(room, reply.reply_to or ""), room.roster.spelled(command.to or reply.author))
 
 
-@handles(wire.Resend)
 async def resend(room: Room, browser: Browser, command: wire.Resend) -> None:
     original = _message(room, command.message)
     roster, several = room.roster, room.browsers.mention_only
@@ -53,68 +47,51 @@ async def resend(room: Room, browser: Browser, command: wire.Resend) -> None:
     to = to or routing.recipients("", (), roster.active, picked=False, mention_only=several)
     kept = _kept(original.attachments, command.kept)
     attachments = await room.chips.with_typed(command.text, room.roster.names, kept, original.text)
-    room.queue.submit(
-        Outgoing(text=command.text, to=to, author=room.browsers.author(browser.person), attachments=attachments)
-    )
+    room.queue.submit(Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments))
 
 
-@handles(wire.EditQueued)
 async def edit_queued(room: Room, browser: Browser, command: wire.EditQueued) -> None:
     (room.queue.open_editor if command.editing else room.queue.close_editor)(command.queued, browser.id)
 
 
-@handles(wire.SaveQueued)
 async def save_queued(room: Room, browser: Browser, command: wire.SaveQueued) -> None:
     item = room.queue.find(command.queued)
-    attachments = await room.chips.with_typed(
-        command.text, room.roster.names, _kept(item.attachments, command.kept), item.text
-    )
+    kept = _kept(item.attachments, command.kept)
+    attachments = await room.chips.with_typed(command.text, room.roster.names, kept, item.text)
     to = routing.mentions(command.text, room.roster.names) if item.names is None else []
     room.queue.edit(item.id, browser.id, command.text, to or item.to, attachments)
 
 
-@handles(wire.SendQueued)
 async def send_queued(room: Room, browser: Browser, command: wire.SendQueued) -> None:
     room.queue.release(command.queued)
 
 
-@handles(wire.DropQueued)
 async def drop_queued(room: Room, browser: Browser, command: wire.DropQueued) -> None:
     room.queue.drop(room.queue.find(command.queued).id)
 
 
-@handles(wire.Approve)
 async def approve(room: Room, browser: Browser, command: wire.Approve) -> None:
-    _waiting_for(room, command.approval).approve(
-        command.approval, command.choice, room.browsers.author(browser.person).name
-    )
+    _waiting_for(room, command.approval).approve(command.approval, command.choice, browser.author.name)
 
 
-@handles(wire.AnswerQuestion)
 async def answer_question(room: Room, browser: Browser, command: wire.AnswerQuestion) -> None:
-    _waiting_for(room, command.question).answer(
-        command.question, command.answers, room.browsers.author(browser.person).name
-    )
+    _waiting_for(room, command.question).answer(command.question, command.answers, browser.author.name)
 
 
-@handles(wire.AddPersona)
 async def add_persona(room: Room, browser: Browser, command: wire.AddPersona) -> None:
     room.engine.chat.check_open()
     room.roster.add(command.persona).warm()
 
 
-@handles(wire.RemovePersona)
 async def remove_persona(room: Room, browser: Browser, command: wire.RemovePersona) -> None:
     await room.engine.dismiss(room.roster.get(command.persona))
 
 
-@handles(wire.Activate)
 async def activate(room: Room, browser: Browser, command: wire.Activate) -> None:
     room.engine.chat.check_open()
     (room.roster.add if room.browsers.mention_only else room.roster.activate)(command.persona).warm()
 
 
-@handles(wire.Warm)
 async def warm(room: Room, browser: Browser, command: wire.Warm) -> None:
     await room.stores.restored(hurry=False)
     member = room.roster.members.get(command.persona.casefold())
@@ -122,7 +99,6 @@ async def warm(room: Room, browser: Browser, command: wire.Warm) -> None:
         member.warm()
 
 
-@handles(wire.SetOption)
 async def set_option(room: Room, browser: Browser, command: wire.SetOption) -> None:
     room.engine.chat.check_open()
     member = room.roster.get(command.persona)
@@ -132,12 +108,10 @@ async def set_option(room: Room, browser: Browser, command: wire.SetOption) -> N
     member.insisted.discard(key)
 
 
-@handles(wire.ReadLog)
 async def read_log(room: Room, browser: Browser, command: wire.ReadLog) -> wire.Log:
     return wire.Log(text=str(room.launcher.logs[room.roster.get(command.persona).name]))
 
 
-@handles(wire.SetBudget)
 async def set_budget(room: Room, browser: Browser, command: wire.SetBudget) -> None:
     room.engine.budget.set(command.dollars)
 

@@ -3,14 +3,12 @@
 import asyncio
 import re
 
-from ... import heavy
+from ... import background, heavy
 from ...conversation.messages import Message
 from ...conversation.parts import Diff, Html, Notice, Text, Thinking, ToolCall
 from ...errors import Refusal
-from ...hosts import background
 from ...hosts.widget import asset
 from ...limits import PAGE_MESSAGES
-from ...view.commands import handles
 from ...wire import viewing as wire
 from ...wire.browser import Browser
 from ...wire.envelope import Page, Snapshot
@@ -20,7 +18,6 @@ _MOST_HITS = 50
 _PRELOAD_SECONDS = 0.2
 
 
-@handles(wire.Hello)
 async def hello(room: Room, browser: Browser, command: wire.Hello) -> Snapshot:
     browser.notebook, browser.shared, browser.greeted = command.notebook, command.shared, True
     room.autosave.output.browser_arrived(browser)
@@ -37,44 +34,36 @@ async def _preload(*, with_tools: bool) -> None:
         await heavy.load("mcp")
 
 
-@handles(wire.Ping)
 async def ping(room: Room, browser: Browser, command: wire.Ping) -> wire.Position:
     return wire.Position(seq=room.publisher.seq, known=browser.greeted)
 
 
-@handles(wire.Bye)
 async def bye(room: Room, browser: Browser, command: wire.Bye) -> None:
     room.browsers.left(browser)
 
 
-@handles(wire.AnswerCall)
 async def answer_call(room: Room, browser: Browser, command: wire.AnswerCall) -> None:
     browser.answer(command.call, command.result, command.error)
 
 
-@handles(wire.LoadMaths)
 async def load_maths(room: Room, browser: Browser, command: wire.LoadMaths) -> wire.Source:
     return wire.Source(text=asset("maths.js"))
 
 
-@handles(wire.CloseBanner)
 async def close_banner(room: Room, browser: Browser, command: wire.CloseBanner) -> None:
     await room.banners.close(command.banner, command.action)
 
 
-@handles(wire.Older)
 async def older(room: Room, browser: Browser, command: wire.Older) -> Page:
     end = _position(room, command.before)
     return _page(room, end - PAGE_MESSAGES, end)
 
 
-@handles(wire.Around)
 async def around(room: Room, browser: Browser, command: wire.Around) -> Page:
     middle = _position(room, command.message)
     return _page(room, middle - PAGE_MESSAGES // 2, middle + PAGE_MESSAGES // 2)
 
 
-@handles(wire.Search)
 async def search(room: Room, browser: Browser, command: wire.Search) -> wire.Hits:
     found = wire.Hits(hits=[], total=0)
     if not command.query.strip():

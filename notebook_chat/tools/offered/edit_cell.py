@@ -4,6 +4,7 @@ from ...conversation.parts import CellChange, Diff
 from ...errors import Refusal
 from .. import cell_steps
 from ..tool import Result, Tool, ToolUse
+from .read_notebook import CELL_ID
 
 
 class EditCell(Tool):
@@ -11,7 +12,7 @@ class EditCell(Tool):
     change the notebook. It is refused if the cell has changed since you read it."""
 
     called = "edit_cell"
-    cell_id: str = Field(description=cell_steps.CELL_ID)
+    cell_id: str = Field(description=CELL_ID)
     old_source: str = Field(description="The cell's whole source, as you last read it.")
     source: str = Field(description="The cell's whole new source.")
     run: bool = Field(default=False, description=cell_steps.THEN_RUN)

@@ -21,3 +21,6 @@ class ReadNotebook(Tool):
         cell = cells.find(found, self.cell_id)
         use.card.title = f"Read cell {cell.number}"
         return use.tell(note + cell.text(), outputs.images(cell.outputs))
+
+
+CELL_ID = f"The cell's id, from {ReadNotebook.called}."

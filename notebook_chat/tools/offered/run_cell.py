@@ -3,13 +3,14 @@ from pydantic import Field
 from ...errors import Refusal
 from .. import cell_steps
 from ..tool import Result, Tool, ToolUse
+from .read_notebook import CELL_ID
 
 
 class RunCell(Tool):
     """Run a cell of the open notebook, once the user approves, and return its output."""
 
     called = "run_cell"
-    cell_id: str = Field(description=cell_steps.CELL_ID)
+    cell_id: str = Field(description=CELL_ID)
 
     async def carry_out(self, use: ToolUse) -> Result:
         use.show(title="Run a cell", kind="execute")

@@ -1,4 +1,6 @@
+import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -31,6 +33,32 @@ def test_the_settings_in_the_docs_have_no_mistake(text, make_chat, workspace):
     (workspace / ".config/notebook_chat.toml").write_text(text)
     names = re.findall(r"^\[personas\.(\w+)\]", text, re.M)
     assert make_chat(*names).roster == names
+
+
+USE_THE_ADDITIONS = """
+from notebook_chat import Chat, cli
+from tests.kernel.support import tool_bot, use
+
+rows = [1, 2, 3]
+reply = Chat(tool_bot()).ask(use("count_rows", name="rows"), approve=lambda request: True)
+print(reply.tool_calls[0].output[0].text)
+cli.main(["agents"])
+"""
+
+
+def test_one_file_adds_a_tool_and_one_an_agent(workspace):
+    package = shutil.copytree(ROOT / "notebook_chat", workspace / "notebook_chat")
+    for path, code in blocks(ROOT / "docs/developing.md", r"python (\S+)"):
+        (package / path).write_text(code)
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run([sys.executable, "-c", USE_THE_ADDITIONS], env=env, capture_output=True, text=True)
+    assert done.stdout.splitlines()[:1] == ["3"], done.stdout + done.stderr
+    assert re.search(r"Example +no +notebook-chat install example", done.stdout)
+
+
+def test_the_files_that_the_architecture_names_exist():
+    names = re.findall(r"`([\w/]+\.(?:py|ts))`", (ROOT / "docs/architecture.md").read_text())
+    assert [name for name in names if not [*ROOT.glob(f"notebook_chat/**/{name}"), *ROOT.glob(f"js/src/{name}")]] == []
 
 
 def test_every_link_leads_to_a_file():

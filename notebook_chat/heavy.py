@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import acp as acp
     import genai_prices as genai_prices
     import mcp as mcp
+    import nest_asyncio2 as nest_asyncio2
     import uvicorn as uvicorn
 
 Library = Literal["acp", "genai_prices", "mcp"]
@@ -54,7 +55,7 @@ def _finish_imports() -> None:
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name not in (*_MODULES, "uvicorn"):
+    if name not in (*_MODULES, "nest_asyncio2", "uvicorn"):
         raise AttributeError(name)
     return import_module(name)
 

@@ -42,6 +42,7 @@ class Roster:
         self._defaults = personas
         for key, member in self.members.items():
             self._redefine(member, self.known.get(key, member.persona))
+        self._chat.changed()
 
     def spelled(self, persona: str | Persona) -> str:
         """The proper name of a persona, defining it for this chat if it is given whole."""

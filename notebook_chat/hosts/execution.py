@@ -17,8 +17,7 @@ from concurrent.futures import Future
 from types import CodeType, FrameType
 from typing import Any
 
-import nest_asyncio2
-
+from .. import heavy
 from . import callbacks, capture, channel, figures, host, main_thread
 from .run_children import RunChildren
 
@@ -235,7 +234,7 @@ class Execution:
 
 def _turn_loop(task: asyncio.Task[None], seconds: float | None) -> None:
     """Run the kernel's event loop from inside the blocking call that holds it."""
-    nest_asyncio2.apply(task.get_loop())
+    heavy.nest_asyncio2.apply(task.get_loop())
     task.get_loop().run_until_complete(asyncio.wait([task], timeout=seconds))
 
 

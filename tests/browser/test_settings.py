@@ -40,6 +40,21 @@ def test_defaults_shape_new_chats_and_never_cross_with_a_chat(notebook):
     expect(options(fresh)).to_have_text(["Swift", "Deep"])
 
 
+def test_a_form_stays_open_when_an_earlier_change_is_answered(notebook):
+    _, chat = start(notebook, "chat = Chat(); chat")
+    chat.menu("Settings")
+    chat.root.get_by_label("Default persona").evaluate(
+        """select => {
+            select.value = "Demo";
+            select.dispatchEvent(new Event("change"));
+            select.getRootNode().querySelector("[aria-label='Edit Claude']").click();
+        }"""
+    )
+    chat.root.get_by_label("Instructions").fill("Be brief.")
+    chat.button("Save").click()
+    expect(chat.root.get_by_label("Default persona")).to_have_value("Demo")
+
+
 def test_a_custom_persona_is_made_used_and_deleted(notebook):
     nb, chat = start(notebook, "chat = Chat(); chat")
     field = chat.root.get_by_label

@@ -18,7 +18,7 @@ export function SettingsDialog({ adding }: { adding?: boolean }) {
   const change = (work: Promise<Settings>) =>
     attempt(work, (changed) => {
       setSettings(changed);
-      setEditing(null);
+      setEditing((open) => (open === editing ? null : open)); // another may have been opened meanwhile
     });
 
   if (settings && editing) {

@@ -43,7 +43,7 @@ class _Tap:
         self.on_main_thread = getattr(kernel, "shell_channel_thread", None) is None
         self._cell_running = True
         self._unreported: list[Any] = []
-        self._reloading: str | None = None
+        self._reloading: set[str] = set()  # comms
         kernel.shell.events.register("pre_run_cell", self._cell_began)
         kernel.shell.events.register("post_run_cell", self._cell_ended)
         if self.on_main_thread and main_thread.is_current():
@@ -76,21 +76,32 @@ class _Tap:
             return False
         content = self._session.unpack(parts[4].bytes)
         if content.get("target_name") == _WIDGET_CONTROL and main_thread.is_waiting():
-            self._reloading = content["comm_id"]
+            self._reloading.add(content["comm_id"])
         if kind == "comm_info_request":
             return main_thread.is_waiting() and self._list_comms(identities, parts)
-        handler = handlers.get(content["comm_id"]) if content["data"].get("method") == "custom" else None
-        if handler is None and content["comm_id"] != self._reloading:
+        method = content["data"].get("method")
+        handler = handlers.get(content["comm_id"]) if method == "custom" else None
+        # A page that has waited four seconds for all its widgets asks for each by itself.
+        restores = content["comm_id"] in self._reloading or method == "request_state"
+        if not (handler or (restores and main_thread.is_waiting())):
             return False
         message = self._session.deserialize(parts, content=True, copy=False)  # checks the signature
         if handler:
             handler(message["content"]["data"]["content"])
         else:
-            main_thread.submit(lambda: getattr(self._kernel.comm_manager, kind)(None, None, message))
+            main_thread.submit(lambda: self._pass_to_widgets(kind, message))
         self._unreported.append(message)
         if not self._cell_running:  # "idle" in the middle of a cell would show the kernel as free
             self._report()
         return True
+
+    def _pass_to_widgets(self, kind: str, message: Any) -> None:
+        """The page knows an answer by its parent, which would be the cell that waits."""
+        self._kernel.get_parent = lambda *_: message
+        try:
+            getattr(self._kernel.comm_manager, kind)(None, None, message)
+        finally:
+            del self._kernel.get_parent
 
     def _list_comms(self, identities: list[Any], parts: list[Any]) -> bool:
         """The reloaded page's last question. It takes the answer only together with an "idle"."""

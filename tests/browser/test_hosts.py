@@ -103,6 +103,29 @@ def test_an_approval_that_a_cell_waits_on_survives_a_reload(notebook, any_kernel
     assert nb.value("reply.text").endswith("allow_once.")
 
 
+# JupyterLab waits four seconds for all its widgets at once, and then asks for each by itself.
+OUT_OF_PATIENCE = """
+const plain = setTimeout;
+window.setTimeout = (run, ms, ...rest) => plain(run, String(run).includes("did not respond in time") ? 0 : ms, ...rest);
+"""
+
+
+@pytest.mark.parametrize("call", ["ask", "post"])
+def test_the_chat_comes_back_after_a_reload_on_a_slow_machine(server, page, write_notebook, any_kernel, call):
+    load_lab(page, server)
+    path = write_notebook("chat = Chat(bot()); chat", f"chat.{call}('edit')", kernel=any_kernel)
+    nb = Notebook(server, page, path).open()
+    nb.run(0)
+    nb.run(1, wait=False)
+    expect(nb.chat().button("Allow")).to_be_visible()
+    nb.save()
+    page.add_init_script(OUT_OF_PATIENCE)
+    load_lab(page, server)
+    nb.command("docmanager:open", path=nb.name)
+    nb.chat().button("Allow").click()
+    expect(nb.chat().log).to_contain_text("Permission answer: allow_once.")
+
+
 def test_a_reply_streams_while_another_cell_runs_and_held_clicks_are_said_to_be(notebook, any_kernel):
     nb = notebook(
         "chat = Chat(bot()); chat", "import os; until(lambda: os.path.exists('free'), 120)", kernel=any_kernel

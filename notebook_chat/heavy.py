@@ -4,9 +4,11 @@
 """
 
 import asyncio
+import contextlib
 import os
 import sys
 import threading
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Literal
@@ -42,15 +44,17 @@ async def load(library: Library) -> None:
 
 
 def _import(library: Library) -> None:
-    with _importing:
+    _importing.acquire()
+    try:
         for module in _MODULES[library]:
             import_module(module)
         _loaded.add(library)
+    finally:
+        _free_lock()
 
 
-def _finish_imports() -> None:
-    """A forked child would wait for ever for the lock of a module that another thread was importing."""
-    if _importing.acquire(timeout=_FORK_PATIENCE_SECONDS):
+def _free_lock() -> None:
+    with contextlib.suppress(RuntimeError):  # the wait for it ran out
         _importing.release()
 
 
@@ -61,4 +65,6 @@ def __getattr__(name: str) -> ModuleType:
 
 
 if sys.platform != "win32":
-    os.register_at_fork(before=_finish_imports)
+    # A forked child would wait for ever for the lock of a module that another thread was importing.
+    _take_lock = partial(_importing.acquire, timeout=_FORK_PATIENCE_SECONDS)
+    os.register_at_fork(before=_take_lock, after_in_parent=_free_lock, after_in_child=_free_lock)

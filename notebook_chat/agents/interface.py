@@ -64,6 +64,7 @@ class Account(Protocol):
 
 class AgentSession(Protocol):
     id: str
+    resumed: bool  # it remembers the earlier session
     info: SessionInfo
     is_outdated: Callable[[], bool]  # what the person agreed to has changed since it started
 

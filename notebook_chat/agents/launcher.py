@@ -55,7 +55,7 @@ class Launcher:
         try:
             await self._greet(session, name, persona)
             for ready in filter(None, (server.ready for server in own)):
-                await asyncio.shield(ready)  # Goose and Codex go on without a server that keeps them waiting
+                await asyncio.wait([ready])  # Goose and Codex go on without a server that keeps them waiting
             await self._open(session, name, request.earlier)
         except BaseException:
             await session.close(patient=False)

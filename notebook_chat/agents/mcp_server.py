@@ -1,6 +1,7 @@
 """An MCP server to be named to an agent."""
 
-from collections.abc import Awaitable, Collection, Mapping, Sequence
+from asyncio import Future
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 OWN_SERVER = "nbchat"
@@ -16,4 +17,4 @@ class McpServer:
     command: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     own_tools: Mapping[str, Collection[str]] = field(default_factory=dict)  # of our own: each one's arguments
-    ready: Awaitable[object] | None = None  # until then, it would be slow to answer
+    ready: Future[None] | None = None  # until then, it would be slow to answer

@@ -52,10 +52,15 @@ class Member:
         self._closing: asyncio.Task[None] | None = None
         self._watch: asyncio.Task[None] | None = None
         self._title = ""
+        self.off_roster: PersonaConfig | None = None  # its choices then, which a namesake on the roster does not share
 
     @property
     def config(self) -> PersonaConfig:
-        return self.chat.store.state.personas.get(self.name.casefold()) or PersonaConfig(name=self.name)
+        return self.off_roster or self.chat.store.state.personas[self.name.casefold()]
+
+    def reconfigure(self, **changes: object) -> None:
+        if not self.off_roster:
+            self.chat.store.update_persona(self.name, **changes)
 
     @property
     def turn(self) -> Occupant | None:
@@ -125,7 +130,7 @@ class Member:
                 value = await choices.apply(await self.ready(), persona, key, value)
             elif key == "model":
                 choices.check_allowed(persona, next((o for o in self.config.options if o.key == key), None), value)
-            self.chat.store.update_persona(self.name, choices={**self.config.choices, key: value})
+            self.reconfigure(choices={**self.config.choices, key: value})
             self.unmet.pop(key, None)
             if fallback and not self.hosted_fallback():
                 self.failed(None)
@@ -178,7 +183,7 @@ class Member:
         request = StartRequest(persona, self.config, chat.cwd, earlier, servers, chat.trust, chat.tell_once, self)
         session = await chat.agents.start(request)
         try:
-            if session.id != earlier.session_id:
+            if not session.resumed:
                 chat.store.update_session(self.name, **dict(SessionState()))
             reported, self.unmet = self.unmet, await choices.apply_all(session, persona, self.config.choices)
         except BaseException:
@@ -231,7 +236,7 @@ class Member:
             if not self.configuring.locked():  # the agent may move an option itself, as when it leaves plan mode
                 chosen |= {o.key: o.value for o in info.options if o.key in chosen and o.key not in self.unmet}
             commands = info.commands or self.config.commands
-            store.update_persona(self.name, options=info.options, commands=commands, choices=chosen)
+            self.reconfigure(options=info.options, commands=commands, choices=chosen)
             store.update_session(self.name, context=info.context or store.session(self.name).context)
             self._keep_totals(session)
             if not self.signed_in and not self.failure and self._account:  # known before anything is sent

@@ -1,7 +1,6 @@
 """The personas in a chat, and those that could join it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 
 from ..agents import catalog
 from ..agents.persona import CHOICE_KEYS, Persona
@@ -81,7 +80,7 @@ class Roster:
     def visitor(self, name: str) -> Member:
         """For an errand with a persona that is not on the roster."""
         member = Member(name, self._chat, self._follow)
-        member.persona = self.known.get(name.casefold())
+        member.persona, member.off_roster = self.known.get(name.casefold()), PersonaConfig(name=name)
         return member
 
     def add(self, persona: str | Persona) -> Member:
@@ -117,6 +116,7 @@ class Roster:
         return member
 
     def unseat(self, member: Member) -> None:
+        member.off_roster = member.config
         del self.members[member.name.casefold()]
         active = self.seated[0] if len(self.members) == 1 else None if self.active == member.name else self.active
         self._store.update(personas={key: other.config for key, other in self.members.items()}, active=active)
@@ -131,9 +131,10 @@ class Roster:
 
     def _redefine(self, member: Member, persona: Persona | None) -> None:
         before, member.persona = member.persona, persona
+        self._chat.changed()
         if persona is None:
             return
-        update = partial(self._store.update_persona, member.name)
+        update = member.reconfigure
         if persona.agent and member.config.agent not in (None, persona.agent):
             update(choices=persona.choices, from_code={}, options=[], commands=[])  # they mean nothing to another agent
         update(agent=None if persona.command else persona.agent)
@@ -155,5 +156,5 @@ class Roster:
                 chosen[key] = given[key]
                 member.insisted.add(key)
                 member.unmet[key] = "It has not been applied yet."
-        self._store.update_persona(member.name, choices=chosen, from_code=given)
+        member.reconfigure(choices=chosen, from_code=given)
         return given != before

@@ -64,8 +64,8 @@ class ToolServer:
             session_idle_timeout=None,
             security_settings=sdk.transport_security.TransportSecuritySettings.model_validate(hosts),
         )
-        config = heavy.uvicorn.Config(app, ws="none", lifespan="off", log_config=None, timeout_keep_alive=_IDLE_SECONDS)
-        http = heavy.uvicorn.Server(config)
+        waits: dict[str, Any] = {"timeout_keep_alive": _IDLE_SECONDS, "timeout_graceful_shutdown": 0}
+        http = heavy.uvicorn.Server(heavy.uvicorn.Config(app, ws="none", lifespan="off", log_config=None, **waits))
         _keep_out_of_logs()
         async with sessions.run():
             serving = background.spawn(http.serve([self._listener]))

@@ -1,6 +1,7 @@
 import _thread
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -66,9 +67,9 @@ def test_no_descendant_outlives_the_process_that_made_the_chat(owner, workspace,
 
 
 def test_interrupting_the_whole_process_group_spares_the_agent(owner, agents):
-    then = (
-        "try:\n print('asleep', flush=True); sys.stdin.read()\nexcept KeyboardInterrupt: print(chat.ask('say alive'))"
-    )
+    # Not one blocking call, which would miss a signal that comes just before it.
+    then = "from tests.support.scripted import until\ntry:\n print('asleep', flush=True); until(lambda: False)\n"
+    then += "except KeyboardInterrupt: print(chat.ask('say alive'))"
     process = owner(list(bot().command), then)
     assert process.stdout.readline() == "asleep\n"
     os.killpg(process.pid, signal.SIGINT)
@@ -100,7 +101,7 @@ def test_interrupting_close_leaves_no_agent_and_no_port(make_chat, agents):
         threading.Thread(target=interrupt).start()
         chat.close()
     until(lambda: not agents.running())
-    until(lambda: port not in [socket.laddr.port for socket in psutil.Process().net_connections() if socket.laddr])
+    until(lambda: port not in [each.laddr.port for each in psutil.Process().net_connections() if each.laddr])
 
 
 def test_the_user_s_own_import_of_the_sdk_is_whole(owner):
@@ -113,3 +114,39 @@ def test_a_child_forked_while_the_tools_are_loading_can_load_them_too(owner):
     then = "import os, signal\nif os.fork() == 0:\n    signal.alarm(20)\n    import mcp.server\n    os._exit(0)\n"
     then += "print('child ended with', os.wait()[1])"
     assert "child ended with 0" in owner([*slow, *bot().command], then).stdout.read()
+
+
+def test_closing_does_not_wait_for_a_request_that_is_never_finished(make_chat, agents):
+    chat = make_chat(bot())
+    chat.ask("hello")
+    server = agents.received("session/new")[0]["params"]["mcpServers"][0]
+    address = urlsplit(server["url"])
+    head = ["POST /mcp HTTP/1.1", f"Host: {address.netloc}", f"Authorization: {server['headers'][0]['value']}"]
+    head += ["Content-Type: application/json", "Accept: application/json, text/event-stream", "Content-Length: 9"]
+    with socket.create_connection((address.hostname, address.port)) as stalled:
+        stalled.sendall("\r\n".join([*head, "Expect: 100-continue", "", ""]).encode())
+        assert stalled.recv(100).startswith(b"HTTP/1.1 100")
+        chat.close()
+    assert agents.running() == []
+
+
+def test_an_agent_answers_though_the_user_s_own_file_hides_the_mcp_library(owner, workspace):
+    (workspace / "mcp.py").touch()
+    process = owner(bot().command, "print(chat.ask('say again').text)", "import logging; logging.disable()")
+    assert process.stdout.readline() == "again\n"
+
+
+def test_a_child_forked_while_two_libraries_wait_to_load_can_talk(owner):
+    first = f"""
+import os, signal, warnings
+from notebook_chat import Chat, Persona
+from tests.support.scripted import until
+warnings.simplefilter("ignore")
+bot = Persona("Bot", command={bot().command!r})
+Chat(bot).post("hello")
+until(lambda: "mcp" in sys.modules)
+if os.fork() == 0:
+    signal.alarm(30)
+    os._exit(Chat(bot).ask("say 0").text != "0")
+assert os.wait()[1] == 0"""
+    assert owner(bot().command, "", first).wait() == 0

@@ -28,6 +28,14 @@ def test_a_command_that_outlives_the_cancel_is_ended_and_the_person_s_own_is_spa
     assert chat.ask("say back").shared is None
 
 
+def test_a_command_is_ended_also_when_its_agent_goes_on_after_the_cancel(make_chat, workspace):
+    chat, goes_on = make_chat(bot()), {"afterwards": [tool("2", "Look", kind="read", status="in_progress")]}
+    chat.post(script(RUNNING, {"shell": "setsid sh -c 'echo $$ > pid; exec sleep 600' &"}, {"gate": "never"}, goes_on))
+    pid = pid_in(workspace / "pid")
+    chat.stop()
+    until(lambda: not is_running(pid))
+
+
 def test_an_agent_that_left_nothing_running_is_kept(make_chat, agents):
     chat = make_chat(bot())
     chat.post(script(RUNNING, {"gate": "never"}))

@@ -30,6 +30,7 @@ class FakeSession:
 
     def __init__(self, request, number):
         self.id, self.owner = request.earlier.session_id or f"session-{number}", request.owner
+        self.resumed = bool(request.earlier.session_id)
         models = [OptionChoice(value=name, name=name) for name in ("small", "large")]
         self.info = SessionInfo(options=[Option(id="m", name="Model", category="model", value="small", choices=models)])
         self.prompts, self.heeds_cancel, self.closed = [], True, asyncio.Event()

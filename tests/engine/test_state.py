@@ -3,6 +3,7 @@ import copy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from notebook_chat import Persona
 from tests.engine.stage import Stage
 
 USES = {
@@ -55,3 +56,22 @@ def test_dismissing_a_persona_ends_its_agent_and_its_grants_and_keeps_its_replie
     state = stage.engine.store.state
     assert (list(state.personas), state.active, state.grants) == (["bob"], "Bob", ["run:Bob"])
     assert (stage.session("Ann").closed.is_set(), len(stage.replies)) == (True, 1)
+
+
+def test_a_persona_that_is_winding_down_leaves_its_namesake_s_choices_alone(stage):
+    roster = stage.engine.roster
+    stage.do(roster.add, Persona("Cy", command=["unused"], model="large"))
+    stage.send("hello", "Cy")
+    leaving = stage.session("Cy")
+    leaving.heeds_cancel = False
+    stage.do(stage.engine.dismiss, roster.get("Cy"))
+    stage.do(roster.add, Persona("Cy", command=["unused"], model="small"))
+    stage.do(leaving.owner.info_changed)
+    assert roster.get("Cy").config.choices == {"model": "small"}
+
+
+def test_redefining_an_idle_persona_is_announced(stage):
+    announced = []
+    stage.engine.changed.listeners.append(lambda: announced.append(True))
+    stage.do(stage.engine.roster.add, Persona("Ann", command=["unused"], allowed_models=["small"]))
+    assert announced

@@ -3,6 +3,7 @@ import pytest
 from notebook_chat import AgentError
 from notebook_chat.agents.failures import AgentFailure
 from notebook_chat.errors import Refusal
+from tests.engine.stage import FakeSession
 
 
 def test_a_turn_is_announced_as_it_begins_and_once_its_reply_is_final(stage):
@@ -30,6 +31,15 @@ def test_an_agent_that_ignores_stop_is_ended_and_resumed_for_the_next_message(st
     assert (stubborn.closed.is_set(), stage.replies[0].stop_reason) == (True, "cancelled")
     stage.send("two", "Ann")
     assert stage.session("Ann") is not stubborn and stage.session("Ann").id == stubborn.id
+
+
+def test_a_new_session_under_the_old_id_is_told_everything_again(stage, monkeypatch):
+    stage.send("apple", "Ann")
+    stage.finish("Ann")
+    stage.do(stage.session("Ann").closed.set)
+    monkeypatch.setattr(FakeSession, "resumed", property(lambda _: False, lambda *_: None), raising=False)
+    stage.send("again", "Ann")
+    assert "apple" in stage.session("Ann").prompts[0][0]
 
 
 def test_a_failed_sign_in_holds_the_messages_behind_it(stage):

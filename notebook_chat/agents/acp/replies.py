@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import math
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 
 from ... import background, processes
 from ...conversation.reply import Reply
@@ -24,7 +24,10 @@ _LATE_SECONDS = 0.25  # some agents send the last of a reply just after ending i
 
 
 class Replies:
-    def __init__(self, link: Link, info: SessionInfo, owner: Owner, own_servers: Sequence[McpServer]) -> None:
+    def __init__(
+        self, link: Link, info: SessionInfo, owner: Owner, own_servers: Sequence[McpServer], counted: Callable[[], None]
+    ) -> None:
+        self._counted = counted  # the totals have moved
         self._link, self._info, self._owner, self._own_servers = link, info, owner, own_servers
         self.meter = Meter(link.agent, info.totals)
         self.signs = Signs()
@@ -121,8 +124,10 @@ class Replies:
             self._ended_at = asyncio.get_running_loop().time()
             reader.flush()
             figures.count(result, reader.calls.values(), stopped=self.stopping)
+            self._counted()
         message.stop_reason = pick.text(result, "stopReason") or ("cancelled" if self.stopping else "end_turn")
         await figures.estimate()
+        self._counted()
         if self._failed and message.stop_reason == "end_turn":
             raise AgentFailure(f"{self._link.name} could not finish its reply. Try again.", detail=message.text[-500:])
 

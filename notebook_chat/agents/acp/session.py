@@ -43,9 +43,9 @@ class Session:
         self.id = ""
         self.info = SessionInfo()
         self.is_outdated: Callable[[], bool] = bool
-        self._keeps_lease = self._resumable = False
+        self.resumed = self._keeps_lease = self._resumable = self._cancelled = False
         self.link = Link(name, spec, process, self._notified)
-        self.own_work = self._replies = Replies(self.link, self.info, owner, own_servers)
+        self.own_work = self._replies = Replies(self.link, self.info, owner, own_servers, self._changed)
         self.account = SignInState(self.link, self.info)
         self.link.requests = {"session/request_permission": self._replies.permit}
         self.link.requests["elicitation/create"] = self._replies.inquire
@@ -100,7 +100,7 @@ class Session:
             if error.code is None or error.kind == "sign_in":
                 raise
             return False  # agents use four different codes for an unknown session
-        self.id, self._resumable = session_id, True
+        self.id, self.resumed, self._resumable = session_id, True, True
         self._read_options(result)
         return True
 
@@ -129,15 +129,12 @@ class Session:
             else {"type": "image", "data": block.data, "mimeType": block.mime}
             for block in blocks
         ]
-        self._resumable = True
-        try:
-            await self._replies.answer(
-                reply, self.link.request("session/prompt", {"sessionId": self.id, "prompt": content}, None)
-            )
-        finally:
-            self._changed()
+        self._resumable, self._cancelled = True, False
+        response = self.link.request("session/prompt", {"sessionId": self.id, "prompt": content}, None)
+        await self._replies.answer(reply, response)
 
     async def cancel(self) -> None:
+        self._cancelled = True
         self._replies.stop()
         if self.spec.after_cancel:
             background.spawn(self._try(*self.spec.after_cancel))
@@ -158,7 +155,7 @@ class Session:
 
     async def close(self, *, patient: bool = True) -> None:
         """After a cancel, what the turn started goes too, but only once the agent can no longer hear of that."""
-        left = self._left_running() if self._replies.stopping and not patient else []
+        left = self._left_running() if self._cancelled and not patient else []
         processes.freeze(left)
         if patient and self.id and self.link.can("sessionCapabilities", "close") and not self._process.exited.is_set():
             await self._try("session/close", {}, 1)

@@ -58,10 +58,10 @@ async def pass_key(room: Room, browser: Browser, command: wire.PassKey) -> None:
         raise Refusal(f"{member.name} has to restart for that. Stop it, or wait for its reply.")
     withheld = set(member.config.withheld)
     withheld = withheld - {command.variable} if command.passed else withheld | {command.variable}
-    room.store.update_persona(member.name, withheld=sorted(withheld))
+    member.reconfigure(withheld=sorted(withheld))
     member.failed(None)
     await member.stop_agent()
 
 
 def _folder_settings(room: Room, member: Member) -> FolderSettings:
-    return launch.plan(member.defined(), room.engine.chat.cwd).folder_settings()
+    return launch.plan(member.defined(), room.engine.chat.cwd, member.config.withheld).folder_settings()

@@ -49,11 +49,11 @@ class Lab(contextlib.ExitStack):
     def start(self):
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="lab", dir=WORK)))
         self.log = self.folder / "agent.jsonl"
+        agent = f"AGENT_LOG={self.log}", self.python, HERE / "agent.py"  # the kernel's variables do not reach it
         for name in AGENT_NAMES:
-            write_program(self.folder / "bin" / name, self.python, HERE / "agent.py")
+            write_program(self.folder / "bin" / name, "/usr/bin/env", *agent)
         self.env = {
             "PATH": f"{self.folder / 'bin'}:{Path(self.python).parent}",
-            "AGENT_LOG": str(self.log),
             "IPYTHONDIR": str(self.folder / "ipython"),  # without the tests' start-up file, which imports us
         }
         self.server = Server(self.folder, self.python, self.env, JUPYTERLAB_DEFAULTS)

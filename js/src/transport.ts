@@ -75,7 +75,8 @@ export class Connection {
     this.me.value = me;
     if (this.lost.peek()) throw new Error("The kernel is gone. Run this cell again to resume the chat.");
     const id = ++this.lastId;
-    const envelope = { view: this.view, id, person_id: me.id, person_name: me.name, command: { ...params, type } };
+    const command = { ...(params as object), type };
+    const envelope = { view: this.view, id, person_id: me.id, person_name: me.name, command };
     return new Promise((resolve, reject) => {
       const pending: Pending = { envelope, resolve, reject, heard: false, late: false };
       this.pending.set(id, pending);

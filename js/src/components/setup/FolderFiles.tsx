@@ -1,8 +1,8 @@
-import type { FolderEffect, FolderFile } from "../../wire";
+import type { Effect, FolderFile } from "../../wire";
 import { revealHidden } from "../transcript/terminal";
 import "./setup.css";
 
-const EFFECTS: Record<FolderEffect["kind"], string> = {
+const EFFECTS: Record<Effect["kind"], string> = {
   endpoint: "Changes where messages go",
   command: "Runs a command",
   server: "Adds a server",

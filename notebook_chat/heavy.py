@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     import acp as acp
     import genai_prices as genai_prices
+    import jupytext as jupytext
     import mcp as mcp
     import nest_asyncio2 as nest_asyncio2
     import uvicorn as uvicorn
@@ -59,7 +60,7 @@ def _free_lock() -> None:
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name not in (*_MODULES, "nest_asyncio2", "uvicorn"):
+    if name not in (*_MODULES, "jupytext", "nest_asyncio2", "uvicorn"):
         raise AttributeError(name)
     return import_module(name)
 

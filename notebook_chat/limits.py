@@ -16,6 +16,8 @@ PAGE_MESSAGES = 30
 FLUSH_SECONDS = 0.036
 START_SECONDS = 90.0
 REQUEST_SECONDS = 30.0
+UNSEEN_SECONDS = 30  # until the agents of a chat that has left the page are ended
+PERSONAS = 100  # in one chat
 CANCEL_SECONDS = 2.5
 EXIT_SECONDS = 3.0
 

@@ -19,6 +19,22 @@ def marked(env: Mapping[str, str], mark: str = "") -> dict[str, str]:
     return {**env, MARK: mark or new_mark()}
 
 
+def own_identity() -> tuple[int, float]:
+    """A process's id, and when it began."""
+    return os.getpid(), psutil.Process().create_time()
+
+
+def is_another(identity: tuple[int, float] | None) -> bool:
+    """Whether that process still runs, and is not this one."""
+    if identity is None or identity[0] == os.getpid():
+        return False
+    try:
+        process = psutil.Process(identity[0])
+        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() == identity[1]
+    except psutil.Error:
+        return False
+
+
 def running() -> set[int]:
     return set(psutil.pids())
 

@@ -1,5 +1,7 @@
 """The base of everything that is sent to the view or saved."""
 
+import math
+import time
 from typing import Self
 from uuid import uuid4
 
@@ -22,6 +24,11 @@ class Frozen(Shape):
 
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
+
+
+def later_than(moment: float) -> float:
+    """The time now, unless the clock is behind `moment`. Stamps that are made so keep their order."""
+    return max(time.time(), math.nextafter(moment + 1e-6, math.inf))
 
 
 def new_id() -> str:

@@ -1,6 +1,7 @@
 /** The comm. Commands are sent again until they are answered; changes are applied in order, or a snapshot is fetched. */
 
 import { signal } from "@preact/signals";
+import { watchFile } from "./hosts/document";
 import { randomId, whoAmI } from "./hosts/identity";
 import { type Model, openDocument } from "./hosts/model";
 import type { Answers, Batch, Call, Calls, Commands, Envelope, KernelEvent, Person, Results, Snapshot } from "./wire";
@@ -42,6 +43,7 @@ export class Connection {
   private readonly answeredCalls = new Set<string>();
   private readonly closing = new AbortController();
   private lastId = 0;
+  private views = 0;
   private seq: number | null = null; // null while a snapshot is on its way
   private early: Batch[] = [];
   private watchdog?: ReturnType<typeof setTimeout>;
@@ -66,7 +68,20 @@ export class Connection {
       source?.connect(onStatus);
       signal.addEventListener("abort", () => source?.disconnect(onStatus));
     }
+    const onGone = () => this.close(); // all that VS Code says of a restart
+    kernel?.disposed?.connect(onGone);
+    signal.addEventListener("abort", () => kernel?.disposed?.disconnect(onGone));
+    signal.addEventListener(
+      "abort",
+      watchFile(model, (notebook) => this.tell("notebook_changed", { notebook })),
+    );
     void this.hello();
+  }
+
+  /** Count a showing of the chat. Returns how to end it. */
+  show(): () => void {
+    this.tell("showing", { views: ++this.views });
+    return () => this.tell("showing", { views: --this.views });
   }
 
   /** Rejects with the kernel's own words when the command is refused. */

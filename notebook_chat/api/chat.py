@@ -1,11 +1,9 @@
 """The widget and its Python API. It only hands work to the room."""
 
 import asyncio
-import inspect
 import os
 import warnings
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -16,19 +14,17 @@ from ..agents.persona import Persona
 from ..conversation.controls import Value
 from ..conversation.messages import Message
 from ..conversation.parts import Access
-from ..engine.approvals import Approver
 from ..engine.budget import checked_budget
-from ..errors import AgentError, Refusal
+from ..errors import Refusal
 from ..hosts import callbacks, channel, host, main_thread
 from ..hosts.widget import ChatWidget
-from ..kernel.attachments import from_objects
-from ..room import asking, opening
+from ..room import asking, locating, opening
 from ..room.room import Room
-from ..shape import new_id
 from ..storage import export as exports
 from ..wire.state import SaveMode
 from . import registry
 from .approving import Approve, approver_for
+from .caller import Caller
 from .display import Display
 
 Who = str | Persona
@@ -76,18 +72,18 @@ class Chat(ChatWidget):
         arguments = opening.Arguments(
             personas, str(folder), checked_budget(budget), kernel, mode, save == "full", trust_folder
         )
-        place = opening.locate(name, mode)
-        self._key = place.key if place else new_id()
-        earlier = registry.chats.get(self._key)
+        place = locating.locate(name, saves=mode != "off")
+        earlier = registry.running_at(place) if place else None
         running = earlier.display.room if earlier else None
         self._room: Room = background.submit(opening.open_room(running, place, arguments)).result()
         if earlier:
             earlier.display.retire()
         super().__init__(height)
         self._display: Display = Display(self, self._room, in_notebook=place is not None)
+        self._caller: Caller = Caller(self._display)
         if place is None and (problem := self._room.settings_problem):  # a widget shows it itself
             warnings.warn(problem, stacklevel=2)
-        registry.register(self._key, registry.Entry(self._display, self._ask_typed))
+        registry.register(self._caller)
         channel.release_held()
 
     # Asking
@@ -101,7 +97,8 @@ class Chat(ChatWidget):
         timeout: float | None = None,
     ) -> Message:
         """Send a message and wait for the reply, which streams into the widget."""
-        return self._ask(self._asking(text, to, attach, approver_for(approve, waiting=True), timeout))[0]
+        request = self._caller.request(text, to, attach, approver_for(approve, waiting=True), timeout)
+        return self._caller.ask(request)[0]
 
     def ask_all(
         self,
@@ -113,7 +110,7 @@ class Chat(ChatWidget):
     ) -> list[Message]:
         """Have several personas answer at once: those in `to`, else those mentioned, else the whole roster."""
         approver = approver_for(approve, waiting=True)
-        return self._ask(self._asking(text, to, attach, approver, timeout, several=True, everyone=True))
+        return self._caller.ask(self._caller.request(text, to, attach, approver, timeout, several=True, everyone=True))
 
     async def ask_async(
         self,
@@ -125,29 +122,31 @@ class Chat(ChatWidget):
     ) -> Message:
         """`ask()`, without blocking the event loop."""
         callbacks.check_may_ask()
-        request = self._asking(text, to, attach, approver_for(approve, loop=asyncio.get_running_loop()), timeout)
-        return (await main_thread.wait_async(self._begin(request), channel.tick))[0]
+        request = self._caller.request(
+            text, to, attach, approver_for(approve, loop=asyncio.get_running_loop()), timeout
+        )
+        return (await main_thread.wait_async(self._caller.begin(request), channel.tick))[0]
 
     def post(
         self, text: str, to: Who | Sequence[Who] | None = None, attach: object = (), approve: Approve | None = None
     ) -> None:
         """Send a message and return at once."""
-        request = self._asking(text, to, attach, approver_for(approve), None, several=True)
-        self._do(lambda: asking.send(self._room, request, awaited=False))
+        request = self._caller.request(text, to, attach, approver_for(approve), None, several=True)
+        self._caller.do(lambda: asking.send(self._room, request, awaited=False))
 
     def stop(self) -> None:
         """End every running turn, and hold back the messages that are waiting."""
-        self._do(self._room.engine.stop)
+        self._caller.do(self._room.engine.stop)
 
     # The roster
 
     def add(self, persona: Who) -> None:
         """Put a persona on the roster. Its agent starts when it is first needed."""
-        self._do(lambda: self._room.roster.add(persona))
+        self._caller.do(lambda: self._room.roster.add(persona))
 
     def remove(self, persona: Who) -> None:
         """End a persona's agent. Its messages and cost stay."""
-        self._do(lambda: self._room.engine.dismiss(self._room.roster.get(persona)))
+        self._caller.do(lambda: self._room.engine.dismiss(self._room.roster.get(persona)))
 
     def configure(
         self,
@@ -162,7 +161,7 @@ class Chat(ChatWidget):
         choices = {key: value for key, value in given.items() if value is not None}
         if not all(isinstance(value, str | bool) for value in choices.values()):
             raise Refusal('An option\'s value is text, such as model="opus", or True or False.')
-        self._do(lambda: asking.configure(self._room, persona, choices))
+        self._caller.do(lambda: asking.configure(self._room, persona, choices))
 
     @property
     def budget(self) -> float | None:
@@ -170,22 +169,22 @@ class Chat(ChatWidget):
 
     @budget.setter
     def budget(self, dollars: float | None) -> None:
-        self._do(lambda: self._room.engine.budget.set(dollars))
+        self._caller.do(lambda: self._room.engine.budget.set(dollars))
 
     # The conversation
 
     @property
     def messages(self) -> list[Message]:
         """People's and personas' messages, oldest first."""
-        return self._read(lambda: [m for m in self._room.store.transcript.messages if m.role != "system"])
+        return self._caller.read(lambda: [m for m in self._room.store.transcript.messages if m.role != "system"])
 
     def export(self, path: str | os.PathLike[str]) -> Path:
         """Write the conversation as Markdown, HTML, JSON or a notebook, as the file's name ends."""
         target = Path(path).expanduser()
         kind = exports.format_for(target.suffix)
-        if (notebook := self._room.stores.place.notebook.path) and target.resolve() == notebook.resolve():
+        if (notebook := self._room.stores.place.path) and target.resolve() == notebook.resolve():
             raise Refusal("That is the notebook this chat is in. Choose another name.")
-        target.write_text(exports.export(self._read(self._room.stores.whole_record), kind), encoding="utf-8")
+        target.write_text(exports.export(self._caller.read(self._room.stores.whole_record), kind), encoding="utf-8")
         return target
 
     def load(self, path: str | os.PathLike[str]) -> None:
@@ -193,15 +192,14 @@ class Chat(ChatWidget):
         source = Path(path).expanduser()
         exports.check_size(source.stat().st_size)
         record = exports.read_export(source.read_bytes())
-        self._do(lambda: self._room.history.open_records([record]))
+        self._caller.do(lambda: self._room.history.open_records([record]))
 
     def close(self) -> None:
         """End the agents and save. The transcript stays readable."""
-        if hasattr(self, "_display") and not self._display.retired:
+        if hasattr(self, "_display") and not self._display.retired and self._display.is_ours:
             if not self._room.closed:
-                self._wait(background.submit(self._room.close()))
+                self._caller.wait(background.submit(self._room.close()))
             if self._display.channel is None:  # nothing shows it, so nothing need keep it
-                registry.chats.pop(self._key, None)
                 self._display.retire()
 
     def __repr__(self) -> str:
@@ -210,72 +208,14 @@ class Chat(ChatWidget):
     def __del__(self) -> None:
         """Unlike a plain widget's, this closes nothing: the room may have passed to a newer widget."""
 
-    # Handing work to the room
-
-    def _asking(
-        self, text: str, to: Any, attach: object, approver: Approver | None, timeout: float | None, **how: bool
-    ) -> asking.Asking:
-        if not isinstance(text, str):
-            raise Refusal(f"The message must be text, not {type(text).__name__}. Pass objects as attach=.")
-        if isinstance(to, list | tuple) and len(to) > 1 and not how:
-            raise Refusal("ask() gets one reply. Use ask_all() for several personas.")
-        recipients = to if to is None or isinstance(to, list | tuple) else [to]
-        attachments = []
-        if objects := attach if isinstance(attach, list | tuple) else [attach]:
-            attachments = from_objects(objects, self._room.engine.chat.cwd)
-        return asking.Asking(text, recipients, attachments, approver, timeout, **how)
-
-    def _ask_typed(self, text: str, to: list[str], attach: object) -> list[Message]:
-        """For %%chat."""
-        return self._ask(self._asking(text, to or None, attach, None, None, several=len(to) > 1, typed=True))
-
-    def _ask(self, request: asking.Asking) -> list[Message]:
-        callbacks.check_may_ask()
-        return self._wait(self._begin(request))
-
-    def _begin(self, request: asking.Asking) -> Future[list[Message]]:
-        return self._submit(lambda: asking.ask(self._room, request))
-
-    def _do(self, work: Callable[[], object]) -> None:
-        self._wait(self._submit(work))
-
-    def _read[T](self, work: Callable[[], T]) -> T:
-        result: T = self._submit(work, even_closed=True).result()
-        return result
-
-    def _submit(self, work: Callable[[], Any], *, even_closed: bool = False) -> Future[Any]:
-        if self._room.publisher.channel is not self._display.channel and not even_closed:
-            raise AgentError("This chat's cell has been run again. Use the new Chat that it made.")
-
-        async def run() -> Any:
-            await self._room.stores.restored()
-            try:
-                result = work()
-                return await result if inspect.isawaitable(result) else result
-            finally:
-                self._room.publisher.catch_up()
-
-        return background.submit(run())
-
-    def _wait[T](self, future: Future[T]) -> T:
-        try:
-            return main_thread.wait(future, channel.tick)
-        except (AgentError, Refusal) as error:
-            raise error.with_traceback(None) from None  # the frames from the agents' thread would only be noise
-        finally:
-            future.cancel()  # after an interrupt, this stops the turn
-            if future.done() and not future.cancelled() and (observed := self._observers_done()):
-                main_thread.wait(observed, channel.tick)
-            channel.release_held()
-
     @traitlets.validate("active", "title")
     def _assign(self, proposal: Any) -> Any:
         """The room makes the change and tells the observers, so that traitlets then finds nothing to do."""
         name, value = proposal["trait"].name, proposal["value"]
         if name == "title":
-            self._do(lambda: self._room.store.retitle(value, by_person=True))
+            self._caller.do(lambda: self._room.store.retitle(value, by_person=True))
         elif value is not None:
-            self._do(lambda: self._room.roster.activate(value))
+            self._caller.do(lambda: self._room.roster.activate(value))
         return getattr(self, name)
 
     def _ipython_display_(self) -> None:

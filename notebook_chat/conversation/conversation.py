@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field
 
-from ..shape import Frozen, new_id
+from ..shape import Frozen, later_than, new_id
 
 _TITLE_CHARS = 200
 
@@ -21,4 +21,4 @@ class Conversation(Frozen):
         if self.titled_by_person and not by_person:
             return self
         title = " ".join(title.split())[:_TITLE_CHARS]
-        return self.but(title=title, titled_by_person=by_person and bool(title), changed=time.time())
+        return self.but(title=title, titled_by_person=by_person and bool(title), changed=later_than(self.changed))

@@ -18,9 +18,18 @@ class PersonaConfig(Frozen):
     choices: Mapping[str, Value] = {}  # by option key
     from_code: Mapping[str, str] = {}  # the choices that the code last gave, to tell when it changes them
     given_whole: bool = False  # Chat(…) was last passed a Persona(…) for it, and not only its name
+    instructions: str | None = None  # the settings', as they were when the conversation began
+    from_settings: bool = False  # they define it, so it ends when it is deleted there
     withheld: Sequence[str] = []  # key variables that are not passed to the agent
     options: Sequence[Option] = []  # last known
     commands: Sequence[SlashCommand] = []
+
+
+class Manner(Frozen):
+    """What a conversation keeps of a persona while it is in History."""
+
+    choices: Mapping[str, Value] = {}
+    instructions: str | None = None
 
 
 class Totals(Shape):

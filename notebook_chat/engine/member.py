@@ -43,6 +43,7 @@ class Member:
         self.unmet: dict[str, str] = {}  # choices that the agent would not take, and why
         self.insisted: set[str] = set()  # choices made in code: a turn fails rather than go on without one
         self.configuring = asyncio.Lock()
+        self.instructions_from_code = ""
         self.signed_in = False  # a turn has succeeded
         self.key_untried = False  # one was typed in, and no turn has succeeded since
         self.unanswered: Message | None = None  # it waits for an install or a sign-in

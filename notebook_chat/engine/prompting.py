@@ -26,7 +26,7 @@ def compose(member: Member, question: Message, text: str, reply: Reply) -> Promp
         heard = [*earlier.bookmark.heard, question.id, message.id]
         return Prompt([text], earlier.bookmark.but(heard=heard), earlier.briefing)
     blocks: list[str | Image] = []
-    briefing = "\n\n".join(filter(None, [chat.briefing(), member.defined().instructions]))
+    briefing = "\n\n".join(filter(None, [chat.briefing(), member.instructions_from_code or member.config.instructions]))
     digest = hashlib.sha256(briefing.encode()).hexdigest()[:16]
     if briefing and digest != earlier.briefing:
         blocks.append(f"<instructions>\n{briefing}\n</instructions>\n")

@@ -105,6 +105,10 @@ class Queue:
             self._take_out(item)
             self._advance()
 
+    def drop_all(self) -> None:
+        for item in self.waiting:
+            self._take_out(item)
+
     def hold(self, persona: str | None = None) -> None:
         """Send nothing more, to this persona or to any, until someone says so."""
         self._hold([item for item in self.waiting if persona is None or persona in item.to])

@@ -1,11 +1,13 @@
 """The personas in a chat, and those that could join it."""
 
+import contextlib
 from collections.abc import Callable, Mapping, Sequence
 
 from ..agents import catalog
 from ..agents.persona import CHOICE_KEYS, Persona
-from ..conversation.personas import PersonaConfig
+from ..conversation.personas import Manner, PersonaConfig
 from ..errors import Refusal
+from ..limits import PERSONAS
 from .context import Context
 from .member import Member
 
@@ -13,9 +15,11 @@ from .member import Member
 class Roster:
     def __init__(self, chat: Context, follow: Callable[[Member], None]) -> None:
         self._chat, self._store, self._follow = chat, chat.store, follow
-        self.members: dict[str, Member] = {}  # all three by folded name
+        self.members: dict[str, Member] = {}  # all of these by folded name
         self._defaults: Mapping[str, Persona] = {}
-        self._from_code: dict[str, Persona] = {}
+        self._default_persona: str | None = None
+        self._as_given: dict[str, Persona] = {}
+        self._from_code: dict[str, Persona] = {}  # over the settings'
         self._code_choices: dict[str, dict[str, str]] = {}
 
     @property
@@ -37,11 +41,30 @@ class Roster:
         known = {key: persona.name for key, persona in self.known.items()}
         return list((known | {key: member.name for key, member in self.members.items()}).values())
 
-    def use_defaults(self, personas: Mapping[str, Persona]) -> None:
-        self._defaults = personas
-        for key, member in self.members.items():
-            self._redefine(member, self.known.get(key, member.persona))
+    def use_defaults(self, personas: Mapping[str, Persona], first: str | None = None) -> None:
+        self._defaults, self._default_persona = personas, first
+        for key, given in self._as_given.items():
+            with contextlib.suppress(Refusal):  # the settings now forbid its model, which its agent's start reports
+                self._from_code[key] = given.over(personas[key]) if key in personas else given
+        for member in self.members.values():
+            self._redefine(member, self._definition(member.config))
         self._chat.changed()
+
+    def start_from_defaults(self) -> None:
+        """For a new conversation. What the code gives outranks the settings, and what neither gives stays."""
+        for key, member in self.members.items():
+            if default := self._defaults.get(key):
+                given = {name: value for name, value in default.choices.items() if name not in member.config.from_code}
+                member.reconfigure(choices={**member.config.choices, **given}, instructions=default.instructions)
+        if self._default_persona and not self._store.state.arguments:
+            self.activate(self._default_persona)
+
+    def take_up(self, manners: Mapping[str, Manner]) -> None:
+        """For a conversation from History."""
+        for key in manners.keys() & self.members.keys():
+            member, manner = self.members[key], manners[key]
+            others = {name: value for name, value in member.config.choices.items() if name not in ("model", "effort")}
+            member.reconfigure(choices={**others, **manner.choices}, instructions=manner.instructions)
 
     def spelled(self, persona: str | Persona) -> str:
         """The proper name of a persona, defining it for this chat if it is given whole."""
@@ -60,13 +83,14 @@ class Roster:
         key = persona.name.casefold()
         base = self._defaults.get(key)
         self._from_code[key] = persona.over(base) if base else persona
-        self._code_choices[key] = persona.choices
+        self._as_given[key], self._code_choices[key] = persona, persona.choices
         if member := self.members.get(key):
             self._redefine(member, self._from_code[key])
 
     def undefine(self, key: str) -> None:
         """The code no longer gives this persona whole, so what it said of it stops holding."""
         self._from_code.pop(key, None)
+        self._as_given.pop(key, None)
         self._code_choices[key] = {}
         if member := self.members.get(key):
             self._redefine(member, self.known.get(key))
@@ -87,6 +111,8 @@ class Roster:
         """Seat a persona, with the user's defaults as they are now. This starts nothing."""
         key = self.spelled(persona).casefold()
         if key not in self.members:
+            if len(self.members) >= PERSONAS:
+                raise Refusal(f"A chat holds up to {PERSONAS} personas. Remove one, or make another Chat().")
             definition = self.known[key]
             options = self._chat.agents.last_options(definition) if definition.agent else []
             self.seat(PersonaConfig(name=definition.name, choices=definition.choices, options=options))
@@ -95,10 +121,9 @@ class Roster:
     def seat(self, config: PersonaConfig) -> None:
         """A saved chat can only name a persona: how to start it comes from the code, the settings or the catalog."""
         key = config.name.casefold()
-        persona = self.known.get(key) or (Persona.named(config.name, config.agent) if config.agent else None)
         self._store.update(personas={**self._store.state.personas, key: config}, active=self.active or config.name)
         member = self.members[key] = Member(config.name, self._chat, self._follow)
-        self._redefine(member, persona)
+        self._redefine(member, self._definition(config))
 
     def reseat(self, configs: Sequence[PersonaConfig], active: str | None) -> None:
         """Take the roster from a saved chat."""
@@ -129,12 +154,24 @@ class Roster:
             if other.persona and (other.persona.agent, other.persona.command) == (own.agent, own.command)
         ]
 
+    def _definition(self, config: PersonaConfig) -> Persona | None:
+        """One that has left the settings does not go on as its plain agent, which might send elsewhere."""
+        key = config.name.casefold()
+        plain = Persona.named(config.name, config.agent) if config.agent and not config.from_settings else None
+        return self._from_code.get(key) or self._defaults.get(key) or plain
+
     def _redefine(self, member: Member, persona: Persona | None) -> None:
         before, member.persona = member.persona, persona
         self._chat.changed()
         if persona is None:
+            member.restart()
             return
-        update = member.reconfigure
+        update, key = member.reconfigure, member.name.casefold()
+        default, given = self._defaults.get(key), self._as_given.get(key)
+        member.instructions_from_code = given.instructions if given else ""
+        if member.config.instructions is None:
+            update(instructions=default.instructions if default and default.agent == persona.agent else "")
+        update(from_settings=bool(default and not given and not catalog.find(key)))
         if persona.agent and member.config.agent not in (None, persona.agent):
             update(choices=persona.choices, from_code={}, options=[], commands=[])  # they mean nothing to another agent
         update(agent=None if persona.command else persona.agent)

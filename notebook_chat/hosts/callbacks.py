@@ -1,6 +1,8 @@
 """Runs the user's own functions, never on the agents' thread."""
 
 import contextlib
+import os
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
@@ -42,3 +44,12 @@ def notify(observers: Callable[[], None]) -> Future[None] | None:
         return _observers.submit(run)
     except RuntimeError:  # the interpreter is shutting down
         return None
+
+
+def _start_afresh_in_fork() -> None:
+    global _observers
+    _observers = ThreadPoolExecutor(1, "notebook-chat-observers")
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_start_afresh_in_fork)

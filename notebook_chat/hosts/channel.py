@@ -1,5 +1,6 @@
 """Carries messages between the agents' thread and a widget's comm."""
 
+import weakref
 from collections import deque
 from collections.abc import Callable, Collection
 from typing import Any
@@ -7,10 +8,10 @@ from typing import Any
 from . import host, main_thread, shell_intercept
 
 # Colab drops what a background thread sends. There it waits here, until the view polls or a cell calls us.
-_held: deque[Callable[[], None]] = deque()
+_held: deque[Callable[[], object]] = deque()
 
 
-def deliver(send: Callable[[], None]) -> None:
+def deliver(send: Callable[[], object]) -> None:
     if host.is_colab():
         _held.append(send)
     else:
@@ -30,17 +31,17 @@ def tick() -> None:
 
 class Channel:
     def __init__(self, widget: Any, received: Callable[[Any], None]) -> None:
-        self._widget, self._received = widget, received
+        self._widget, self._received = weakref.ref(widget), received
         self._comm_id = widget.comm.comm_id if widget.comm else ""
         widget.on_msg(lambda _widget, content, _buffers: self._receive(content))
         self.passes_clicks = shell_intercept.install()
         shell_intercept.handlers[self._comm_id] = self._receive
 
     def send(self, event: dict[str, Any]) -> None:
-        deliver(lambda: self._widget.send(event))
+        deliver(lambda: (widget := self._widget()) and widget.send(event))
 
     def sync(self, traits: Collection[str]) -> None:
-        deliver(lambda: self._widget.send_state(list(traits)))
+        deliver(lambda: (widget := self._widget()) and widget.send_state(list(traits)))
 
     def close(self) -> None:
         shell_intercept.handlers.pop(self._comm_id, None)

@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import os
 import queue
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -101,3 +103,14 @@ async def wait_async[T](future: Future[T], tick: Callable[[], None]) -> T:
 def _drain() -> None:
     while not _jobs.empty():
         _jobs.get()()
+
+
+def _start_afresh_in_fork() -> None:
+    """The jobs and the loop are the parent's."""
+    global _jobs, _kernel_loop
+    _jobs, _kernel_loop = queue.SimpleQueue(), None
+    _waits.clear()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_start_afresh_in_fork)

@@ -1,5 +1,6 @@
 """A cell output that can be rewritten after its cell has finished."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -13,15 +14,23 @@ from . import channel, host
 class Output:
     """Make it while the cell runs."""
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self) -> None:
         self.anchor = new_id()
         self._metadata = {"notebook_chat": {"anchor": self.anchor}}
-        self._request = host.current_request()
-        display(data, raw=True, metadata=self._metadata, display_id=self.anchor)
+        self._request, cell = host.current_request(), host.Cell.running()
+        # When VS Code has cleared a cell's old outputs, it forgets the latest display id, which by then may be ours.
+        self.is_late = cell is not None and cell.is_in_vs_code
+        self._displayed = not self.is_late
+        if self._displayed:
+            display({"text/html": ""}, raw=True, metadata=self._metadata, display_id=self.anchor)
 
     def update(self, data: dict[str, Any]) -> None:
         """From any thread."""
         channel.deliver(lambda: self._send(data))
+
+    def empty(self) -> None:
+        if self._displayed:
+            self.update({"text/html": ""})
 
     def follow_running_cell(self) -> None:
         """nbconvert and papermill heed only what answers the cell that they are running."""
@@ -31,17 +40,23 @@ class Output:
         # VS Code ignores an update whose parent is not a cell's request, so ours is pinned.
         kernel = host.kernel()
         content = {"data": data, "metadata": self._metadata, "transient": {"display_id": self.anchor}}
-        kernel.session.send(kernel.iopub_socket, "update_display_data", content, parent=self._request)
+        kind, self._displayed = "update_display_data" if self._displayed else "display_data", True
+        kernel.session.send(kernel.iopub_socket, kind, content, parent=self._request)
 
 
 def can_update() -> bool:
     return all(hasattr(host.kernel(), name) for name in ("session", "iopub_socket"))
 
 
+def every_widget() -> dict[str, Any]:
+    widgets: dict[str, Any] = module._instances if hasattr(module, "_instances") else module.Widget.widgets
+    return widgets
+
+
 def containers_of(widget: Any) -> list[Any]:
     """The widgets that hold this one, at any depth. A container shows its children without telling them."""
-    everyone = getattr(module, "_instances", None) or getattr(module.Widget, "widgets", {})
-    parents = [other for other in list(everyone.values()) if widget in (getattr(other, "children", None) or ())]
+    others = [other for other in list(every_widget().values()) if type(other) is not weakref.ProxyType]
+    parents = [other for other in others if widget in (getattr(other, "children", None) or ())]
     return [container for parent in parents for container in (parent, *containers_of(parent))]
 
 

@@ -32,7 +32,7 @@ def install() -> bool:
 
 def pump() -> None:
     """ipykernel 6 reads the socket on the main thread, so a blocking call has to read it instead."""
-    if _tap and _tap.on_main_thread:
+    if _tap and _tap.on_main_thread and host.kernel():
         _tap.pump()
 
 

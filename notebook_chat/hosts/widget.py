@@ -1,6 +1,8 @@
 """The widget underneath `Chat`: its traits, and how the agents' thread may change them."""
 
 import os
+import weakref
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
 from importlib.resources import files
@@ -13,6 +15,7 @@ from IPython.display import display
 
 from .. import background
 from . import callbacks, host
+from .outputs import every_widget
 
 _STATIC = Path(str(files("notebook_chat"))) / "static"
 
@@ -43,6 +46,18 @@ class ChatWidget(anywidget.AnyWidget):
     def close(self) -> None:
         super().close()
         self._own_layout.close()  # a widget too, and in the browser it holds on to every view that it styled
+
+    def _hold_weakly(self) -> Callable[[], None]:
+        """ipywidgets and the comm keep every widget alive. Returns what closes this one once it has been collected."""
+        comm, layout, handle = self.comm, self._own_layout, weakref.WeakMethod(self._handle_msg)
+        comm.on_msg(lambda message: (method := handle()) and method(message))
+        every_widget()[comm.comm_id] = weakref.proxy(self, lambda _: every_widget().pop(comm.comm_id, None))
+
+        def close() -> None:
+            comm.close()
+            layout.close()
+
+        return close
 
     def _take_traits(self, values: dict[str, Any]) -> set[str]:
         """On the agents' thread: the values hold at once, the observers run elsewhere, and the caller syncs."""

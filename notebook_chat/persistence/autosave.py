@@ -3,6 +3,7 @@
 import asyncio
 
 from .. import background
+from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
 from ..conversation.transcript import Watcher
 from ..storage.journal import ConversationEntry
@@ -22,6 +23,7 @@ class Autosave(Watcher):
         self._store.transcript.watchers.append(self)
         self._store.changed.listeners.append(self.save_soon)
         stores.moved.listeners.append(self.save_soon)
+        journal.deleted_elsewhere.listeners.append(self._go_on_after_deletion)
 
     def save_soon(self, delay: float = _DELAY_SECONDS) -> None:
         loop = asyncio.get_running_loop()
@@ -58,6 +60,13 @@ class Autosave(Watcher):
         self._store.update(conversation=entry.conversation, sessions=entry.threads, grants=())
         self.journal.unsaved = {message.id: message for message in messages}
         self._store.transcript.replace(messages)
+
+    def _go_on_after_deletion(self, since: list[Message]) -> None:
+        """Another kernel has deleted the conversation. What was said here after that becomes a new one."""
+        state = self._store.state
+        self._store.update(conversation=Conversation(), deleted=state.deleted | {state.conversation.id}, grants=())
+        self.journal.unsaved = {message.id: message for message in since}
+        self._store.transcript.replace(merge(since))
 
     def added(self, message: Message) -> None:
         self.revised(message)

@@ -12,14 +12,15 @@ from .. import background
 from ..conversation.messages import Message
 from ..errors import Refusal
 from ..hosts.outputs import Output
-from ..storage import pages, results
+from ..storage import homes, pages, results
 from ..storage.record import METADATA_PREFIX, MIME, Bundle, Record, parse
 from ..wire.browser import Browser
 from ..wire.calls import RecallPage, SavePage
-from .stores import Stores
+from .stores import Stores, on_disk
 
 _QUIET_SECONDS = 0.25
 _VIEW_PATIENCE_SECONDS = 2.0
+_LATE_SECONDS = 5.0  # that an output waits for the widget to be drawn, by when the old ones have been cleared
 
 
 class CellOutput:
@@ -34,8 +35,9 @@ class CellOutput:
         self._widgets: list[str] = []  # the models that outputs show it by: its own, or its containers'
         self._head: object = None
         self._has: dict[str, dict[int, Bundle]] = {}  # by browser: the pages it has been given
+        self._given_as: dict[str, object] = {}
         self._kernel_has: list[Bundle] = []
-        self._browser_writes = False
+        self._held_back_until = 0.0
         self._recalled = False
         self._due: asyncio.TimerHandle | None = None
         self._writing = asyncio.Lock()
@@ -47,9 +49,11 @@ class CellOutput:
     def attach(self, output: Output | None, widgets: Sequence[str] = ()) -> None:
         """The chat has been displayed, with `output` after it. An earlier display gives up its copy."""
         if self.output and output:
-            self.output.update({"text/html": ""})
+            self.output.empty()
         self.output, self._kernel_has, self._has = output, [], {}
         self._widgets = [*self._widgets, *widgets] if output else []
+        late = output and output.is_late and not any(browser.views for browser in self._browsers.values())
+        self._held_back_until = asyncio.get_running_loop().time() + _LATE_SECONDS if late else 0.0
         self.write_soon(_QUIET_SECONDS if self._browsers else _VIEW_PATIENCE_SECONDS)
 
     def _copy(self, message: Message) -> Message:
@@ -64,7 +68,14 @@ class CellOutput:
 
     def browser_arrived(self, browser: Browser) -> None:
         self._stores.follow_path(browser.notebook)
-        self._browser_writes = self._browser_writes or browser.notebook is not None
+        self._stores.shown = True
+        self._stores.browser_writes |= browser.notebook is not None
+        self._has.pop(browser.id, None)
+        self._stores.moved()
+
+    def view_appeared(self, browser: Browser) -> None:
+        """Its outputs may be old ones, as after a revert or an undo."""
+        self._held_back_until = 0.0
         self._has.pop(browser.id, None)
         self.write_soon()
 
@@ -76,7 +87,7 @@ class CellOutput:
 
     async def write_now(self) -> None:
         """For when no later chance may come. A browser cannot be waited for, so it writes in its own time."""
-        if not self._browser_writes and self.output and self._stores.mode != "off":
+        if not self._stores.browser_writes and self.output and self._stores.mode != "off":
             await self._stores.restored()
             self._write_from_kernel(await self._render())
 
@@ -90,7 +101,7 @@ class CellOutput:
             if not self.output and not self._browsers:
                 return
             bundles = await self._render()
-            if not self._browser_writes:
+            if not self._stores.browser_writes:
                 self._write_from_kernel(bundles)
             browsers = list(self._browsers.values())
             self._has = {browser.id: self._has.get(browser.id, {}) for browser in browsers}
@@ -106,7 +117,7 @@ class CellOutput:
             note = pages.bundle(Record(**dict(stores.header())))["text/html"]
             return [{"text/html": note, MIME: record} for record in self.untouched] or [{"text/html": note}]
         if stores.mode == "local":
-            return [pages.bundle(Record(**dict(stores.header()), deleted=sorted(stores.store.state.deleted)))]
+            return [pages.bundle(stores.record(None))]
         starts = self._starts
         if (head := stores.record([])) != self._head:  # the first page shows the title; the last has the latest config
             self._head = head
@@ -127,13 +138,20 @@ class CellOutput:
         return bundles
 
     def _write_from_kernel(self, bundles: list[Bundle]) -> None:
-        if self.output and bundles != self._kernel_has:
+        if (wait := self._held_back_until - asyncio.get_running_loop().time()) > 0:
+            self.write_soon(wait)
+        elif self.output and bundles != self._kernel_has:
             self._kernel_has, bundles = bundles, [pages.anchored(bundle, self.output.anchor) for bundle in bundles]
             self.output.update(bundles[0] if len(bundles) == 1 or self.untouched is not None else pages.joined(bundles))
 
     async def _give(self, browser: Browser, bundles: list[Bundle]) -> None:
         """One page at a time, so that the browser stays responsive."""
-        stores, has, anchor = self._stores, self._has[browser.id], self.anchor
+        stores, has, anchor, home = (
+            self._stores,
+            self._has.setdefault(browser.id, {}),
+            self.anchor,
+            self._stores.place.home,
+        )
         header = stores.header().model_dump(mode="json", exclude_none=True) if self.untouched is None else None
         saving = partial(
             SavePage,
@@ -141,10 +159,18 @@ class CellOutput:
             keep=stores.mode == "notebook" and self.untouched is None,
             anchor=anchor,
             widgets=self._widgets,
-            key=stores.place.key,
-            metadata=header and {METADATA_PREFIX + stores.place.key: header},
+            id=home.id,
+            key=home.key,
+            mark=home.mark,
+            cell=home.cell if header else None,
+            order=home.order,
+            metadata=header
+            and {METADATA_PREFIX + key: None for key in stores.former_keys} | {METADATA_PREFIX + home.key: header},
             count=len(bundles),
         )
+        if self._given_as.get(browser.id) != (labels := (stores.place.name_in_browser, home.cell, home.order)):
+            self._given_as[browser.id] = labels
+            has.clear()
         shrunk = has.keys() - range(len(bundles))
         for number in shrunk:
             del has[number]
@@ -168,8 +194,13 @@ class CellOutput:
             while saved := (await browser.call(RecallPage(cache=cache, page=len(records)))).record:
                 records.append(parse(saved))
                 first, state = records[0], store.state
-                if first.id == state.id or getattr(first.conversation, "id", None) == state.conversation.id:
+                if first.conversation is None or first.conversation.id in (state.conversation.id, *state.deleted):
                     return
-        conversation = records[0].conversation if records else None
-        if conversation and conversation.id not in store.state.deleted and records[0].messages and self.recalled:
+                if len(records) == 1 and await on_disk(partial(self._is_on_this_machine, first.id)):
+                    return
+        if records and records[0].messages and self.recalled:
             await self.recalled(records)
+
+    def _is_on_this_machine(self, chat: str) -> bool:
+        """As another chat, such as that of a notebook which had this one's name."""
+        return any(home.id == chat and home.journal != self._stores.place.home.journal for home in homes.every())

@@ -1,7 +1,5 @@
 """Leaves the conversation on show for another, and deletes conversations."""
 
-import contextlib
-
 from .. import background
 from ..agents.acp import leases
 from ..agents.failures import AgentFailure
@@ -12,8 +10,12 @@ from ..conversation.messages import Message
 from ..conversation.parts import Notice
 from ..conversation.personas import SessionState, Totals
 from ..engine.engine import Engine
+from ..errors import Refusal
+from ..limits import PERSONAS
 from ..shape import new_id
-from ..storage.journal import ConversationEntry, Journal, JournalError
+from ..storage.homes import digest
+from ..storage.journal import ConversationEntry, Summary
+from ..storage.place import PLACES
 from ..storage.record import Record, merge, messages_of
 from .autosave import Autosave
 from .history_list import ForeignSession, HistoryList, Kept
@@ -26,36 +28,50 @@ class History:
         self._store, self._stores, self._roster = engine.store, autosave.stores, engine.roster
         self.listing = HistoryList(self._stores, engine.roster)
 
-    @property
-    def _current(self) -> ConversationEntry:
-        return ConversationEntry(conversation=self._store.state.conversation, threads=self._store.state.sessions)
-
     async def new(self) -> None:
         async with self._stores.switching:
             await self._switch(ConversationEntry(conversation=Conversation()), [])
+            self._roster.start_from_defaults()
 
     async def open(self, entry_id: str) -> None:
         async with self._stores.switching:
-            found = self.listing.take(entry_id)
+            found = await self.listing.take(entry_id)
             if isinstance(found, ForeignSession):
                 await self._resume(found)
-            else:
+            elif found.source == "chat":
                 await self._switch(found.summary.entry, await found.messages())
+            else:
+                await self._bring_here(found)
+
+    async def _bring_here(self, kept: Kept) -> None:
+        """It moves, unless a notebook or a cell that is still there may show it. Then this is a copy."""
+        moves = kept.source == "unclaimed" or (kept.notebook_gone and not kept.in_use)
+        if moves:
+            await self._release(kept)
+        entry, messages = await self._merged_with_ours(kept.summary.entry.conversation, await kept.messages())
+        if moves and kept.home and kept.home in (await self._stores.finder()).unclaimed():
+            entry = kept.summary.entry.model_copy(update={"conversation": entry.conversation})
+        await self._show(entry, messages)
+        await self._autosave.journal.write()
+        if moves and self._autosave.journal.is_current:
+            await self._erase(kept)
 
     async def open_records(self, records: list[Record]) -> None:
         """Show an imported or recalled conversation, merged with whatever we have of it."""
-        conversation, messages = records[0].conversation or Conversation(), messages_of(records)
-        if conversation.id in self._store.state.deleted:  # the person wants it back, but old copies must stay deleted
-            conversation = conversation.but(id=new_id())
+        messages = messages_of(records)
+        conversation = records[0].conversation or Conversation(id=digest(messages[0].id) if messages else new_id())
         async with self._stores.switching:
-            if conversation.id == self._store.state.conversation.id:
-                self._engine.chat.check_open()
-                self._autosave.absorb(messages)
-            else:
-                await self._switch(*await self._merged_with_ours(conversation, messages))
+            await self._show(*await self._merged_with_ours(conversation, messages))
         for saved in records[-1].config.personas:
-            if saved.name.casefold() not in self._roster.members:
+            if saved.name.casefold() not in self._roster.members and len(self._roster.members) < PERSONAS:
                 self._roster.seat(saved.onto(None))
+
+    async def record_of(self, entry_id: str) -> Record:
+        if isinstance(found := self.listing.find(entry_id), ForeignSession):
+            raise Refusal("Only the agent has that session's messages. Export it from the agent's own program.")
+        return Record(
+            id=new_id(), key="", conversation=found.summary.entry.conversation, messages=await found.messages()
+        )
 
     async def offer(self, records: list[Record]) -> None:
         conversation, messages = records[0].conversation, messages_of(records)
@@ -66,31 +82,34 @@ class History:
     async def delete(self, entry_id: str | None) -> None:
         """None is the conversation on show."""
         if entry_id is None:
-            entry = self._current
+            self._engine.queue.drop_all()
+            kept = Kept("chat", Summary(self._stores.conversation_entry(), 0, None, ""), [])
             await self.new()
-        elif isinstance(found := self.listing.take(entry_id), ForeignSession):
+        elif isinstance(found := await self.listing.take(entry_id), ForeignSession):
             if stored := (await self._roster.get(found.persona).ready()).stored:
                 await stored.delete(found.id)
             return
-        else:
-            entry = found.summary.entry
-        gone = entry.conversation.id
-        self.listing.forget(gone)
-        self._store.update(deleted=self._store.state.deleted | {gone})
-        if self._stores.journal and self._stores.mode != "off":
-            await on_disk(lambda: self._erase(gone))
-        for name, session in entry.threads.items():
+        elif not (kept := found).entry().deletable:
+            raise Refusal("Another cell or notebook is showing that conversation. Delete it there.")
+        await self._release(kept)
+        await self._erase(kept)
+        for name, session in kept.summary.entry.threads.items():
             if session.session_id:
                 background.spawn(self._delete_session(name, session.session_id))
 
-    def _erase(self, conversation: str) -> None:
-        """One that was opened from another cell's journal is in both."""
-        if self._stores.journal:
-            self._stores.journal.delete(conversation)
-        for journal in Journal.find(self._stores.place.scope):
-            with contextlib.suppress(JournalError):
-                if journal.conversation(conversation):
-                    journal.delete(conversation)
+    async def _release(self, kept: Kept) -> None:
+        """A chat whose cell has gone may still be open in this kernel."""
+        place = PLACES.get(kept.home.journal) if kept.home and kept.source == "unclaimed" else None
+        if place and place.release and place.on_show() is not None:
+            await place.release()
+
+    async def _erase(self, kept: Kept) -> None:
+        """From its own chat alone. A copy of it in another is that chat's own."""
+        if kept.source == "chat":
+            self.listing.forget(kept.conversation)
+            self._store.update(deleted=self._store.state.deleted | {kept.conversation})
+        if journal := kept.home.file_of_journal if kept.home else self._stores.journal:
+            await on_disk(lambda: journal.delete(kept.conversation))
 
     async def _delete_session(self, name: str, session_id: str) -> None:
         seated = self._roster.members.get(name.casefold())
@@ -121,18 +140,28 @@ class History:
     async def _merged_with_ours(
         self, conversation: Conversation, messages: list[Message]
     ) -> tuple[ConversationEntry, list[Message]]:
-        await self.listing.own()
-        if ours := self.listing.find(conversation.id):
+        while conversation.id in self._store.state.deleted:  # it is wanted back, but old copies must stay deleted
+            conversation = conversation.but(id=digest(conversation.id))
+        if ours := (await self.listing.ours([])).get(conversation.id):
             return ours.summary.entry, merge(await ours.messages(), messages)
         return ConversationEntry(conversation=conversation), messages
+
+    async def _show(self, entry: ConversationEntry, messages: list[Message]) -> None:
+        if entry.conversation.id == self._store.state.conversation.id:
+            self._engine.chat.check_open()
+            self._autosave.absorb(messages)
+        else:
+            await self._switch(entry, messages)
 
     async def _switch(self, entry: ConversationEntry, messages: list[Message]) -> None:
         self._engine.chat.check_open()
         await self._engine.stop()
         await self._engine.end_agents()
         await self._autosave.journal.write()
-        left, shown = self._current, self._store.transcript.messages
+        left, shown = self._stores.conversation_entry(), self._store.transcript.messages
         if shown and (self._stores.mode == "off" or not self._autosave.journal.is_current):
             self.listing.unjournalled[left.conversation.id] = Kept.in_memory("chat", left, shown)
         self.listing.forget(entry.conversation.id)
         await self._autosave.show(entry, messages)
+        self._roster.take_up(entry.personas)
+        self._banners.set("likely", None)

@@ -1,13 +1,20 @@
-"""Keeps a chat's journal up to date."""
+"""Keeps a chat's journal up to date, and fills it again if it vanishes or falls behind."""
 
+import asyncio
 from collections.abc import Callable
 
+from .. import processes
 from ..banners import Banners
 from ..conversation.conversation import Conversation
 from ..conversation.cost import Spending
 from ..conversation.messages import Message
+from ..errors import Refusal
+from ..shape import new_id
+from ..signals import Signal
+from ..storage import homes
 from ..storage import journal as journals
-from ..storage.journal import ChatEntry, ConversationEntry, JournalError
+from ..storage.homes import Home
+from ..storage.journal import ChatEntry, Journal
 from .stores import Stores, on_disk
 
 
@@ -15,7 +22,10 @@ class JournalWriter:
     def __init__(self, stores: Stores, spending: Callable[[], Spending], banners: Banners) -> None:
         self._stores, self._spending, self._banners = stores, spending, banners
         self.unsaved: dict[str, Message] = {}
+        self.deleted_elsewhere: Signal[list[Message]] = Signal()  # with what has been said here since
+        self.is_open = True
         self._written: tuple[str, str] | None = None
+        self._writing = asyncio.Lock()
 
     @property
     def is_current(self) -> bool:
@@ -23,54 +33,91 @@ class JournalWriter:
         return self._stores.journal is not None and self._written is not None
 
     async def write(self) -> None:
-        stores, state, journal = self._stores, self._stores.store.state, self._stores.journal
-        unsaved, self.unsaved = self.unsaved, {}
-        if journal is None or stores.mode == "off":
+        await asyncio.shield(asyncio.ensure_future(self._write()))
+
+    async def _write(self) -> None:
+        async with self._writing:
+            stores, conversation = self._stores, self._stores.store.state.conversation.id
+            unsaved, self.unsaved = self.unsaved, {}
+            if stores.journal is None or stores.mode == "off":
+                return
+            try:
+                await self._bring_up_to_date(stores.journal, unsaved)
+            except Refusal as error:
+                if conversation == stores.store.state.conversation.id:
+                    self.unsaved = unsaved | self.unsaved
+                self._written = None
+                self._report(error)
+            else:
+                self._banners.set("journal", None)
+
+    async def _bring_up_to_date(self, journal: Journal, unsaved: dict[str, Message]) -> None:
+        stores, place = self._stores, self._stores.place
+        state, messages, heads = stores.store.state, stores.store.transcript.messages, self._heads()
+        rows = list(map(journals.row, unsaved.values()))
+
+        def write() -> tuple[Home, str]:
+            home = place.look_at_file(has_metadata=stores.browser_writes)
+            home = home.but(holder=processes.own_identity() if self.is_open else None, shown=home.shown or stores.shown)
+            stored = homes.read(home.journal)
+            if stored and stored.opened > home.opened and stored.file != home.file and stored.notebook != home.notebook:
+                return home, "taken"
+            changed = rows or heads != self._written
+            found = journal.write(heads[0], state.conversation.id, heads[1], rows) if changed else journal.check()
+            if stored and stored.opened > home.opened and stored.held_elsewhere:
+                return home, found  # a second kernel has opened it since, and keeps the hints
+            if home != stored and journal.path.exists():
+                homes.write(home)
+            return home, found
+
+        before = place.home
+        home, found = await on_disk(write)
+        if place.home is before:
+            place.home = home
+        if home.notebook != before.notebook:
+            stores.moved()
+        if found == "taken":  # its cell has gone to another notebook, and what is said here must not follow it
+            if rows:
+                place.home = home.but(journal=new_id())
+                place.register()
+                stores.journal = place.home.file_of_journal
+                await self._bring_up_to_date(stores.journal, {message.id: message for message in messages})
             return
+        self._written = heads
+        if found == "deleted" and state.conversation.id == stores.store.state.conversation.id:
+            self.deleted_elsewhere([*(unsaved | self.unsaved).values()])
+        elif found == "changed":
+            self._written, rows = None, list(map(journals.row, messages))
+            await on_disk(lambda: [*map(journal.delete, state.deleted), write()])
+            self._written = heads
+
+    def _heads(self) -> tuple[str, str]:
+        stores, state = self._stores, self._stores.store.state
         chat = ChatEntry(
             **dict(stores.header()),
-            notebook=stores.place.scope,
+            notebook=stores.place.file.scope,
             conversation=state.conversation.id,
             seats=list(state.personas.values()),
             grants=list(state.grants),
             queue=[item for item in state.queue.values() if not item.awaited],  # a waiting cell would send it again
             budget=state.budget,
             budget_from_code=state.budget_from_code,
-            notebook_holds_results=stores.full or bool(stores.held_results),
+            in_notebook=stores.mode == "notebook",
             old_results=state.old_results,
         )
-        entry = ConversationEntry(conversation=state.conversation, threads=state.sessions, spending=self._spending())
-        heads, rows = (chat.model_dump_json(), entry.model_dump_json()), list(map(journals.row, unsaved.values()))
-        fresh, self._written = bool(rows) or heads != self._written, heads
-        try:  # even with nothing to write, wait for a write that is under way
-            await on_disk(lambda: journal.write(heads[0], chat.conversation, heads[1], rows) if fresh else None)
-        except JournalError as error:
-            if chat.conversation == stores.store.state.conversation.id:
-                self.unsaved = unsaved | self.unsaved
-            self._written = None
-            self._report(error)
-        else:
-            if fresh:
-                self._banners.set("journal", None)
+        entry = stores.conversation_entry().model_copy(update={"spending": self._spending()})
+        return chat.model_dump_json(), entry.model_dump_json()
 
     async def shelve(self, conversation: Conversation, messages: list[Message]) -> bool:
         """Put a conversation into History, merged with any copy there. Returns whether there was one."""
-        if (journal := self._stores.journal) is None:
-            return False
-
-        def write() -> bool:
-            known = journal.conversation(conversation.id)
-            entry = known.entry if known else ConversationEntry(conversation=conversation)
-            journal.write(None, conversation.id, entry.model_dump_json(), [journals.row(m) for m in messages])
-            return known is not None
-
         try:
-            return await on_disk(write)
-        except JournalError as error:
+            journal = self._stores.journal
+            return bool(journal and await on_disk(lambda: journal.shelve(conversation, messages)))
+        except Refusal as error:
             self._report(error)
             return False
 
-    def _report(self, error: JournalError) -> None:
+    def _report(self, error: Refusal) -> None:
         in_notebook = self._stores.mode == "notebook"
         kept = "The notebook still holds the chat." if in_notebook else "Export the chat to keep it."
         self._banners.set("journal", f"The journal was not saved: {error} {kept}", "error")

@@ -3,16 +3,20 @@
 import asyncio
 import contextlib
 from functools import partial
-from pathlib import Path
 
 from .. import background
 from ..banners import Banners
 from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
 from ..engine.engine import Engine
+from ..engine.state import ChatState
+from ..errors import Refusal
 from ..limits import MB, PAGE_MESSAGES
+from ..shape import new_id
+from ..storage import rescue, results
+from ..storage.homes import Home
 from ..storage.journal import ConversationEntry, Journal, JournalError
-from ..storage.notebook import SavedNotebook
+from ..storage.notebook import Found, SavedNotebook
 from ..storage.record import Config, Record, merge, messages_of
 from .autosave import Autosave
 from .old_results import OldResults
@@ -26,29 +30,47 @@ class Restore:
     def __init__(self, engine: Engine, autosave: Autosave, old_results: OldResults, banners: Banners) -> None:
         self._engine, self._autosave, self._old_results, self._banners = engine, autosave, old_results, banners
         self._store, self._stores, self._place = engine.store, autosave.stores, autosave.stores.place
+        self.opened_with: object = None  # `last_words` as it was then
 
-    async def run(self) -> None:
+    async def run(self, *, at_once: bool = False) -> None:
         """Show the newest page of a long chat at once. The rest is read before anything needs it."""
-        place = self._place
-        journalled = place.journalled and any(map(self._open_journal, Journal.find(place.scope, place.key)))
-        later = journalled and (self._store.transcript.unread > 0 or place.notebook.size > _QUICK_NOTEBOOK_BYTES)
-        self._stores.restoring = background.spawn(self._read_the_rest(_READ_LATER_SECONDS if later else 0))
+        place, stores = self._place, self._stores
+        if place.journalled and not self._open_journal(place.home.file_of_journal):
+            place.home = place.home.but(journal=new_id())
+            place.register()
+        stores.journal = place.home.file_of_journal if place.journalled and not stores.journal else stores.journal
+        self._store.update(id=place.home.id)
+        self.opened_with = stores.last_words
+        long = self._store.transcript.unread > 0 or place.notebook.size > _QUICK_NOTEBOOK_BYTES
+        later = long and bool(self._store.transcript.messages) and not at_once
+        stores.restoring = background.spawn(self._read_the_rest(_READ_LATER_SECONDS if later else 0))
         if not later:
-            await self._stores.restoring
+            await stores.restoring
+
+    async def leave(self) -> None:
+        """Let go of a chat in which nothing has been said, so that another can be restored in its place."""
+        await self._engine.end_agents()
+        await self._autosave.journal.write()
+        self._engine.roster.reseat([], None)
+        self._stores.journal, self._stores.last_config, self._stores.held_results = None, Config(), set()
+        self._store.update(**vars(ChatState()))
+        self._store.transcript.replace([])
 
     def _open_journal(self, journal: Journal) -> bool:
         try:
+            if self._place.match.how == "moved":
+                journal.forget_consents()
             if (entry := journal.chat()) is None:
-                return False
+                return True
             summary, deleted = journal.conversation(entry.conversation), journal.deleted()
             newest = journal.messages(entry.conversation, PAGE_MESSAGES)
+            journal.check()
         except JournalError as error:
             self._banners.set("journal-unread", f"This chat's journal was left untouched: {error}")
             return False
         self._stores.journal, self._stores.last_config = journal, entry.config
         self._engine.roster.reseat(entry.seats, entry.config.active)
         self._store.update(
-            id=entry.id,
             arguments=entry.config.arguments,
             budget=entry.budget,
             budget_from_code=entry.budget_from_code,
@@ -70,16 +92,12 @@ class Restore:
         if delay:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(stores.wanted.wait(), delay)
-        found = await on_disk(lambda: place.notebook.find(place.key, place.cell_id))
+        found = await on_disk(self._in_notebook)
         place.notebook = SavedNotebook(place.notebook.path)  # lets go of what was read
         if found.problem:
             self._autosave.output.untouched = found.unreadable
             text = f"The chat saved in this notebook was left untouched. {found.problem}"
             self._banners.set("record", f"{text} Until then, new messages are kept on this computer only.")
-        if stores.journal is None and place.journalled:
-            if found.records:
-                self._follow_rename(found.records[0].id)
-            stores.journal = stores.journal or Journal.at(place.scope, place.key, self._store.state.id)
         if transcript.unread and (journal := stores.journal):
             try:
                 older = await on_disk(partial(journal.messages, self._store.state.conversation.id))
@@ -92,16 +110,16 @@ class Restore:
             self._take_config(max((record.config for record in found.records), key=lambda config: config.changed))
             self._old_results.found(found.records)
             await self._take_conversations(found.records)
+        self.opened_with = stores.last_words
 
-    def _follow_rename(self, chat_id: str) -> None:
-        """A journal whose notebook has gone is ours. If that notebook is still there, this one is a duplicate."""
-        for journal in Journal.find(chat_id=chat_id):
-            with contextlib.suppress(JournalError, OSError):
-                entry = journal.chat()
-                if entry and not Path(entry.notebook).exists():
-                    journal.move(self._place.scope, self._place.key, chat_id)
-                    self._open_journal(journal)
-                    return
+    def _in_notebook(self) -> Found:
+        place, match = self._place, self._place.match
+        if match.how == "copy" and match.home:
+            return Found(_as_its_cell_held(match.home))
+        if match.how == "new" and place.journalled:
+            with contextlib.suppress(Refusal):  # our own journal reports a disk that cannot be written
+                rescue.transcripts(place)
+        return place.notebook.find(match.id or place.home.id, place.asker.cell_id, only_in_cell=match.twin)
 
     def _take_config(self, config: Config) -> None:
         state, ours = self._store.state, self._stores.last_config.changed
@@ -124,13 +142,24 @@ class Restore:
             await self._take_conversation(head, messages_of(page for _, page in own))
 
     async def _take_conversation(self, conversation: Conversation, messages: list[Message]) -> None:
-        current, shown = self._store.state.conversation, self._store.transcript.messages
+        current = self._store.state.conversation
         if conversation.id == current.id:
             self._store.update(conversation=max(current, conversation, key=lambda copy: copy.changed))
             self._autosave.absorb(messages)
-        elif messages:
-            latest = max(conversation.changed, *(message.created for message in messages))
-            ours = max([current.changed, *(message.created for message in shown[-1:])])
-            known = await self._autosave.journal.shelve(conversation, messages)
-            if not known and (not shown or latest > ours):
-                await self._autosave.show(ConversationEntry(conversation=conversation), messages)
+        elif messages and not await self._autosave.journal.shelve(conversation, messages):
+            # The journal has never had it, so the notebook was changed after all that the journal knows.
+            await self._autosave.show(ConversationEntry(conversation=conversation), messages)
+
+
+def _as_its_cell_held(original: Home) -> list[Record]:
+    """Running a cell that was pasted clears its output, before any file has had that."""
+    with contextlib.suppress(JournalError):
+        journal = original.file_of_journal
+        if entry := journal.chat():
+            summary = journal.conversation(entry.conversation) if entry.in_notebook else None
+            messages = [*map(results.without_results, journal.messages(entry.conversation))] if summary else []
+            conversation = summary.entry.conversation if summary else None
+            return [
+                Record(id=entry.id, key=entry.key, config=entry.config, conversation=conversation, messages=messages)
+            ]
+    return []

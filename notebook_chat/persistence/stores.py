@@ -1,16 +1,16 @@
 """Where and how a chat is saved, and the record that is saved there."""
 
 import asyncio
-import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
-from .. import background
 from ..conversation.messages import Message
+from ..conversation.personas import Manner
 from ..engine.state import Store
+from ..shape import later_than
 from ..signals import Signal
-from ..storage.journal import Journal
+from ..storage.identity import Cells, Finder
+from ..storage.journal import ConversationEntry, Journal
 from ..storage.place import Place
 from ..storage.record import Config, Header, Record, SavedPersona
 from ..wire.state import SaveMode
@@ -33,6 +33,10 @@ class Stores:
         self.held_results: set[str] = set()  # messages whose results the notebook already had, and so keeps
         self.journal: Journal | None = None
         self.last_config = Config()
+        self.shown = self.browser_writes = False  # a browser has had it, and one that can reach the open document
+        self.live_cells: Callable[[], Awaitable[Cells | None]] | None = None
+        self.former_keys: set[str] = set()  # under which the notebook's metadata may still have it
+        self._shown_path: str | None = None
         self.moved: Signal[()] = Signal()
         self.restoring: asyncio.Task[None] | None = None
         self.wanted = asyncio.Event()
@@ -51,11 +55,25 @@ class Stores:
         async with self.switching:
             pass
 
+    @property
+    def last_words(self) -> object:
+        """Changes when something is said, or another conversation is shown."""
+        said = (message.id for message in reversed(self.store.transcript.messages) if message.role != "system")
+        return self.store.state.conversation.id, next(said, None)
+
     def follow_path(self, shown: str | None) -> None:
-        if self.place.follow(shown):
-            if journal := self.journal:
-                background.spawn(on_disk(partial(journal.move, self.place.scope, self.place.key, self.store.state.id)))
+        file, before = self.place.file, self.place.home.notebook
+        if shown and shown != self._shown_path:
+            self._shown_path = shown
+            file.follow_browser(shown)
+        if file.scope != before:
             self.moved()
+
+    async def finder(self) -> Finder:
+        """Among the other chats, as the notebook is now."""
+        live = await self.live_cells() if self.live_cells else None
+        self.place.read_notebook()
+        return await on_disk(lambda: self.place.finder(live))
 
     def header(self) -> Header:
         state, changed = self.store.state, self.last_config.changed
@@ -64,12 +82,23 @@ class Stores:
             changed=changed, personas=personas, active=state.active, arguments=state.arguments, kept_out=state.kept_out
         )
         if now != self.last_config:
-            self.last_config = now.model_copy(update={"changed": time.time()})
-        return Header(id=state.id, key=self.place.key, config=self.last_config)
+            self.last_config = now.model_copy(update={"changed": later_than(changed)})
+        return Header(id=state.id, key=self.place.home.key, config=self.last_config)
 
-    def record(self, messages: list[Message], page: int = 0) -> Record:
-        conversation, deleted = self.store.state.conversation, sorted(self.store.state.deleted)
-        return Record(**dict(self.header()), conversation=conversation, deleted=deleted, page=page, messages=messages)
+    def conversation_entry(self) -> ConversationEntry:
+        state = self.store.state
+        personas = {
+            key: Manner(choices=SavedPersona.of(config).onto(None).choices, instructions=config.instructions)
+            for key, config in state.personas.items()
+        }
+        return ConversationEntry(conversation=state.conversation, threads=state.sessions, personas=personas)
+
+    def record(self, messages: list[Message] | None, page: int = 0) -> Record:
+        """None leaves the conversation out."""
+        state, mark = self.store.state, self.place.home.mark
+        record = Record(**dict(self.header()), deleted=sorted(state.deleted), mark=mark, page=page)
+        shown = {} if messages is None else {"conversation": state.conversation, "messages": messages}
+        return record.model_copy(update=shown)
 
     def whole_record(self) -> Record:
         """The conversation as it is now, safe to read on another thread."""

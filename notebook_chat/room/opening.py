@@ -1,20 +1,11 @@
-"""Finds the room that a `Chat(…)` call means, and brings it in line with the call's arguments."""
+"""Makes or resumes the room for a `Chat(…)` call, and brings it in line with the call's arguments."""
 
-import contextlib
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..agents.persona import Persona
 from ..conversation.parts import Access
-from ..hosts import host
-from ..hosts.outputs import colab_notebook
-from ..persistence.restore import Restore
-from ..shape import new_id
-from ..storage.identity import is_dependable, key_for_cell
-from ..storage.journal import Journal, JournalError
-from ..storage.notebook import SavedNotebook
-from ..storage.place import OPEN_KEYS, RENAMED, Place
+from ..storage.place import Place
 from ..wire.state import SaveMode
 from .room import Room
 
@@ -30,55 +21,13 @@ class Arguments:
     trust_folder: bool | None
 
 
-_keys: dict[tuple[str, int], str] = {}  # by the front end's name for a cell, which holds while the notebook is open
-_made: dict[str, int] = {}  # how many unnamed chats the running cell has made
-
-
-def locate(name: str | None, save: SaveMode) -> Place | None:
-    """On the caller's thread. None outside a notebook."""
-    if host.kernel() is None:
-        return None
-    path, cell = host.notebook_path(), host.Cell.running()
-    while path in RENAMED and not path.exists():
-        path = RENAMED[path]
-    scope = str(path or os.path.abspath(host.shell().starting_dir))
-    notebook = SavedNotebook(path, colab_notebook()) if save != "off" else SavedNotebook(path, lambda: None)
-    key = f"name:{name}" if name is not None else _key_for(cell, scope, notebook) if cell else f"cell:{new_id()}#0"
-    if host.is_colab():  # only this thread may ask Colab, and there is no need to if the journal has it all
-        notebook = SavedNotebook(None) if _journal_has_all(scope, key) else notebook
-        notebook.cells  # noqa: B018
-    # A batch run of an unknown notebook could not be found again, and must not be taken for another's.
-    journalled = path is not None or cell is None or cell.attended
-    return Place(scope, key, notebook, cell.id if cell else None, journalled)
-
-
-def _journal_has_all(scope: str, key: str) -> bool:
-    """Only the notebook can say whose results it holds."""
-    with contextlib.suppress(JournalError):
-        for journal in Journal.find(scope, key)[:1]:
-            return bool((entry := journal.chat()) and not entry.notebook_holds_results)
-    return False
-
-
-def _key_for(cell: host.Cell, scope: str, notebook: SavedNotebook) -> str:
-    position = _made.get(cell.execution, 0)
-    _made.clear()
-    _made[cell.execution] = position + 1
-    if cell.id and (known := _keys.get((cell.id, position))):
-        return known
-    key = key_for_cell(scope, notebook, cell.id, cell.source, position)
-    if cell.id and not is_dependable(cell.id) and key in _keys.values():  # a new cell with the same code
-        key = f"cell:{new_id()}#{position}"
-    if cell.id:
-        _keys[cell.id, position] = key
-    return key
-
-
 async def open_room(running: Room | None, place: Place | None, arguments: Arguments) -> Room:
     """`running` is the room from the cell's last run. It goes on, agents and all, unless it cannot."""
     if running and not running.closed and (running.stores.mode == "off") == (arguments.save == "off"):
         await running.stores.restored()
         running.read_settings()
+        if place:
+            running.stores.place.go_on_as(place)
         return _resume(running, arguments)
     room = Room(arguments.cwd, place or Place(), arguments.save)
     for persona in arguments.personas:  # before anything is closed, since a name may be mistyped
@@ -87,9 +36,9 @@ async def open_room(running: Room | None, place: Place | None, arguments: Argume
     if running:
         await running.close()
     if place:
+        place.register()
         if arguments.save != "off":
-            await Restore(room.engine, room.autosave, room.old_results, room.banners).run()
-        OPEN_KEYS.add(place.key)
+            await room.restore.run()
     _apply(room, arguments)
     if unsaved and unsaved.store.transcript.messages:  # saving has just been turned on
         await room.stores.restored()
@@ -112,6 +61,7 @@ def _resume(room: Room, arguments: Arguments) -> Room:
 
 def _apply(room: Room, arguments: Arguments) -> None:
     """An argument that changed since the last run wins. An unchanged one yields to what was done in the widget."""
+    room.second_look.reopened = lambda: _apply(room, arguments)
     room.engine.chat.access = arguments.kernel
     room.engine.chat.trust.leave_to_code(arguments.trust_folder)
     if arguments.full != room.stores.full:

@@ -14,6 +14,8 @@ from ..persistence.cell_output import CellOutput
 from ..persistence.history import History
 from ..persistence.journal_writer import JournalWriter
 from ..persistence.old_results import OldResults
+from ..persistence.restore import Restore
+from ..persistence.second_look import SecondLook
 from ..persistence.stores import Stores
 from ..storage.place import Place
 from ..storage.settings import read_defaults
@@ -48,15 +50,20 @@ class Room:
         chat.unattended = browsers.unattended
 
         stores = self.stores = Stores(engine.store, place, mode)
+        place.on_show, place.release = lambda: None if self.closed else browsers.on_show, self.close
         output = CellOutput(stores, browsers.all, lambda: bool(turns.running))
         self.autosave = Autosave(stores, JournalWriter(stores, lambda: engine.budget.spending, banners), output)
         self.old_results = OldResults(self.autosave, banners)
         self.history = History(engine, self.autosave, banners)
+        self.restore = Restore(engine, self.autosave, self.old_results, banners)
+        self.second_look = SecondLook(stores, self.restore, banners)
+        turns.began.listeners.append(lambda _: self.second_look.withdraw_offer())
         output.recalled = self.history.offer
         turns.ended.listeners.append(lambda _: self.autosave.save_soon())
         stores.moved.listeners.append(chat.changed)
 
         self.notebook = OpenNotebook(place, browsers.all)
+        stores.live_cells = self.notebook.chats_by_cell
         self.runs = CodeRuns(banners, self.close)
         self.chips = Chips(chat, self.notebook)
         self._tools = KernelTools(chat, turns, self.notebook, self.runs)
@@ -69,12 +76,24 @@ class Room:
     def closed(self) -> bool:
         return self.engine.chat.closed
 
+    async def ready(self) -> None:
+        """Before anything is done for the person."""
+        await self.stores.restored()
+        if self.defaults.is_outdated:
+            self.read_settings()
+
+    async def rest(self) -> None:
+        """Nobody can reach the chat, so end its agents once they are idle. The next message would resume them."""
+        while running := self.engine.turns.running:
+            await asyncio.wait([turn.task for turn in running])
+        await asyncio.gather(*(member.stop_agent() for member in self.roster.members.values()), self._tools.close())
+
     def read_settings(self) -> None:
         self.defaults = read_defaults()
         problems = self.defaults.problems
         self.settings_problem = f"In {settings_file()}: {' '.join(problems)}" if problems else None
         self.banners.set("settings", self.settings_problem)
-        self.roster.use_defaults(self.defaults.personas)
+        self.roster.use_defaults(self.defaults.personas, self.defaults.default_persona)
 
     async def close(self) -> None:
         self.engine.chat.closed = True
@@ -89,6 +108,7 @@ class Room:
         await self._tools.close()
         self.engine.changed()
         self.publisher.catch_up()
+        self.autosave.journal.is_open = False
         await self.autosave.flush()
 
     def _warn_of_budget(self, new_stage: bool) -> None:

@@ -64,6 +64,7 @@ def _persona(engine: Engine, member: Member) -> PersonaState:
     return PersonaState(
         name=member.name,
         agent=persona.agent if persona else None,
+        defined=persona is not None,
         status=member.status,
         failure=Failure.model_validate(member.failure, from_attributes=True) if member.failure else None,
         running=member.session is not None,

@@ -1,11 +1,7 @@
-"""One chat's journal: a private SQLite file with the record, plus what must not travel with the notebook.
-
-Its name holds digests of the notebook and of the chat's key, then the record's id, so it can be found by either.
-"""
+"""One chat's journal: a private SQLite file with the record, plus what must not travel with the notebook."""
 
 import contextlib
-import hashlib
-import os
+import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,11 +14,11 @@ from ..conversation.conversation import Conversation
 from ..conversation.cost import Spending
 from ..conversation.messages import Message
 from ..conversation.outgoing import Outgoing
-from ..conversation.personas import PersonaConfig, SessionState
+from ..conversation.personas import Manner, PersonaConfig, SessionState
 from ..errors import Refusal
 from ..folders import data_folder
 from ..shape import Shape
-from .record import FORMAT, Header, at_rest
+from .record import FORMAT, Header, SavedPersona, at_rest
 
 _TABLES = f"""
 CREATE TABLE IF NOT EXISTS chat (one INTEGER PRIMARY KEY, json TEXT);
@@ -39,6 +35,13 @@ DO UPDATE SET revision = excluded.revision, json = excluded.json WHERE excluded.
     OR (excluded.revision = revision AND instr(json, '"left_out":true') AND NOT instr(excluded.json, '"left_out":true'))
 """
 
+_WITH_WORDS = """
+WHERE has_words(json_extract(json, '$.conversation.title')) OR EXISTS (
+    SELECT 1 FROM messages, json_each(messages.json, '$.parts') AS part
+    WHERE conversation = conversations.id AND has_words(json_extract(part.value, '$.text')))
+"""
+
+Found = Literal["as_left", "changed", "deleted"]  # by another hand; and if so, the conversation that is written
 Row = tuple[str, float, int, str]
 
 
@@ -54,13 +57,14 @@ class ChatEntry(Header):
     queue: list[Outgoing] = []
     budget: float | None = None
     budget_from_code: float | None = None
-    notebook_holds_results: bool = True  # as far as is known
+    in_notebook: bool = False  # its transcript is known to be
     old_results: Literal["kept", "removed"] | None = None
 
 
 class ConversationEntry(Shape):
     conversation: Conversation
     threads: Mapping[str, SessionState] = {}
+    personas: Mapping[str, Manner] = {}  # by folded name
     spending: Spending | None = None
 
 
@@ -76,36 +80,14 @@ def row(message: Message) -> Row:
     return message.id, message.created, message.revision, message.model_dump_json(exclude_none=True)
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
-
-
-def _folder() -> Path:
+def folder() -> Path:
     return data_folder() / "journals"
 
 
 @dataclass
 class Journal:
     path: Path
-
-    @classmethod
-    def at(cls, notebook: str, key: str, chat_id: str) -> "Journal":
-        return cls(_folder() / f"{_digest(notebook)}.{_digest(key)}.{chat_id}.sqlite")
-
-    @classmethod
-    def find(cls, notebook: str | None = None, key: str | None = None, chat_id: str = "*") -> "list[Journal]":
-        """Newest first."""
-        pattern = ".".join([*("*" if part is None else _digest(part) for part in (notebook, key)), chat_id, "sqlite"])
-        try:
-            return [cls(path) for path in sorted(_folder().glob(pattern), key=os.path.getmtime, reverse=True)]
-        except OSError:
-            return []
-
-    def move(self, notebook: str, key: str, chat_id: str) -> None:
-        target = Journal.at(notebook, key, chat_id).path
-        with contextlib.suppress(FileNotFoundError):
-            self.path.replace(target)
-        self.path = target
+    _stamp: int = 0  # each write leaves a new one in the file
 
     def chat(self) -> ChatEntry | None:
         with self._open() as db:
@@ -116,9 +98,13 @@ class Journal:
         with self._open() as db:
             return {found[0] for found in db.execute("SELECT id FROM deleted")}
 
-    def conversations(self) -> list[Summary]:
+    def conversations(self, containing: str = "") -> list[Summary]:
+        """The one that was written last comes first."""
+        words = containing.strip().casefold()
         with self._open() as db:
-            return [self._summary(db, *found) for found in db.execute("SELECT * FROM conversations").fetchall()]
+            db.create_function("has_words", 1, lambda text: words in str(text or "").casefold())
+            found = db.execute(f"SELECT * FROM conversations {_WITH_WORDS if words else ''} ORDER BY rowid DESC")
+            return [self._summary(db, *each) for each in found.fetchall()]
 
     def conversation(self, conversation: str) -> Summary | None:
         with self._open() as db:
@@ -131,20 +117,59 @@ class Journal:
             rows = db.execute(query, [conversation, newest]).fetchall()
             return [at_rest(Message.model_validate_json(found[0])) for found in reversed(rows)]
 
-    def write(self, chat: str | None, conversation: str, entry: str, rows: Sequence[Row]) -> None:
+    def check(self) -> Found:
+        """Whether the file is as this object last saw it."""
+        with self._open() as db:
+            before, self._stamp = self._stamp, db.execute("PRAGMA application_id").fetchone()[0]
+            return "as_left" if before == self._stamp else "changed"
+
+    def write(self, chat: str | None, conversation: str, entry: str, rows: Sequence[Row]) -> Found:
         """Takes JSON, so that it can run on another thread while the conversation moves on."""
         with self._open(create=True) as db:
+            as_left = self._restamp(db)
+            if db.execute("SELECT 1 FROM deleted WHERE id = ?", [conversation]).fetchone():
+                return "deleted"
             if chat:
                 db.execute("REPLACE INTO chat VALUES (1, ?)", [chat])
-            if not db.execute("SELECT 1 FROM deleted WHERE id = ?", [conversation]).fetchone():
-                db.execute("REPLACE INTO conversations VALUES (?, ?)", [conversation, entry])
-                db.executemany(_PUT_MESSAGE, [(conversation, *values) for values in rows])
+            db.execute("REPLACE INTO conversations VALUES (?, ?)", [conversation, entry])
+            db.executemany(_PUT_MESSAGE, [(conversation, *values) for values in rows])
+            return "as_left" if as_left else "changed"
+
+    def shelve(self, conversation: Conversation, messages: Sequence[Message]) -> bool:
+        """Merge in a copy. Returns whether the conversation was here."""
+        known, stamp = self.conversation(conversation.id), self._stamp
+        entry = known.entry if known else ConversationEntry(conversation=conversation)
+        if self.write(None, conversation.id, entry.model_dump_json(), list(map(row, messages))) == "changed":
+            self._stamp = stamp  # so that the next write hears of it
+        return known is not None
 
     def delete(self, conversation: str) -> None:
+        stamp = self._stamp
         with self._open(create=True) as db:
+            self._stamp = self._stamp if self._restamp(db) else stamp
             db.execute("REPLACE INTO deleted VALUES (?)", [conversation])
             db.execute("DELETE FROM conversations WHERE id = ?", [conversation])
             db.execute("DELETE FROM messages WHERE conversation = ?", [conversation])
+
+    def forget_consents(self) -> None:
+        """For a chat that may be in another notebook now: its grants, modes and agents' sessions."""
+        if (chat := self.chat()) is None:
+            return
+        chat.grants = []
+        chat.seats = [
+            SavedPersona.of(seat).onto(None).but(instructions=seat.instructions, withheld=seat.withheld)
+            for seat in chat.seats
+        ]
+        with self._open() as db:
+            db.execute("REPLACE INTO chat VALUES (1, ?)", [chat.model_dump_json()])
+            db.execute("UPDATE conversations SET json = json_remove(json, '$.threads')")
+
+    def _restamp(self, db: sqlite3.Connection) -> bool:
+        db.execute("BEGIN IMMEDIATE")
+        as_left: bool = db.execute("PRAGMA application_id").fetchone()[0] == self._stamp
+        self._stamp = 1 + secrets.randbelow(2**31 - 1)
+        db.execute(f"PRAGMA application_id = {self._stamp}")
+        return as_left
 
     def _summary(self, db: sqlite3.Connection, conversation: str, entry: str) -> Summary:
         among = "FROM messages WHERE conversation = ?"

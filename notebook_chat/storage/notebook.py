@@ -1,6 +1,7 @@
 """Reads what a saved notebook holds of its chats. The kernel never writes the file."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +10,14 @@ from typing import Any
 
 from ..errors import Refusal
 from ..limits import MB, RECORD_BYTES
-from .record import METADATA_PREFIX, MIME, Record, parse
+from .record import CELL_METADATA, ID_PATTERN, METADATA_PREFIX, MIME, Record, parse
+
+_ID = re.compile(ID_PATTERN)
+
+
+def chats_in(metadata: Any) -> list[str]:
+    """The ids of the chats that a cell makes, as its metadata has them."""
+    return _ids(_get(metadata, CELL_METADATA, list))
 
 
 @dataclass
@@ -17,10 +25,12 @@ class SavedCell:
     id: str | None
     source: str
     records: list[Any]  # unchecked
+    held: list[str]  # by its metadata
 
     @property
-    def keys(self) -> list[str]:
-        return list(dict.fromkeys(key for record in self.records if (key := _key_of(record))))
+    def chats(self) -> list[str]:
+        """With those whose transcript it shows."""
+        return _ids([*self.held, *(_get(record, "id", str) for record in self.records)])
 
 
 @dataclass
@@ -63,27 +73,47 @@ class SavedNotebook:
                 records=[
                     data[MIME] for output in _get(cell, "outputs", list) if MIME in (data := _get(output, "data", dict))
                 ],
+                held=chats_in(_get(cell, "metadata", dict)),
             )
             for cell in _get(self._json, "cells", list)
         ]
 
-    @property
-    def keys(self) -> list[str]:
-        return list(dict.fromkeys(key for cell in self.cells for key in cell.keys))
+    @cached_property
+    def _headers(self) -> list[Any]:
+        return [value for key, value in _get(self._json, "metadata", dict).items() if key.startswith(METADATA_PREFIX)]
 
-    def find(self, key: str, own_cell: str | None = None) -> Found:
+    @property
+    def _records(self) -> list[Any]:
+        return [record for cell in self.cells for record in cell.records]
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """By the id of each chat."""
+        saved = [*self._records, *self._headers]
+        return {chat: _get(each, "key", str) for each in saved for chat in _ids([_get(each, "id", str)])}
+
+    @cached_property
+    def marks(self) -> set[str]:
+        return {_get(record, "mark", str) for record in self._records}
+
+    @cached_property
+    def conversations(self) -> set[str]:
+        return {_get(_get(record, "conversation", dict), "id", str) for record in self._records} - {""}
+
+    def find(self, chat: str, own_cell: str | None = None, *, only_in_cell: bool = False) -> Found:
         """A record too damaged to say whose it is counts as that of the cell it is in."""
         found = Found()
         if self.size > RECORD_BYTES:
             found.problem = f"The notebook is over {RECORD_BYTES // MB} MB, so it was not read. Clear some outputs."
+        own = [cell for cell in self.cells if own_cell and cell.id == own_cell]
         pages = [
             record
-            for cell in self.cells
+            for cell in (own if only_in_cell and own else self.cells)
             for record in cell.records
-            if _key_of(record) == key or (not _key_of(record) and own_cell and cell.id == own_cell)
+            if (whose := _ids([_get(record, "id", str)])) == [chat] or (not whose and cell in own)
         ]
-        header = _get(self._json, "metadata", dict).get(METADATA_PREFIX + key)
-        for saved in pages if header is None else [header, *pages]:
+        headers = [header for header in self._headers if _get(header, "id", str) == chat]
+        for saved in [*headers, *pages]:
             try:
                 found.records.append(parse(saved))
             except Refusal as error:
@@ -91,8 +121,8 @@ class SavedNotebook:
         return found
 
 
-def _key_of(record: Any) -> str:
-    return str(_get(record, "key", str))
+def _ids(values: list[Any]) -> list[str]:
+    return list(dict.fromkeys(value for value in values if isinstance(value, str) and _ID.fullmatch(value)))
 
 
 def _get(value: Any, key: str, kind: type) -> Any:

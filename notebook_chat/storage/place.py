@@ -1,41 +1,100 @@
-"""Where a chat lives."""
+"""Where one chat of this kernel lives."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..shape import new_id
+from . import homes
+from .homes import Home, lines_of
+from .identity import Asker, Cells, Finder, Match, is_dependable
 from .notebook import SavedNotebook
+from .notebook_file import NotebookFile, id_of, mentions
 
-RENAMED: dict[Path, Path] = {}  # where notebooks have moved since this kernel started
-OPEN_KEYS: set[str] = set()  # of the chats in this kernel
+PLACES: dict[str, "Place"] = {}  # those that this kernel has opened, by journal
 
 
-@dataclass
+@dataclass(eq=False)
 class Place:
-    scope: str = ""  # the notebook's path, or failing that the kernel's folder
-    key: str = ""
-    notebook: SavedNotebook = field(default_factory=lambda: SavedNotebook(None))
-    cell_id: str | None = None
+    file: NotebookFile = field(default_factory=lambda: NotebookFile(""))
+    asker: Asker = field(default_factory=Asker)
+    saves: bool = False
     journalled: bool = False
-    _root: str | None = None
+    notebook: SavedNotebook = field(default_factory=lambda: SavedNotebook(None))
+    match: Match = field(default_factory=Match)
+    home: Home = field(default_factory=Home)
+    on_show: Callable[[], bool | None] = lambda: None  # None unless its chat is open
+    release: Callable[[], Awaitable[None]] | None = None  # closes its chat
+    _looked_at: object = None
+
+    @property
+    def path(self) -> Path | None:
+        return self.file.path
 
     @property
     def notebook_name(self) -> str | None:
-        return self.notebook.path.name if self.notebook.path else None
+        return self.path.name if self.path else None
 
     @property
     def name_in_browser(self) -> str:
-        return f"{self.scope}|{self.key}"
+        return f"{self.file.scope}|{self.home.key}"
 
-    def follow(self, shown: str | None) -> bool:
-        """The kernel is not told when its notebook is renamed, but a browser is. Returns whether it was."""
-        if not shown or (path := self.notebook.path) is None:
-            return False
-        shown = shown.rpartition(":")[2]  # collaboration adds a drive
-        if path.as_posix().endswith(f"/{shown}"):
-            self._root = path.as_posix().removesuffix(shown)
-            return False
-        moved = Path(self._root, shown) if self._root else path.with_name(Path(shown).name)
-        if path.exists() or not moved.exists():
-            return False
-        RENAMED[path], self.scope, self.notebook = moved, str(moved), SavedNotebook(moved)
-        return True
+    def read_notebook(self) -> None:
+        """Afresh, and only once something is asked of it."""
+        self.file.follow()
+        self.notebook, cell = SavedNotebook(self.path if self.saves else None), self.asker.cell_id
+        if self.file.doubted and is_dependable(cell) and not any(saved.id == cell for saved in self.notebook.cells):
+            self.notebook = SavedNotebook(None)
+
+    def finder(self, live: Cells | None = None) -> Finder:
+        """Among all chats but this one."""
+        ours = {name: place for name, place in list(PLACES.items()) if place.saves == self.saves and place is not self}
+        known = {home.journal: home for home in (homes.every() if self.journalled else ())}
+        for name, place in ours.items():
+            if name not in known or place.on_show() is not None:
+                known[name] = place.home.but(notebook=place.file.scope)
+        if PLACES.get(self.home.journal) is self:
+            known.pop(self.home.journal, None)
+        in_kernel = {name: place.on_show() for name, place in ours.items()}
+        return Finder(self.asker, self.file, self.notebook, list(known.values()), in_kernel, live)
+
+    def take(self, finder: Finder, match: Match) -> None:
+        """Become the chat that was found."""
+        home = match.home if match.home and match.how != "copy" else Home()
+        asker, file = self.asker, self.file.id if self.notebook.path else None
+        self.match, self._looked_at = match, None
+        self.home = home.but(
+            id=match.id if match.id and not match.twin else new_id(),
+            key=finder.key_for(match),
+            notebook=self.file.scope,
+            file=file,
+            cell=asker.cell_id,
+            order=len(asker.earlier),
+            lines=lines_of(asker.source),
+            seen=home.seen if home.file == file or match.how == "same" else None,
+            opened=1 + max((other.opened for other in finder.homes), default=0),
+        )
+
+    def go_on_as(self, later: "Place") -> None:
+        """Its cell has been run again, or another has asked for it."""
+        self.asker, self.file, found = later.asker, later.file, later.home
+        self.home = self.home.but(
+            key=found.key, cell=found.cell, order=found.order, lines=found.lines, opened=found.opened
+        )
+
+    def register(self) -> None:
+        for name in [name for name, place in PLACES.items() if place is self]:
+            del PLACES[name]
+        PLACES[self.home.journal] = self
+
+    def look_at_file(self, *, has_metadata: bool) -> Home:
+        """`home`, with what the file now shows."""
+        self.file.follow()
+        home, path = self.home.but(notebook=self.file.scope), self.path
+        if path is None or (file := id_of(path)) is None:
+            return home
+        if (state := (file, path.stat().st_mtime_ns)) != self._looked_at:
+            self._looked_at, level = state, "metadata" if has_metadata or self.asker.held else "output"
+            if (home.file, home.seen) != (file, level) and mentions(path, home.id):
+                return home.but(file=file, seen="metadata" if home.seen == "metadata" else level)
+        return home.but(file=file) if home.file is None and not self.file.doubted else home

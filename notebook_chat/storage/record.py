@@ -10,11 +10,14 @@ from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
 from ..conversation.personas import PersonaConfig
 from ..errors import Refusal
+from ..limits import PERSONAS
 from ..shape import Shape
 
 FORMAT = 1
 MIME = "application/vnd.notebook-chat+json"
 METADATA_PREFIX = "notebook_chat:"
+CELL_METADATA = "notebook_chat"
+ID_PATTERN = r"^[0-9a-z]{1,64}$"
 
 Bundle = dict[str, Any]  # a page as an output's data
 
@@ -50,7 +53,7 @@ class SavedPersona(Shape):
 
 class Config(Shape):
     changed: float = 0.0
-    personas: list[SavedPersona] = Field(default=[], max_length=100)
+    personas: list[SavedPersona] = Field(default=[], max_length=PERSONAS)
     active: str | None = None
     arguments: list[str] | None = None  # the personas that Chat(…) named when it last ran
     kept_out: bool = False  # the person chose to keep the transcript out of the notebook
@@ -60,8 +63,8 @@ class Header(Shape):
     """What goes into notebook metadata."""
 
     format: int = FORMAT
-    id: str = Field(pattern=r"^[0-9a-z]{1,64}$")
-    key: str  # which of the notebook's chats this is
+    id: str = Field(pattern=ID_PATTERN)
+    key: str  # its name, or another label that is its own in the notebook
     config: Config = Field(default_factory=Config)
 
 
@@ -70,6 +73,7 @@ class Record(Header):
 
     conversation: Conversation | None = None  # None when the transcript is kept out of the notebook
     deleted: list[str] = []  # conversations, so that an old copy does not bring one back
+    mark: str | None = None  # of the journal that it was written from
     page: int = 0
     messages: list[Message] = []
 

@@ -1,5 +1,6 @@
 """The user's settings file: what new chats start from."""
 
+import contextlib
 import tomllib
 from collections.abc import Callable, Iterable, MutableMapping
 from dataclasses import dataclass, field, fields, replace
@@ -25,6 +26,11 @@ class Defaults:
     personas: dict[str, Persona]  # by folded name: the built-in ones, then the user's own
     default_persona: str | None = None
     problems: list[str] = field(default_factory=list)
+    read_from: object = field(default_factory=lambda: _version())
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.read_from != _version()
 
 
 def read_defaults() -> Defaults:
@@ -60,6 +66,12 @@ def edit_defaults(edit: Callable[[MutableMapping[str, Any]], None]) -> None:
         raise Refusal(f"{settings_file()}: {_unreadable(error)}") from None
     edit(document)
     private_files.write(settings_file().resolve(), tomlkit.dumps(document))  # it may be a link to a dotfiles folder
+
+
+def _version() -> object:
+    with contextlib.suppress(OSError):
+        return (status := settings_file().stat()).st_mtime_ns, status.st_size, status.st_ino
+    return None
 
 
 def _read() -> str:

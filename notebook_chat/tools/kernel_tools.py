@@ -2,6 +2,7 @@
 
 import asyncio
 import pkgutil
+from collections.abc import Awaitable
 from importlib import import_module
 
 from .. import background
@@ -33,9 +34,9 @@ class KernelTools:
         self._server = self._server or ToolServer(TOOLS, self._call)
         return [self._server.entry_for(persona)]
 
-    async def close(self) -> None:
-        if self._server:
-            await self._server.close()
+    def close(self) -> Awaitable[None]:
+        server, self._server = self._server, None
+        return server.close() if server else asyncio.sleep(0)
 
     async def _call(self, persona: str, tool: Tool) -> Result:
         turn = self._turns.of(persona)

@@ -51,7 +51,7 @@ class NotebookGuard(Watcher):
 
     @property
     def _path(self) -> Path | None:
-        return self._place.notebook.path
+        return self._place.path
 
     def _edits(self, call: ToolCall, path: Path) -> bool:
         if '"notebook_path"' in call.input and not call.paths and call.kind != "read":  # Claude's NotebookEdit

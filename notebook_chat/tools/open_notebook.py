@@ -1,6 +1,7 @@
 """Reads and changes the open notebook's cells, through one browser (js/src/hosts/cells.ts)."""
 
 import asyncio
+import contextlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +15,7 @@ from ..kernel import cells, files, limits
 from ..kernel.cells import Cell
 from ..storage.place import Place
 from ..wire.browser import Browser
-from ..wire.calls import AddCell, ReadCells, ReplaceCell, SetOutputs
+from ..wire.calls import AddCell, ListCells, ReadCells, ReplaceCell, SetOutputs
 
 
 class OpenNotebook:
@@ -29,7 +30,7 @@ class OpenNotebook:
 
     @property
     def path(self) -> Path | None:
-        return self._place.notebook.path
+        return self._place.path
 
     async def cells(self, *, outputs: bool = True, only: str | None = None) -> list[Cell]:
         """With unsaved edits where a browser can show them. `only` names the one cell whose outputs are wanted."""
@@ -45,10 +46,16 @@ class OpenNotebook:
             raise Refusal("There is no notebook to read here: the chat is in a script, or the file is out of reach.")
         return await asyncio.to_thread(files.read_notebook, path)
 
+    async def chats_by_cell(self) -> dict[str, list[str]] | None:
+        """With unsaved edits. None where no browser can tell."""
+        with contextlib.suppress(Refusal):
+            return (await self._editor.call(ListCells())).chats
+        return None
+
     async def insert(self, source: str, kind: str = "code", after: str = "", *, run: bool = False) -> str:
         """By default under the chat, below those put there before. `run` has the browser run it as the user would."""
         async with self._inserting:
-            under: list[str | None] = [after] if after else [self._last_inserted, self._place.cell_id]
+            under: list[str | None] = [after] if after else [self._last_inserted, self._place.asker.cell_id]
             cell_id = (await self._editor.call(AddCell(source=source, kind=kind, under=under, run=run))).id
             self._last_inserted = self._last_inserted if after else cell_id
         return cell_id

@@ -42,6 +42,12 @@ class Browsers:
         return len(self.people) > 1
 
     @property
+    def on_show(self) -> bool:
+        """Unless a browser has said that it no longer is."""
+        views = [browser.views for browser in self.all.values() if browser.views is not None]
+        return any(views) or not views
+
+    @property
     def python_author(self) -> Person:
         return self.author(self.people[0]) if len(self.people) == 1 else local_person()
 

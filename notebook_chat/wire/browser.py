@@ -31,6 +31,7 @@ class Browser:
     notebook: str | None = None  # set where it can reach the open document
     shared: bool = False
     greeted: bool = False
+    views: int | None = None  # how often it shows the chat, once it has at all
     misses: int = 0
     importing: list[str] = field(default_factory=list)
 

@@ -22,9 +22,13 @@ class SavePage(BrowserCall):
     cache: str  # the backup's name
     keep: bool  # the backup
     anchor: str | None
+    id: str
     key: str
+    mark: str  # of its journal, by which backups under earlier names are known
+    cell: str | None  # that makes the chat, whose metadata is given the id
+    order: int  # among that cell's chats
     widgets: list[str]
-    metadata: dict[str, Any] | None
+    metadata: dict[str, Any] | None  # the notebook's. None as a value removes the entry
     page: int
     count: int
     data: dict[str, Any]
@@ -53,6 +57,15 @@ class ReadCells(BrowserCall):
     outputs: bool
     only: str | None
     Result = Cells
+
+
+class CellChats(Shape):
+    chats: dict[str, list[str]]  # for every cell, the ids of those that it makes
+
+
+class ListCells(BrowserCall):
+    type: Literal["list_cells"] = "list_cells"
+    Result = CellChats
 
 
 class Added(Shape):
@@ -90,4 +103,4 @@ class SetOutputs(BrowserCall):
     Result = Changed
 
 
-AnyCall = SavePage | RecallPage | ReadCells | AddCell | ReplaceCell | SetOutputs
+AnyCall = SavePage | RecallPage | ReadCells | ListCells | AddCell | ReplaceCell | SetOutputs

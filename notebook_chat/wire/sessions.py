@@ -5,6 +5,9 @@ from typing import Literal
 from ..shape import Shape
 from .envelope import Command
 
+# Whose a conversation is: this chat's, another cell's, that of a cell which has gone, another notebook's, an agent's.
+Source = Literal["chat", "cell", "unclaimed", "elsewhere", "agent"]
+
 
 class NewChat(Command):
     pass
@@ -16,11 +19,14 @@ class Rename(Command):
 
 class HistoryEntry(Shape):
     id: str
-    source: Literal["chat", "unclaimed", "agent"]  # this chat's, another cell's that no cell claims, or an agent's own
+    source: Source
     title: str
     updated: float | None
     messages: int | None = None
     persona: str | None = None  # whose session it is
+    notebook: str | None = None  # where it is from, if not from this one
+    notebook_gone: bool = False
+    in_use: bool = False  # another chat is open, and shows it
     deletable: bool = True
 
 
@@ -33,6 +39,12 @@ class ListHistory(Command):
     """Our own conversations come at once. The agents' sessions need the agents started, so are asked for apart."""
 
     agents: bool = False
+
+
+class SearchHistory(Command):
+    """In the titles and messages of other notebooks' conversations. With no words, it lists them."""
+
+    query: str
 
 
 class OpenHistory(Command):
@@ -51,6 +63,7 @@ class Download(Shape):
 
 class Export(Command):
     format: Literal["md", "html", "json", "ipynb"]
+    entry: str | None = None  # of History. None is the conversation on show
 
 
 class Import(Command):

@@ -18,6 +18,7 @@ SaveMode = Literal["notebook", "local", "off"]
 class PersonaState(Shape):
     name: str
     agent: str | None  # its catalog name, if it has one
+    defined: bool  # False once it has left the settings or the code
     status: Status
     failure: Failure | None  # of its last start or turn
     running: bool

@@ -12,6 +12,18 @@ class Hello(Command):
     early = True
 
 
+class Showing(Command):
+    views: int
+    early = True
+
+
+class NotebookChanged(Command):
+    """The open document has been saved, renamed or reverted."""
+
+    notebook: str
+    early = True
+
+
 class Position(Shape):
     seq: int
     known: bool  # False if the kernel had given this view up for gone

@@ -38,7 +38,7 @@ def through_a_notebook(messages, page_size):
     saved = json.dumps({"cells": [{"outputs": [{"data": pages.bundle(record)} for record in records]}]})
     return [
         message
-        for record in SavedNotebook(None, lambda: json.loads(saved)).find("k").records
+        for record in SavedNotebook(None, lambda: json.loads(saved)).find("a").records
         for message in record.messages
     ]
 

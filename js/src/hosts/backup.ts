@@ -1,8 +1,17 @@
 /** The browser's own copy of a chat. Running a cell clears its output, which on a remote kernel may be the only other. */
 
-import type { Recalled, RecallPage } from "../wire";
+import type { Recalled, RecallPage, SavePage } from "../wire";
+
+/** What the view reads of a saved record. */
+export interface Saved {
+  id?: string;
+  key?: string;
+  mark?: string;
+  deleted?: string[];
+}
 
 const STORE = "pages";
+const swept = new Set<string>();
 
 async function transact<T>(work: (store: IDBObjectStore) => IDBRequest<T>): Promise<T | null> {
   try {
@@ -24,12 +33,31 @@ function settled<T>(request: IDBRequest<T>): Promise<T> {
   });
 }
 
-/** Store one page of `count`, and drop any beyond them. */
-export async function keepBackup(chat: string, page: number, count: number, record: unknown): Promise<void> {
+/** Store one page, and drop any beyond the last. */
+export async function keepBackup(saved: SavePage, record: Saved | undefined): Promise<void> {
+  const count = saved.keep ? saved.count : 0;
   await transact((store) => {
-    if (page < count) store.put(record, [chat, page]);
-    return store.delete(IDBKeyRange.bound([chat, count], [chat, Number.POSITIVE_INFINITY]));
+    if (saved.page < count) store.put(record, [saved.cache, saved.page]);
+    return store.delete(pagesFrom(saved.cache, count));
   });
+  const occasion = `${saved.cache} ${saved.keep} ${record?.deleted?.length}`;
+  if (saved.page === 0 && (!saved.keep || record?.deleted?.length) && !swept.has(occasion)) {
+    swept.add(occasion);
+    await dropUnderOtherNames(saved);
+  }
+}
+
+/** A backup is named after the notebook's path, so a rename leaves one behind. */
+async function dropUnderOtherNames({ cache, id, mark }: SavePage): Promise<void> {
+  const keys = ((await transact((store) => store.getAllKeys())) ?? []) as [string, number][];
+  for (const [name] of keys.filter(([name, page]) => name !== cache && page === 0)) {
+    const first: Saved | null = await transact((store) => store.get([name, 0]));
+    if (first?.mark ? first.mark === mark : first?.id === id) await transact((s) => s.delete(pagesFrom(name, 0)));
+  }
+}
+
+function pagesFrom(name: string, first: number): IDBKeyRange {
+  return IDBKeyRange.bound([name, first], [name, Number.POSITIVE_INFINITY]);
 }
 
 export async function recallBackup({ cache, page }: RecallPage): Promise<Recalled> {

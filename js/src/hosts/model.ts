@@ -18,6 +18,7 @@ export interface LuminoSignal<T> {
 export interface Kernel {
   statusChanged?: LuminoSignal<string>;
   connectionStatusChanged?: LuminoSignal<string>;
+  disposed?: LuminoSignal<unknown>;
 }
 
 export interface SavedOutput {
@@ -40,6 +41,8 @@ export interface Cell {
   id: string;
   type: string;
   outputs?: Outputs;
+  getMetadata(key: string): unknown;
+  setMetadata(key: string, value: unknown): void;
   sharedModel: {
     getSource(): string;
     setSource(source: string): void;
@@ -49,12 +52,16 @@ export interface Cell {
 
 export interface NotebookDocument {
   path: string;
+  fileChanged?: LuminoSignal<unknown>;
+  pathChanged?: LuminoSignal<unknown>;
   save(): Promise<void>;
   model: {
     collaborative?: boolean;
     cells: Iterable<Cell>;
+    metadata: Record<string, unknown>;
     getMetadata(key: string): unknown;
     setMetadata(key: string, value: unknown): void;
+    deleteMetadata(key: string): void;
   };
 }
 

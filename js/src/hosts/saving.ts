@@ -1,13 +1,15 @@
 /** Writes the chat into the open notebook, and keeps a backup in the browser. */
 
 import type { SavedIn, SavePage } from "../wire";
-import { keepBackup } from "./backup";
+import { keepBackup, type Saved } from "./backup";
+import { chatsOf, markCell } from "./document";
 import { type Cell, type Model, type NotebookDocument, type Outputs, openDocument, type SavedOutput } from "./model";
 import { gapInTyping } from "./typing";
 
 const MIME = "application/vnd.notebook-chat+json";
 const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
 const WIDGET_STATE = "application/vnd.jupyter.widget-state+json";
+const HEADER = "notebook_chat:";
 const STUB_TEXT = "Run this cell to resume the chat.";
 
 interface Mark {
@@ -18,11 +20,13 @@ export async function save(model: Model, saved: SavePage): Promise<SavedIn> {
   await gapInTyping(); // a long chat is written again each time it is opened, just as the person begins to type
   const notebook = openDocument(model);
   if (notebook) {
-    for (const [key, value] of Object.entries(saved.metadata ?? {})) setMetadata(notebook, key, value);
+    writeHeader(notebook, saved);
+    markCell(notebook, saved);
+    if (!notebook.model.collaborative) takeOver(notebook, saved);
     for (const cell of notebook.model.cells) writePage(cell, saved);
     stubWidget(notebook, saved);
   }
-  await keepBackup(saved.cache, saved.page, saved.keep ? saved.count : 0, saved.data[MIME]);
+  await keepBackup(saved, saved.data[MIME] as Saved | undefined);
   return { path: notebook?.path ?? null };
 }
 
@@ -36,18 +40,50 @@ export function hideSaved(anchor: string): () => void {
   return () => style.remove();
 }
 
-/** Only where the kernel's own output still stands: a cleared output stays cleared. */
-function writePage({ outputs, sharedModel }: Cell, saved: SavePage): void {
-  if (!outputs) return;
-  const own: number[] = [];
-  const stale: number[] = [];
-  for (let index = 0; index < outputs.length; index++) {
-    const { data, metadata } = outputs.get(index);
-    const anchor = (metadata.notebook_chat as Mark | undefined)?.anchor;
-    if (anchor && anchor === saved.anchor) own.push(index);
-    else if (anchor && saved.anchor && (data[MIME] as { key?: string } | undefined)?.key === saved.key)
-      stale.push(index);
+function writeHeader(notebook: NotebookDocument, { id, metadata }: SavePage): void {
+  if (!metadata) return;
+  for (const [key, header] of Object.entries(notebook.model.metadata)) {
+    const outdated = key in metadata ? metadata[key] === null : (header as Saved | null)?.id === id;
+    if (key.startsWith(HEADER) && outdated) notebook.model.deleteMetadata(key);
   }
+  for (const [key, header] of Object.entries(metadata)) if (header) setMetadata(notebook, key, header);
+}
+
+/** The positions of a cell's outputs that hold this chat: from this run of its cell, and from earlier ones. */
+function pagesIn(cell: Cell, saved: SavePage): { own: number[]; stale: number[] } {
+  const found = { own: [] as number[], stale: [] as number[] };
+  // A copy of the cell that has yet to be run is a chat of its own.
+  const isCopy = cell.id !== saved.cell && !saved.key.startsWith("name:") && chatsOf(cell).includes(saved.id);
+  for (let index = 0; saved.anchor && cell.outputs && index < cell.outputs.length; index++) {
+    const { data, metadata } = cell.outputs.get(index);
+    const anchor = (metadata.notebook_chat as Mark | undefined)?.anchor;
+    const record = data[MIME] as Saved | undefined;
+    if (anchor === saved.anchor) found.own.push(index);
+    else if (anchor && !isCopy && (record?.id === saved.id || record?.key === saved.key)) found.stale.push(index);
+  }
+  return found;
+}
+
+/** The cell was run in another browser, so this one still has the outputs of the run before. */
+function takeOver(notebook: NotebookDocument, saved: SavePage): void {
+  const cells = [...notebook.model.cells].map((cell) => ({ outputs: cell.outputs, ...pagesIn(cell, saved) }));
+  const { outputs, stale = [] } = cells.find(({ stale }) => stale.length) ?? {};
+  if (!outputs || cells.some(({ own }) => own.length)) return;
+  const metadata = { notebook_chat: { anchor: saved.anchor } };
+  for (const index of stale) outputs.set(index, { ...outputs.get(index).toJSON(), metadata });
+  const above = (stale[0] ?? 0) - 1;
+  const view = above < 0 ? undefined : outputs.get(above).toJSON();
+  const shown = view?.data?.[WIDGET_VIEW] as object | undefined;
+  if (view && shown && new Set(saved.widgets).size === 1) {
+    outputs.set(above, { ...view, data: { ...view.data, [WIDGET_VIEW]: { ...shown, model_id: saved.widgets[0] } } });
+  }
+}
+
+/** Only where the kernel's own output still stands: a cleared output stays cleared. */
+function writePage(cell: Cell, saved: SavePage): void {
+  const { outputs, sharedModel } = cell;
+  const { own, stale } = pagesIn(cell, saved);
+  if (!outputs) return;
   if (own.length) {
     const metadata = { notebook_chat: { anchor: saved.anchor } };
     const output: SavedOutput = { output_type: "display_data", data: saved.data, metadata };

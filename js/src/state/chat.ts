@@ -5,6 +5,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { recallBackup } from "../hosts/backup";
 import { cellActions } from "../hosts/cells";
+import { listCells } from "../hosts/document";
 import type { Model } from "../hosts/model";
 import { save } from "../hosts/saving";
 import { Connection, type Params } from "../transport";
@@ -84,7 +85,12 @@ export class Chat {
           this.state.setup.peek().length > 0 ||
           this.state.personas.peek().some(({ status }) => status === "starting"),
       },
-      { save: (page) => save(model, page), recall: recallBackup, ...cellActions(model) },
+      {
+        save: (page) => save(model, page),
+        recall: recallBackup,
+        list_cells: () => listCells(model),
+        ...cellActions(model),
+      },
     );
   }
 

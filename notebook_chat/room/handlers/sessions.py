@@ -20,7 +20,11 @@ async def rename(room: Room, browser: Browser, command: wire.Rename) -> None:
 
 async def list_history(room: Room, browser: Browser, command: wire.ListHistory) -> wire.History:
     room.engine.chat.check_open()
-    return await (room.history.listing.agents() if command.agents else room.history.listing.own())
+    return await (room.history.listing.of_agents() if command.agents else room.history.listing.of_notebook())
+
+
+async def search_history(room: Room, browser: Browser, command: wire.SearchHistory) -> wire.History:
+    return await room.history.listing.of_other_notebooks(command.query)
 
 
 async def open_history(room: Room, browser: Browser, command: wire.OpenHistory) -> None:
@@ -32,8 +36,9 @@ async def delete(room: Room, browser: Browser, command: wire.Delete) -> None:
 
 
 async def export(room: Room, browser: Browser, command: wire.Export) -> wire.Download:
-    text = await asyncio.to_thread(exports.export, room.stores.whole_record(), command.format)
-    stem = re.sub(r"[^\w -]+", "", room.store.state.conversation.title).strip()[:80] or "chat"
+    record = await room.history.record_of(command.entry) if command.entry else room.stores.whole_record()
+    text = await asyncio.to_thread(exports.export, record, command.format)
+    stem = re.sub(r"[^\w -]+", "", record.conversation.title if record.conversation else "").strip()[:80] or "chat"
     return wire.Download(name=f"{stem}.{command.format}", mime=exports.MIME_TYPES[command.format], text=text)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from ... import background, heavy
+from ... import background, heavy, limits
 from ...conversation.messages import Message
 from ...conversation.parts import Diff, Html, Notice, Text, Thinking, ToolCall
 from ...errors import Refusal
@@ -21,6 +21,7 @@ _PRELOAD_SECONDS = 0.2
 async def hello(room: Room, browser: Browser, command: wire.Hello) -> Snapshot:
     browser.notebook, browser.shared, browser.greeted = command.notebook, command.shared, True
     room.autosave.output.browser_arrived(browser)
+    background.spawn(room.second_look.take())
     room.engine.changed()
     background.spawn(_preload(with_tools=room.engine.chat.access != "off"))
     return room.publisher.snapshot()
@@ -32,6 +33,29 @@ async def _preload(*, with_tools: bool) -> None:
     await heavy.load("acp")
     if with_tools:
         await heavy.load("mcp")
+
+
+async def showing(room: Room, browser: Browser, command: wire.Showing) -> None:
+    more, browser.views = command.views > (browser.views or 0), command.views
+    if more:
+        room.autosave.output.view_appeared(browser)
+    room.engine.changed()
+    if not room.browsers.on_show:
+        background.spawn(_rest_if_unseen(room, browser))
+
+
+async def _rest_if_unseen(room: Room, browser: Browser) -> None:
+    """Its cell has been deleted or cleared, or its notebook closed, unless the cell is being run again."""
+    await asyncio.sleep(limits.UNSEEN_SECONDS)
+    if room.browsers.all.get(browser.id) is browser and not room.browsers.on_show and not room.closed:
+        await room.rest()
+
+
+async def notebook_changed(room: Room, browser: Browser, command: wire.NotebookChanged) -> None:
+    browser.notebook = command.notebook
+    room.stores.follow_path(command.notebook)
+    await room.stores.restored(hurry=False)
+    await room.autosave.journal.write()
 
 
 async def ping(room: Room, browser: Browser, command: wire.Ping) -> wire.Position:

@@ -10,7 +10,7 @@ import { Attachments } from "./Attachments";
 import { Bar } from "./Bar";
 import { attachFiles, chooseFiles } from "./files";
 import { Input } from "./Input";
-import { FixError, PassedKeys, StartFailure, Trouble } from "./Notes";
+import { FixError, MissingPersona, PassedKeys, StartFailure, Trouble } from "./Notes";
 import { Plans } from "./Plans";
 import { Queue } from "./Queue";
 import "./composer.css";
@@ -73,6 +73,7 @@ function Pinned() {
       <TrustCard />
       {active && <SetupCard key={active} persona={active} />}
       <StartFailure />
+      <MissingPersona />
       <PassedKeys />
       <FixError />
       <Plans />

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { stash, stashed } from "../../hosts/stash";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
-import { Note } from "../Note";
+import { type Action, Note } from "../Note";
 import { Withheld } from "../setup/Withheld";
 
 /** Why the chat cannot do what it was asked. */
@@ -69,6 +69,22 @@ export function StartFailure() {
       )}
       {failed.may_lack_variables && <Withheld key={failed.name} persona={failed.name} alone />}
     </>
+  );
+}
+
+/** The persona that this person addresses has left the settings or the code. */
+export function MissingPersona() {
+  const { state } = useChat();
+  const { draft } = useView();
+  const persona = draft.address.persona.value;
+  if (!persona || persona.defined) return null;
+  const seated = state.personas.value.filter(({ defined }) => defined);
+  const other = [...seated, ...state.offers.value.filter((offer) => offer.state === "ready")][0]?.name;
+  const choose: Action = ["Choose another", () => (draft.choosing.value = true)];
+  return (
+    <Note level="warning" actions={other ? [[`Go on with ${other}`, () => draft.pick(other)], choose] : [choose]}>
+      {persona.name} is no longer defined here.
+    </Note>
   );
 }
 

@@ -11,7 +11,7 @@ const FORMATS: [Export["format"], name: string, use: string][] = [
 ];
 const DOWNLOAD_MS = 60_000;
 
-export function ExportDialog() {
+export function ExportDialog({ entry = null }: { entry?: string | null }) {
   const chat = useChat();
   const { closeDialog } = useView();
   const [problem, attempt] = useAttempt();
@@ -25,7 +25,7 @@ export function ExportDialog() {
             class="entry"
             aria-label={name}
             aria-description={use}
-            onClick={() => attempt(chat.request("export", { format }).then(download), closeDialog)}
+            onClick={() => attempt(chat.request("export", { format, entry }).then(download), closeDialog)}
           >
             <span class="entry-text">
               {name}

@@ -1,4 +1,4 @@
-import { Trash2 } from "lucide-preact";
+import { Download, Trash2 } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { dotted, plural } from "../../format";
 import { useChat } from "../../state/chat";
@@ -8,19 +8,25 @@ import { Decide } from "../Decide";
 import { IconButton } from "../IconButton";
 import { Note } from "../Note";
 import { Dialog, useAttempt } from "./Dialog";
+import { ExportDialog } from "./ExportDialog";
 
 const SOURCES: [HistoryEntry["source"], string][] = [
   ["chat", "Earlier in this chat"],
-  ["unclaimed", "From cells that are gone"],
+  ["cell", "In other cells"],
+  ["unclaimed", "No longer in a cell"],
   ["agent", "Agents' own sessions in this folder"],
+  ["elsewhere", "In other notebooks"],
 ];
 const FILTER_FROM = 8;
+const SEARCH_AFTER_MS = 200;
 
 export function HistoryDialog() {
   const chat = useChat();
-  const { closeDialog } = useView();
+  const { open, closeDialog } = useView();
   const [problem, attempt] = useAttempt();
   const [listings, setListings] = useState<History[]>([]);
+  const [everywhere, setEverywhere] = useState(false);
+  const [found, setFound] = useState<History | null>(null);
   const [deleted, setDeleted] = useState<string[]>([]);
   const [query, setQuery] = useState("");
 
@@ -34,17 +40,46 @@ export function HistoryDialog() {
     void attempt(list());
   }, []);
 
-  const entries = listings.flatMap((listing) => listing.entries).filter(({ id }) => !deleted.includes(id));
-  const shown = entries.filter(({ title }) => title.toLowerCase().includes(query.trim().toLowerCase()));
-  const waiting = !problem && ["Reading…", "Asking the agents for their sessions…"][listings.length];
+  useEffect(() => {
+    if (!everywhere) return;
+    let wanted = true;
+    const search = () => attempt(chat.request("search_history", { query }), (result) => wanted && setFound(result));
+    const timer = setTimeout(search, query ? SEARCH_AFTER_MS : 0);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [everywhere, query]);
+
+  const sources = everywhere ? (found ? [found] : []) : listings;
+  const entries = sources.flatMap((listing) => listing.entries).filter(({ id }) => !deleted.includes(id));
+  const shown = entries.filter(({ title }) => everywhere || title.toLowerCase().includes(query.trim().toLowerCase()));
+  const steps = everywhere ? ["Searching…"] : ["Reading…", "Asking the agents for their sessions…"];
+  const waiting = !problem && steps[sources.length];
+  const nothing = everywhere ? "No other notebook has a conversation." : "There are no other conversations yet.";
+  const searching = everywhere ? "Search titles and messages" : "Search titles";
   return (
     <Dialog title="History" problem={problem} wide>
-      {(entries.length >= FILTER_FROM || query) && (
+      {chat.state.save.value !== "off" && (
+        <div class="sheet-scopes">
+          {["This notebook", "Other notebooks"].map((scope, others) => (
+            <button
+              key={scope}
+              type="button"
+              aria-pressed={everywhere === Boolean(others)}
+              onClick={() => setEverywhere(Boolean(others))}
+            >
+              {scope}
+            </button>
+          ))}
+        </div>
+      )}
+      {(everywhere || entries.length >= FILTER_FROM || query) && (
         <input
           type="search"
           class="field"
-          placeholder="Search titles"
-          aria-label="Search titles"
+          placeholder={searching}
+          aria-label={searching}
           onInput={({ currentTarget }) => setQuery(currentTarget.value)}
         />
       )}
@@ -53,12 +88,13 @@ export function HistoryDialog() {
         if (!group.length) return null;
         return (
           <section key={source} class="sheet-list" aria-label={heading}>
-            <h3>{heading}</h3>
+            {!everywhere && <h3>{heading}</h3>}
             {group.map((entry) => (
               <Row
                 key={entry.id}
                 entry={entry}
                 onOpen={() => attempt(chat.request("open_history", { entry: entry.id }), closeDialog)}
+                onExport={() => open(<ExportDialog entry={entry.id} />)}
                 onDelete={() =>
                   attempt(chat.request("delete", { entry: entry.id }), () => setDeleted((ids) => [...ids, entry.id]))
                 }
@@ -67,40 +103,59 @@ export function HistoryDialog() {
           </section>
         );
       })}
-      {[...new Set(listings.flatMap(({ problems }) => problems))].map((text) => (
+      {[...new Set(sources.flatMap(({ problems }) => problems))].map((text) => (
         <Note key={text} level="warning">
           {text}
         </Note>
       ))}
       {(waiting || !shown.length) && (
         <p class="dim" role="status">
-          {waiting || (query ? "Nothing matches." : "There are no other conversations yet.")}
+          {waiting || (query ? "Nothing matches." : nothing)}
         </p>
       )}
     </Dialog>
   );
 }
 
-function Row({ entry, onOpen, onDelete }: { entry: HistoryEntry; onOpen(): void; onDelete(): void }) {
+interface RowProps {
+  entry: HistoryEntry;
+  onOpen(): void;
+  onExport(): void;
+  onDelete(): void;
+}
+
+function Row({ entry, onOpen, onExport, onDelete }: RowProps) {
   const [confirming, setConfirming] = useState(false);
   const title = entry.title || "Untitled";
+  const notebook = entry.notebook?.split(/[/\\]/).at(-1);
   const facts = dotted(
     entry.persona,
+    notebook && (entry.notebook_gone ? `${notebook} (gone)` : notebook),
+    entry.in_use && (notebook ? "Open now" : "Open in another cell"),
     entry.updated && new Date(entry.updated * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
     entry.messages && plural(entry.messages, "message"),
   );
   return (
     <div class="row">
-      <button type="button" class="entry grow" aria-label={title} aria-description={facts} onClick={onOpen}>
+      <button
+        type="button"
+        class="entry grow"
+        aria-label={title}
+        aria-description={facts}
+        title={entry.notebook ?? undefined}
+        onClick={onOpen}
+      >
         <span class="entry-text">
           <bdi class="clip">{title}</bdi>
           <span class="dim clip">{facts}</span>
         </span>
       </button>
-      {confirming && (
+      {confirming ? (
         <Decide class="button danger" onClick={onDelete}>
           Delete for good
         </Decide>
+      ) : (
+        entry.source !== "agent" && <IconButton icon={Download} label={`Export ${title}`} onClick={onExport} />
       )}
       {entry.deletable && (
         <IconButton

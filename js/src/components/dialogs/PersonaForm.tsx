@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useChat } from "../../state/chat";
 import type { OptionChoice, PersonaDefaults, PersonaSettings, Settings } from "../../wire";
+import { Note } from "../Note";
 import { Buttons } from "./Dialog";
 
 export const NEW_PERSONA: PersonaSettings = {
@@ -28,6 +29,8 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
     ...persona.defaults,
     agent: isNew ? (agents[0]?.defaults.agent ?? "") : persona.defaults.agent,
   });
+  const [confirming, setConfirming] = useState(false);
+  const forget = () => onChange(chat.request("forget_persona", { persona: values.name }));
   useLayoutEffect(() => form.current?.querySelector<HTMLElement>(".field")?.focus(), []);
 
   const ownOptions = values.agent === persona.defaults.agent && persona.options.length > 0;
@@ -115,13 +118,20 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
         Instructions
         <textarea {...bound("instructions")} rows={3} dir="auto" placeholder="Told to the agent before it begins" />
       </label>
+      {confirming && (
+        <Note
+          level="warning"
+          actions={[[persona.built_in ? "Reset for good" : "Delete for good", forget]]}
+          onDismiss={() => setConfirming(false)}
+        >
+          {persona.built_in
+            ? `All that the settings file says of ${values.name} is removed, its variables and servers too.`
+            : `${values.name} leaves the settings. Its chats stay readable, and need another persona to go on.`}
+        </Note>
+      )}
       <Buttons onCancel={onCancel}>
         {!isNew && (
-          <button
-            type="button"
-            class="button sheet-aside"
-            onClick={() => onChange(chat.request("forget_persona", { persona: values.name }))}
-          >
+          <button type="button" class="button sheet-aside" onClick={() => setConfirming(true)}>
             {persona.built_in ? "Reset" : "Delete persona"}
           </button>
         )}

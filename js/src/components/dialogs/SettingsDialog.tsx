@@ -39,7 +39,10 @@ export function SettingsDialog({ adding }: { adding?: boolean }) {
   }
   return (
     <Dialog title="Settings" problem={problem} wide>
-      <p class="dim">What new chats start from. This chat keeps its own choices.</p>
+      <p class="dim">
+        New chats start from these. A chat that has begun keeps its model, effort, mode and instructions; a changed
+        agent, command or list of allowed models holds in every chat.
+      </p>
       {settings?.problems.map((text) => (
         <Note key={text} level="warning">
           {text}

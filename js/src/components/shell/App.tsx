@@ -37,6 +37,7 @@ function Shell({ root, attention }: { root: RefObject<HTMLElement | null>; atten
   useLayoutEffect(() => {
     const element = root.current as HTMLElement;
     const stops = [
+      chat.connection.show(),
       view.draft.start(),
       // For as long as the view, not the model: JupyterLab keeps that after the notebook is closed.
       effect(() => (chat.state.anchor.value ? hideSaved(chat.state.anchor.value) : undefined)),

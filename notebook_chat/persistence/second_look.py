@@ -74,12 +74,18 @@ class SecondLook:
         other = PLACES.get(match.home.journal) if match.home and match.how != "copy" else None
         if other and other.release and other.on_show() is not None:
             await other.release()
+        left, shown = place.home, len(stores.store.transcript.messages)
         await self._restore.leave()
-        left, was_its_own = place.home, place.match.how not in ("same", "moved")
         place.take(finder, match)
         place.register()
         stores.former_keys.add(left.key)
-        if was_its_own:
-            await on_disk(lambda: homes.remove(left))
+        await on_disk(lambda: _discard(left, shown))
         await self._restore.run(at_once=True)
         self.reopened()
+
+
+def _discard(home: Home, shown: int) -> None:
+    """Unless it holds more than the messages that were shown, which are a copy's or mere notices."""
+    with contextlib.suppress(Refusal):
+        if sum(summary.count for summary in home.file_of_journal.conversations()) <= shown:
+            homes.remove(home)

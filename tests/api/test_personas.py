@@ -106,3 +106,10 @@ def test_a_bad_definition_names_its_mend(make, mend):
 
 def test_a_personas_repr_shows_no_secret():
     assert "hunter2" not in repr(Persona("Claude", env={"KEY": "hunter2"}))
+
+
+def test_one_persona_too_many_is_refused_in_plain_words(make_chat, workspace):
+    chat = make_chat(*(bot(f"Bot{number}") for number in range(100)))
+    with pytest.raises(ValueError, match="holds up to 100 personas"):
+        chat.add(bot("Extra"))
+    assert (len(chat.roster), chat.export(workspace / "chat.json").exists()) == (100, True)

@@ -1,4 +1,5 @@
 import _thread
+import gc
 import os
 import signal
 import socket
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from notebook_chat import Persona
+from notebook_chat import Chat, Persona
 from tests.support.lab import ROOT
 from tests.support.scripted import bot, is_running, until
 
@@ -150,3 +151,13 @@ if os.fork() == 0:
     os._exit(Chat(bot).ask("say 0").text != "0")
 assert os.wait()[1] == 0"""
     assert owner(bot().command, "", first).wait() == 0
+
+
+def test_a_chat_that_is_let_go_finishes_its_work_and_then_ends_its_agent(agents):
+    Chat(bot()).post("gate go")
+    until(agents.prompts)
+    gc.collect()
+    assert agents.running()
+    agents.open_gate("go")
+    until(lambda: gc.collect() is not None and not agents.running())
+    assert agents.received("session/cancel") == []

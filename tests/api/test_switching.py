@@ -72,3 +72,21 @@ def test_a_saved_message_sent_again_gets_one_reply_however_it_names_its_personas
         other.load(file)
         do(other, "resend", message=other.messages[0].id, text="say two", kept=[])
         assert said(other)[2:] == ["say two", "two"]
+
+
+def test_delete_takes_the_waiting_messages_with_it(make_chat):
+    chat = make_chat(bot())
+    chat.post("hang")
+    chat.post("say regretted")
+    do(chat, "delete")
+    assert do(chat, "hello").state.queue == []
+
+
+def test_an_export_that_is_imported_twice_is_there_once(make_chat, workspace):
+    chat = make_chat(bot())
+    chat.ask("say one")
+    file = chat.export(workspace / "chat.json")
+    do(chat, "delete")
+    for _ in range(2):
+        chat.load(file)
+    assert (said(chat), do(chat, "list_history").entries) == (["say one", "one"], [])

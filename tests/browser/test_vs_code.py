@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.front_end import FrontEnd
 from tests.support.saved import saved_texts, wait_until_saved
+from tests.support.shell import ask
 
 
 @pytest.fixture
@@ -62,6 +63,43 @@ def test_an_unsaved_chat_survives_a_restart(vs_code):
     expect(nb.chat().log).to_contain_text("not saved yet")
     wait_until_saved(nb, "not saved yet")
     assert saved_texts(nb.json()) == ["say not saved yet", "not saved yet"]
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_the_chat_is_saved_after_its_cell_is_run_again(vs_code, restart):
+    nb = vs_code("chat = Chat(bot()); chat")
+    nb.run(0)
+    nb.chat().send("say one")
+    wait_until_saved(nb, "one")
+    if restart:
+        nb.restart()
+    nb.run(0)
+    nb.chat().send("say two")
+    wait_until_saved(nb, "two")
+    assert saved_texts(nb.json()) == ["say one", "one", "say two", "two"]
+
+
+def test_a_chat_whose_kernel_has_gone_says_so_and_keeps_what_was_typed(vs_code):
+    nb = vs_code("chat = Chat(bot()); chat")
+    nb.run(0)
+    ask(nb.chat(), "before")
+    nb.chat().input.fill("half a thought")
+    nb.restart()
+    expect(nb.chat().root).to_contain_text("The kernel is gone")
+    nb.chat().input.press("Enter")
+    expect(nb.chat().input).to_have_value("half a thought")
+    nb.run(0)
+    expect(nb.chat().log).to_contain_text("before")
+    expect(nb.chat().input).to_have_value("half a thought")
+
+
+def test_a_cell_that_gains_a_name_goes_on_with_its_chat(vs_code):
+    nb = vs_code("chat = Chat(bot()); chat")
+    nb.run(0)
+    ask(nb.chat(), "before the name")
+    nb.page.evaluate("front.cells[0].saved.source = `chat = Chat(bot(), name='sales'); chat`")
+    nb.run(0)
+    expect(nb.chat().log).to_contain_text("before the name")
 
 
 def test_it_follows_a_dark_theme_and_leaks_no_key_but_save(vs_code):

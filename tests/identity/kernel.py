@@ -147,13 +147,14 @@ class Kernel:
         state = room.store.state
         return {
             "id": state.id,
+            "conversation": state.conversation.id,
             "journal": room.stores.place.home.journal,
             "said": [message.text for message in chat.messages if message.role == "person"],
             "title": chat.title,
             "history": [entry | {"said": texts} for entry, texts in zip(entries, said, strict=True)],
             "consents": [*state.grants, *(each.session_id for each in state.sessions.values() if each.session_id)],
             "offers": room.banners.shows("likely"),
-            "errors": [banner.text for banner in room.banners.all if banner.id not in ("likely", "clicks")],
+            "errors": [banner.text for banner in room.banners.all if banner.level != "info"],
         }
 
 

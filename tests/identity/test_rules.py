@@ -45,6 +45,7 @@ class Use(RuleBasedStateMachine):
         self.said_in = defaultdict(set)  # by notebook, unless it has been taken from there
         self.been_in = defaultdict(set)  # by notebook
         self.of_chat = defaultdict(set)  # by id
+        self.in_conversation = defaultdict(set)  # with what a second kernel has said
         self.let_go = set()  # the ids of chats that a notebook has lost, which another that carries one may go on with
         self.deleted = defaultdict(set)  # by journal
         self.titles = {}  # by the first thing said in a journal's conversation
@@ -109,6 +110,7 @@ class Use(RuleBasedStateMachine):
         seen = notebook.ask("look", cell)
         assert seen["said"][-1] == text
         self.titles[seen["journal"], seen["said"][0]] = text
+        self.in_conversation[seen["conversation"]].add(text)
         for group in (self.kept, self.said_in[notebook.label], self.been_in[notebook.label], self.of_chat[seen["id"]]):
             group.add(text)
 
@@ -128,7 +130,7 @@ class Use(RuleBasedStateMachine):
         after = notebook.ask("look", cell)
         assert after["said"] == [] == said_in(next(each for each in notebook.cells if each["id"] == cell))
         assert [entry["said"] for entry in after["history"]] == [entry["said"] for entry in before["history"]]
-        self.kept -= set(before["said"])
+        self.kept -= {*before["said"], *self.in_conversation[before["conversation"]]}
         self.deleted[before["journal"]] |= set(before["said"]) - {
             t for entry in after["history"] for t in entry["said"]
         }
@@ -161,8 +163,12 @@ class Use(RuleBasedStateMachine):
         self.step("take the offer")
         notebook, cell = self.chat(pick)
         if notebook.ask("look", cell)["offers"]:
-            notebook.ask("do", cell, "close_banner", {"banner": "likely", "action": 0})
-            assert self.welcome(notebook, cell)["said"]
+            try:
+                notebook.ask("do", cell, "close_banner", {"banner": "likely", "action": 0})
+            except AssertionError as error:
+                assert "has been opened elsewhere since" in str(error)
+            else:
+                self.welcome(notebook, cell)
 
     def welcome(self, notebook, cell):
         """The person has asked for what it shows now."""

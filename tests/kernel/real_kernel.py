@@ -30,8 +30,13 @@ class Kernel:
         self.client.wait_for_ready(120)
         self.run(IMPORTS)
 
-    def begin(self, code):
-        return self.client.execute(code, stop_on_error=False)
+    def begin(self, code, **metadata):
+        """`metadata` is what a front end says of the cell, such as `cellId`."""
+        content = {"code": code, "silent": False, "allow_stdin": True, "stop_on_error": False}
+        self.client.shell_channel.send(
+            request := self.client.session.msg("execute_request", content, metadata=metadata)
+        )
+        return request["header"]["msg_id"]
 
     def until(self, condition):
         while not condition(message := self.client.get_iopub_msg(timeout=90)):
@@ -51,8 +56,8 @@ class Kernel:
             self.until(is_end)
         return [message["content"] for message in self.outputs() if is_ours(message)]
 
-    def run(self, code):
-        outputs = self.finish(self.begin(code))
+    def run(self, code, **metadata):
+        outputs = self.finish(self.begin(code, **metadata))
         assert not any("ename" in output for output in outputs), without_colours(
             "\n".join(outputs[-1].get("traceback", []))
         )

@@ -7,6 +7,7 @@ class FrontEnd {
   cells = [];
   models = new Map();
   requests = new Map();
+  disposed = new Set();
   leakedKeys = [];
   dummyWrites = 0;
   /** How many times a custom message is delivered: 0 drops it, 2 repeats it. */
@@ -21,16 +22,18 @@ class FrontEnd {
   }
 
   /** Cells are renamed on every opening, as VS Code's are. */
-  load(cells) {
+  load(cells, path) {
     for (const cell of this.cells) cell.element.remove();
     this.cells = cells.map((saved) => {
       const element = document.body.appendChild(document.createElement("section"));
-      return { saved, element, outputs: [], cleanUps: [], uri: `vscode-notebook-cell:/a.ipynb#${newId()}` };
+      return { saved, element, outputs: [], cleanUps: [], uri: `vscode-notebook-cell:${path}#${newId()}` };
     });
   }
 
   async connect(address) {
-    for (const id of [...this.models.keys()]) this.closeModel(id);
+    // VS Code leaves the widgets on show, and says only that the kernel's object is disposed of.
+    if (this.host === "vscode") for (const slot of [...this.disposed]) slot();
+    else for (const id of [...this.models.keys()]) this.closeModel(id);
     this.socket?.close();
     this.socket = new WebSocket(address);
     this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
@@ -58,9 +61,17 @@ class FrontEnd {
   run(index) {
     const cell = this.cells[index];
     this.clear(cell);
+    const hadOutputs = cell.outputs.length > 0;
     cell.outputs = [];
     const metadata = this.host === "colab" ? { colab: { cell_id: cell.saved.metadata.id } } : { cellId: cell.uri };
-    return this.execute({ code: cell.saved.source }, cell, metadata);
+    const done = this.execute({ code: cell.saved.source }, cell, metadata);
+    // When the editor reports that the old outputs are cleared, the extension forgets the cell's latest display id.
+    if (this.host === "vscode" && hadOutputs) {
+      cell.cleared = done
+        .then(() => this.execute({ code: "", silent: true }))
+        .then(() => delete cell.outputs.findLast(({ transient }) => transient?.display_id)?.transient);
+    }
+    return done;
   }
 
   clear(cell) {
@@ -114,6 +125,7 @@ class FrontEnd {
     const model = this.models.get(output.data[WIDGET_VIEW]?.model_id);
     el.innerHTML = output.data["text/html"] ?? "";
     if (!model) return;
+    await cell.cleared;
     el.className = "cell-output-ipywidget-background";
     model.started ??= this.start(model);
     const { widget, proxy } = await model.started;
@@ -125,8 +137,9 @@ class FrontEnd {
     const instance = { widget: module.default() };
     const accept = () => this.dummyWrites++;
     const context = { model: { setMetadata: accept, getMetadata() {}, sharedModel: { insertCell: accept } } };
+    const disposed = { connect: (slot) => this.disposed.add(slot), disconnect: (slot) => this.disposed.delete(slot) };
     instance.proxy = {
-      widget_manager: this.host === "colab" ? {} : { context },
+      widget_manager: this.host === "colab" ? {} : { context, kernel: { disposed } },
       get: (name) => model.state[name],
       set: (name, value) => Object.assign(model.state, { [name]: value }),
       save_changes() {},

@@ -47,7 +47,7 @@ class FrontEnd:
         cells = json.loads(self.path.read_text())["cells"]
         for cell in cells if self.host == "colab" else ():
             cell["metadata"].setdefault("id", cell.pop("id", None))
-        self.page.evaluate("cells => front.load(cells)", cells)
+        self.page.evaluate("([cells, path]) => front.load(cells, path)", [cells, str(self.path)])
         self.restart()
 
     def restart(self):

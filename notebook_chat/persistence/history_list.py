@@ -1,7 +1,8 @@
 """What History lists: this notebook's conversations, those of other notebooks, and the agents' own sessions."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -9,9 +10,11 @@ from typing import Self
 
 from ..agents.failures import AgentFailure
 from ..conversation.messages import Message
+from ..conversation.personas import SessionState
 from ..engine.member import Member
 from ..engine.roster import Roster
 from ..errors import Refusal
+from ..storage import homes
 from ..storage.homes import Home
 from ..storage.identity import Finder
 from ..storage.journal import ConversationEntry, Journal, JournalError, Summary
@@ -99,8 +102,8 @@ class HistoryList:
         del self._listed[entry_id]
         if isinstance(found, Kept) and (listed := found.home):
             finder, foreign = await self._stores.finder(), found.source == "elsewhere"
-            homes = [home for home in finder.homes if home.journal == listed.journal]
-            now = await on_disk(lambda: [*self._of_others(finder, homes, [], foreign=foreign)])
+            others = [home for home in finder.homes if home.journal == listed.journal]
+            now = await on_disk(lambda: [*self._of_others(finder, others, [], foreign=foreign)])
             self._listed |= {kept.id: kept for kept in now}
             found = self.find(entry_id)
             del self._listed[entry_id]
@@ -137,8 +140,8 @@ class HistoryList:
 
         def search() -> list[Kept]:
             near = finder.of_this_notebook()
-            homes = [home for home in finder.homes if home not in near]
-            return list(islice(self._of_others(finder, homes, problems, foreign=True, query=query), _MOST_FOUND + 1))
+            others = [home for home in finder.homes if home not in near]
+            return list(islice(self._of_others(finder, others, problems, foreign=True, query=query), _MOST_FOUND + 1))
 
         found = await asyncio.to_thread(search)  # saving must not wait for it
         if len(found) > _MOST_FOUND:
@@ -146,9 +149,9 @@ class HistoryList:
         return self._list(found[:_MOST_FOUND], problems)
 
     async def of_agents(self) -> History:
-        await self.of_notebook()
-        threads = [kept.summary.entry.threads for kept in self._listed.values() if isinstance(kept, Kept)]
-        ours = {thread.session_id for each in (self._stores.store.state.sessions, *threads) for thread in each.values()}
+        left = [kept.summary.entry.threads for kept in self.unjournalled.values()]
+        threads = [self._stores.store.state.sessions, *left, *await asyncio.to_thread(self._journalled_threads)]
+        ours = {thread.session_id for by_persona in threads for thread in by_persona.values()}
         entries: list[HistoryEntry] = []
         problems: list[str] = []
 
@@ -176,14 +179,23 @@ class HistoryList:
         await asyncio.gather(*(ask(member) for member in self._roster.members.values() if not member.chat.closed))
         return History(entries=sorted(entries, key=lambda entry: -(entry.updated or 0)), problems=problems)
 
+    @staticmethod
+    def _journalled_threads() -> list[Mapping[str, SessionState]]:
+        """Of every chat, since another notebook's session must not be resumed here."""
+        found = []
+        for home in homes.every():
+            with contextlib.suppress(JournalError):
+                found += [summary.entry.threads for summary in home.file_of_journal.conversations()]
+        return found
+
     def _list(self, found: list[Kept], problems: list[str]) -> History:
         self._listed |= {kept.id: kept for kept in found}
         return History(entries=[kept.entry() for kept in found], problems=problems)
 
     def _of_notebook(self, finder: Finder, known: set[str], problems: list[str]) -> Iterator[Kept]:
-        homes, state = finder.of_this_notebook(), self._stores.store.state
-        yield from self._of_others(finder, homes, problems, foreign=False)
-        saved, journalled = finder.saved, {state.id, *(home.id for home in homes)}
+        others, state = finder.of_this_notebook(), self._stores.store.state
+        yield from self._of_others(finder, others, problems, foreign=False)
+        saved, journalled = finder.saved, {state.id, *(home.id for home in others)}
         for chat in saved.keys.keys() - journalled:
             records = [record for record in saved.find(chat).records if record.conversation]
             if (messages := messages_of(records)) and (conversation := records[0].conversation):
@@ -192,9 +204,9 @@ class HistoryList:
                     yield Kept.in_memory("cell", ConversationEntry(conversation=conversation), messages)
 
     def _of_others(
-        self, finder: Finder, homes: Iterable[Home], problems: list[str], *, foreign: bool, query: str = ""
+        self, finder: Finder, others: Iterable[Home], problems: list[str], *, foreign: bool, query: str = ""
     ) -> Iterator[Kept]:
-        for home in homes:
+        for home in others:
             journal = home.file_of_journal
             try:
                 chat, summaries = journal.chat(), [summary for summary in journal.conversations(query) if summary.count]

@@ -32,6 +32,11 @@ class Asker:
     held: Sequence[str] = ()  # chats, by the cell's metadata
     deleted_cells: Sequence[str] = ()
     earlier: Sequence[str] = ()  # chats that this run of the cell has already made
+    later: Sequence[str] = ()  # and those that it has gone on to make
+
+    @property
+    def siblings(self) -> set[str]:
+        return {*self.earlier, *self.later}
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ class Finder:
         asker = self._asker
         if asker.name is not None and (named := self._by_name(asker.name)):
             return named
-        held = [chat for chat in self._held if chat not in asker.earlier]
+        held = [chat for chat in self._held if chat not in asker.siblings]
         if asker.name is not None:  # it may have gained the name, unless a chat has been added to the cell
             gains = held and self._name_of(held[0]) is None and asker.source.count("Chat(") <= len(self._held)
             held = held[:1] if gains else []
@@ -124,7 +129,7 @@ class Finder:
 
     def in_another_cell(self, home: Home) -> bool:
         asker = self._asker
-        if home.id in asker.earlier:
+        if home.id in asker.siblings:
             return True
         if home.cell and home.cell == asker.cell_id and (is_dependable(home.cell) or home.journal in self._in_kernel):
             return self.is_open(home) and home.order > len(asker.earlier)
@@ -145,7 +150,8 @@ class Finder:
     @cached_property
     def _held(self) -> Sequence[str]:
         asker, cell = self._asker, None
-        remembered = [h for h in self.homes if h.journal in self._in_kernel and h.cell and h.cell == asker.cell_id]
+        ours = [home for home in self.homes if home.journal in self._in_kernel and home.id not in asker.later]
+        remembered = [home for home in ours if home.cell and home.cell == asker.cell_id]
         if known := [home.id for home in sorted(remembered, key=lambda home: home.order)]:
             return [*known, *(chat for chat in asker.held[len(known) :] if chat not in known)]
         if asker.held or ((cell := self._saved_cell) and cell.held):
@@ -167,7 +173,7 @@ class Finder:
             home
             for home in self.homes
             if home.cell in ids or (by_code and (list(home.lines) == self._lines or home.key.startswith(label)))
-            if home.id not in asker.earlier and self._tie(home)
+            if home.id not in asker.siblings and self._tie(home)
         ]
         return sorted(found, key=lambda home: home.order)
 

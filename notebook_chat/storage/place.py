@@ -1,7 +1,7 @@
 """Where one chat of this kernel lives."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..shape import new_id
@@ -53,10 +53,13 @@ class Place:
         for name, place in ours.items():
             if name not in known or place.on_show() is not None:
                 known[name] = place.home.but(notebook=place.file.scope)
+        asker = self.asker
         if PLACES.get(self.home.journal) is self:
             known.pop(self.home.journal, None)
+            since = [place.home for place in ours.values() if place.home.opened > self.home.opened]
+            asker = replace(asker, later=[home.id for home in since if home.cell == asker.cell_id])
         in_kernel = {name: place.on_show() for name, place in ours.items()}
-        return Finder(self.asker, self.file, self.notebook, list(known.values()), in_kernel, live)
+        return Finder(asker, self.file, self.notebook, list(known.values()), in_kernel, live)
 
     def take(self, finder: Finder, match: Match) -> None:
         """Become the chat that was found."""

@@ -49,7 +49,7 @@ def test_where_the_cell_is_unsure_a_new_chat_starts_and_history_offers_the_old(v
     nb.run(1)
     assert nb.value("len(chat.messages)") == 0
     nb.chat().menu("History")
-    nb.chat().root.get_by_text("say whose am I").click()
+    nb.chat().button("say whose am I").click()
     expect(nb.chat().log).to_contain_text("whose am I")
 
 

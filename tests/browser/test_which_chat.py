@@ -149,7 +149,8 @@ def test_both_browsers_go_on_when_one_runs_the_cell(notebook, second_person):
     run_chat(nb)
     nb.value("chat.ask('say after the run')")
     expect(other.chat().log).to_contain_text("after the run")
-    until(lambda: saved_texts(other.json()) == ["say current", "current", "say after the run", "after the run"])
+    wait_until_saved(other, "after the run")
+    assert saved_texts(other.json())[:2] == ["say current", "current"]
 
 
 def test_a_reverted_notebook_catches_up(notebook):

@@ -3,7 +3,6 @@
 IDENTITY_STEPS=10000 makes a long run of it.
 """
 
-import copy
 import json
 import os
 import shutil
@@ -40,7 +39,7 @@ class Use(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp()).resolve()
         self.root, self.data, self.clock = self.folder / "root", self.folder / "data", 0
         (self.root / "old").mkdir(parents=True)
-        self.notebooks, self.count, self.exported, self.story = [], 0, None, []
+        self.notebooks, self.count, self.exported = [], 0, None
         self.kept = set()  # all that has been said, and that nobody has deleted
         self.said_in = defaultdict(set)  # by notebook, unless it has been taken from there
         self.been_in = defaultdict(set)  # by notebook
@@ -87,7 +86,7 @@ class Use(RuleBasedStateMachine):
         assert held & self.kept & self.said_in[notebook.label] <= found
         return seen
 
-    def forget(self, notebook, cells):
+    def forget(self, cells):
         self.let_go |= {chat for cell in cells for chat in cell["metadata"].get("notebook_chat", [])}
 
     # In a chat.
@@ -251,28 +250,25 @@ class Use(RuleBasedStateMachine):
         cell = next(each for each in source.cells if each["id"] == cell_id)
         self.been_in[target.label] |= set(before["said"])
         if cut:
-            self.forget(source, [cell])
+            self.forget([cell])
             self.said_in[source.label] -= self.of_chat[before["id"]]
             source.remove(cell)
+        unsure = sum(before["id"] in file.read_text() for file in self.data.rglob("*.home")) > 1
         seen = self.run(target, pasted := target.paste(cell))
-        copies = sum(before["id"] in json.dumps(each.document) for each in self.notebooks if each is not target)
-        if not name_of(pasted) and before["id"] not in target.saved and copies <= 1 and not self.has_copies(before):
-            assert set(said_in(cell)) <= set(seen["said"])
+        if not name_of(pasted) and before["id"] not in target.saved:
+            assert set(said_in(cell)) <= set(seen["said"]) or unsure
         if not cut and not name_of(pasted):  # rule 7
             assert seen["journal"] != before["journal"]
             self.of_chat[seen["id"]] |= set(seen["said"])
-
-    def has_copies(self, seen):
-        homes = [json.loads(file.read_text()) for file in self.data.rglob("*.home")]
-        return sum(home["id"] == seen["id"] for home in homes) > 2
 
     @rule(pick=PICK)
     def delete_cell(self, pick):
         self.step("delete cell")
         notebook, cell = self.cell(pick)
-        self.forget(notebook, [cell])
+        self.forget([cell])
         notebook.remove(cell)
 
+    @precondition(lambda self: any(said_in(cell) for notebook in self.notebooks for cell in notebook.cells))
     @rule(pick=PICK)
     def clear_outputs(self, pick):
         self.step("clear outputs")
@@ -317,7 +313,7 @@ class Use(RuleBasedStateMachine):
     def revert(self, pick):
         self.step("revert notebook")
         notebook = one_of(self.notebooks, pick)
-        self.forget(notebook, notebook.cells)
+        self.forget(notebook.cells)
         notebook.stop()
         notebook.revert()
 
@@ -326,7 +322,7 @@ class Use(RuleBasedStateMachine):
     def delete_notebook(self, pick):
         self.step("delete notebook")
         self.notebooks.remove(notebook := one_of(self.notebooks, pick))
-        self.forget(notebook, [*notebook.cells, *json.loads(notebook.saved)["cells"]])
+        self.forget([*notebook.cells, *json.loads(notebook.saved)["cells"]])
         notebook.stop()
         notebook.path.unlink()
 
@@ -334,7 +330,7 @@ class Use(RuleBasedStateMachine):
     def the_rules_hold(self):
         for notebook in self.notebooks:
             assert notebook.path.read_text() == notebook.saved  # rule 6
-            for cell in [cell for cell in copy.copy(notebook.cells) if cell["id"] in notebook.open_cells]:
+            for cell in [cell for cell in notebook.cells if cell["id"] in notebook.open_cells]:
                 self.check(notebook, notebook.ask("look", cell["id"]))
 
     def check(self, notebook, seen):

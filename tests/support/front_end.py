@@ -52,6 +52,7 @@ class FrontEnd:
 
     def restart(self):
         if self.kernel:
+            self.page.evaluate("front.socket.close()")  # so the kernel's last words are not heard
             self.server.api(f"kernels/{self.kernel}", "DELETE")
         self.kernel = self.server.api("kernels", "POST", {"name": self.kernel_name, "path": self.folder.name})["id"]
         address = (

@@ -10,6 +10,7 @@ const MIME = "application/vnd.notebook-chat+json";
 const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
 const WIDGET_STATE = "application/vnd.jupyter.widget-state+json";
 const HEADER = "notebook_chat:";
+const EMPTY: SavedOutput = { output_type: "display_data", data: { "text/html": "" }, metadata: {} };
 const STUB_TEXT = "Run this cell to resume the chat.";
 
 interface Mark {
@@ -75,6 +76,7 @@ function takeOver(notebook: NotebookDocument, saved: SavePage): void {
   const view = above < 0 ? undefined : outputs.get(above).toJSON();
   const shown = view?.data?.[WIDGET_VIEW] as object | undefined;
   if (view && shown && new Set(saved.widgets).size === 1) {
+    outputs.set(above, EMPTY); // or JupyterLab would reuse the renderer, which hid itself as its widget closed
     outputs.set(above, { ...view, data: { ...view.data, [WIDGET_VIEW]: { ...shown, model_id: saved.widgets[0] } } });
   }
 }
@@ -96,7 +98,7 @@ function writePage(cell: Cell, saved: SavePage): void {
     // `outputs.remove` would take it off the screen, but leave it in the document that is saved. A JupyterLab without
     // that method redraws the whole cell when its document changes, so there the output is only emptied.
     if (outputs.remove) sharedModel.updateOutputs(index, index + 1, []);
-    else outputs.set(index, { output_type: "display_data", data: { "text/html": "" }, metadata: {} });
+    else outputs.set(index, EMPTY);
   }
 }
 

@@ -82,7 +82,7 @@ export function MissingPersona() {
   const other = [...seated, ...state.offers.value.filter((offer) => offer.state === "ready")][0]?.name;
   const choose: Action = ["Choose another", () => (draft.choosing.value = true)];
   return (
-    <Note level="warning" actions={other ? [[`Go on with ${other}`, () => draft.pick(other)], choose] : [choose]}>
+    <Note level="warning" actions={[other ? [`Go on with ${other}`, () => draft.pick(other)] : choose]}>
       {persona.name} is no longer defined here.
     </Note>
   );

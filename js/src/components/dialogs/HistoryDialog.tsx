@@ -150,12 +150,10 @@ function Row({ entry, onOpen, onExport, onDelete }: RowProps) {
           <span class="dim clip">{facts}</span>
         </span>
       </button>
-      {confirming ? (
+      {confirming && (
         <Decide class="button danger" onClick={onDelete}>
           Delete for good
         </Decide>
-      ) : (
-        entry.source !== "agent" && <IconButton icon={Download} label={`Export ${title}`} onClick={onExport} />
       )}
       {entry.deletable && (
         <IconButton
@@ -165,6 +163,7 @@ function Row({ entry, onOpen, onExport, onDelete }: RowProps) {
           onClick={() => setConfirming(!confirming)}
         />
       )}
+      {entry.source !== "agent" && <IconButton icon={Download} label={`Export ${title}`} onClick={onExport} />}
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useChat } from "../../state/chat";
 import type { OptionChoice, PersonaDefaults, PersonaSettings, Settings } from "../../wire";
-import { Note } from "../Note";
+import { Decide } from "../Decide";
 import { Buttons } from "./Dialog";
 
 export const NEW_PERSONA: PersonaSettings = {
@@ -30,7 +30,7 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
     agent: isNew ? (agents[0]?.defaults.agent ?? "") : persona.defaults.agent,
   });
   const [confirming, setConfirming] = useState(false);
-  const forget = () => onChange(chat.request("forget_persona", { persona: values.name }));
+  const forget = () => onChange(chat.request("forget_persona", { persona: persona.defaults.name }));
   useLayoutEffect(() => form.current?.querySelector<HTMLElement>(".field")?.focus(), []);
 
   const ownOptions = values.agent === persona.defaults.agent && persona.options.length > 0;
@@ -56,6 +56,22 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
     return chat.request("save_persona", { defaults: { ...values, name, command, allowed_models } });
   }
 
+  if (confirming) {
+    return (
+      <>
+        <p>
+          {persona.built_in
+            ? `All that the settings file says of ${persona.defaults.name} is removed, its variables and servers too.`
+            : `${persona.defaults.name} leaves the settings. Its chats stay readable, and need another persona to go on.`}
+        </p>
+        <Buttons onCancel={() => setConfirming(false)}>
+          <Decide class="button danger" onClick={forget}>
+            {persona.built_in ? "Reset for good" : "Delete for good"}
+          </Decide>
+        </Buttons>
+      </>
+    );
+  }
   return (
     <form
       ref={form}
@@ -118,17 +134,6 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
         Instructions
         <textarea {...bound("instructions")} rows={3} dir="auto" placeholder="Told to the agent before it begins" />
       </label>
-      {confirming && (
-        <Note
-          level="warning"
-          actions={[[persona.built_in ? "Reset for good" : "Delete for good", forget]]}
-          onDismiss={() => setConfirming(false)}
-        >
-          {persona.built_in
-            ? `All that the settings file says of ${values.name} is removed, its variables and servers too.`
-            : `${values.name} leaves the settings. Its chats stay readable, and need another persona to go on.`}
-        </Note>
-      )}
       <Buttons onCancel={onCancel}>
         {!isNew && (
           <button type="button" class="button sheet-aside" onClick={() => setConfirming(true)}>

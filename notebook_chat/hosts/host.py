@@ -1,7 +1,9 @@
 """Where the code is running: a script, or a kernel under one of the notebook front ends."""
 
+import linecache
 import os
 import sys
+import traceback
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -52,6 +54,12 @@ def notebook_path() -> Path | None:
         return None
     # Older servers give a path from their own root, but start the kernel in the notebook's folder.
     return Path(path) if Path(path).is_absolute() else Path(shell().starting_dir, Path(path).name)
+
+
+def calling_line() -> str | None:
+    """The line of a cell that this thread is carrying out."""
+    frames = [(frame, number) for frame, number in traceback.walk_stack(None) if frame.f_locals is shell().user_ns]
+    return next((linecache.getline(frame.f_code.co_filename, number) for frame, number in frames), None)
 
 
 @cache

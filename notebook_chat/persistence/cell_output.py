@@ -13,9 +13,10 @@ from ..conversation.messages import Message
 from ..errors import Refusal
 from ..hosts.outputs import Output
 from ..storage import homes, pages, results
+from ..storage.homes import Home
 from ..storage.record import METADATA_PREFIX, MIME, Bundle, Record, parse
 from ..wire.browser import Browser
-from ..wire.calls import RecallPage, SavePage
+from ..wire.calls import DropBackups, RecallPage, SavePage
 from .stores import Stores, on_disk
 
 _QUIET_SECONDS = 0.25
@@ -182,6 +183,10 @@ class CellOutput:
                     saved = await browser.call(saving(page=number, data=data))
                     has[number] = bundle
                     stores.follow_path(saved.path)
+
+    async def drop_backups(self, home: Home, conversation: str) -> None:
+        request = DropBackups(id=home.id, mark=home.mark, conversation=conversation)
+        await asyncio.gather(*(browser.call(request) for browser in self._browsers.values()), return_exceptions=True)
 
     async def _recall(self) -> None:
         """Running a cell clears its output, which on a remote kernel may be the only copy but for the browser's."""

@@ -1,5 +1,7 @@
 """Leaves the conversation on show for another, and deletes conversations."""
 
+from functools import partial
+
 from .. import background
 from ..agents.acp import leases
 from ..agents.failures import AgentFailure
@@ -13,6 +15,7 @@ from ..engine.engine import Engine
 from ..errors import Refusal
 from ..limits import PERSONAS
 from ..shape import new_id
+from ..storage import homes
 from ..storage.homes import digest
 from ..storage.journal import ConversationEntry, Summary
 from ..storage.place import PLACES
@@ -44,8 +47,8 @@ class History:
                 await self._bring_here(found)
 
     async def _bring_here(self, kept: Kept) -> None:
-        """It moves, unless a notebook or a cell that is still there may show it. Then this is a copy."""
-        moves = kept.source == "unclaimed" or (kept.notebook_gone and not kept.in_use)
+        """One that has no cell moves. Any other is copied, since even a notebook that seems gone may turn up."""
+        moves = kept.source == "unclaimed"
         if moves:
             await self._release(kept)
         entry, messages = await self._merged_with_ours(kept.summary.entry.conversation, await kept.messages())
@@ -108,8 +111,13 @@ class History:
         if kept.source == "chat":
             self.listing.forget(kept.conversation)
             self._store.update(deleted=self._store.state.deleted | {kept.conversation})
-        if journal := kept.home.file_of_journal if kept.home else self._stores.journal:
-            await on_disk(lambda: journal.delete(kept.conversation))
+        if home := kept.home or (self._stores.journal and self._stores.place.home):
+            own = [self._stores.journal] if self._stores.journal and not kept.home else [home.file_of_journal]
+            earlier = await on_disk(lambda: homes.before(home.journal))
+            for journal in [*own, *(each.file_of_journal for each in earlier)]:
+                await on_disk(partial(journal.delete, kept.conversation))
+        if kept.home:  # its own view, which would do this, is not there
+            await self._autosave.output.drop_backups(kept.home, kept.conversation)
 
     async def _delete_session(self, name: str, session_id: str) -> None:
         seated = self._roster.members.get(name.casefold())

@@ -140,7 +140,7 @@ class HistoryList:
 
         def search() -> list[Kept]:
             near = finder.of_this_notebook()
-            others = [home for home in finder.homes if home not in near]
+            others = [home for home in finder.homes if home not in near and not home.successor]
             return list(islice(self._of_others(finder, others, problems, foreign=True, query=query), _MOST_FOUND + 1))
 
         found = await asyncio.to_thread(search)  # saving must not wait for it

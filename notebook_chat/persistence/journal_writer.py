@@ -83,13 +83,13 @@ class JournalWriter:
                 stores.journal = place.home.file_of_journal
                 await self._bring_up_to_date(stores.journal, {message.id: message for message in messages})
             return
+        if found == "changed":
+            self._written, rows = None, list(map(journals.row, messages))
+            await on_disk(lambda: list(map(journal.delete, state.deleted)))
+            _, found = await on_disk(write)
         self._written = heads
         if found == "deleted" and state.conversation.id == stores.store.state.conversation.id:
             self.deleted_elsewhere([*(unsaved | self.unsaved).values()])
-        elif found == "changed":
-            self._written, rows = None, list(map(journals.row, messages))
-            await on_disk(lambda: [*map(journal.delete, state.deleted), write()])
-            self._written = heads
 
     def _heads(self) -> tuple[str, str]:
         stores, state = self._stores, self._stores.store.state

@@ -13,7 +13,7 @@ from ..engine.state import ChatState
 from ..errors import Refusal
 from ..limits import MB, PAGE_MESSAGES
 from ..shape import new_id
-from ..storage import rescue, results
+from ..storage import homes, rescue, results
 from ..storage.homes import Home
 from ..storage.journal import ConversationEntry, Journal, JournalError
 from ..storage.notebook import Found, SavedNotebook
@@ -35,6 +35,8 @@ class Restore:
     async def run(self, *, at_once: bool = False) -> None:
         """Show the newest page of a long chat at once. The rest is read before anything needs it."""
         place, stores = self._place, self._stores
+        if place.handed_on_by:
+            homes.hand_on(place.handed_on_by, place.home)
         if place.journalled and not self._open_journal(place.home.file_of_journal):
             place.home = place.home.but(journal=new_id())
             place.register()
@@ -116,7 +118,7 @@ class Restore:
         place, match = self._place, self._place.match
         if match.how == "copy" and match.home:
             return Found(_as_its_cell_held(match.home))
-        if match.how == "new" and place.journalled:
+        if place.journalled:
             with contextlib.suppress(Refusal):  # our own journal reports a disk that cannot be written
                 rescue.transcripts(place)
         return place.notebook.find(match.id or place.home.id, place.asker.cell_id, only_in_cell=match.twin)

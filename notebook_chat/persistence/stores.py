@@ -9,8 +9,9 @@ from ..conversation.personas import Manner
 from ..engine.state import Store
 from ..shape import later_than
 from ..signals import Signal
-from ..storage.identity import Cells, Finder
+from ..storage.identity import Finder
 from ..storage.journal import ConversationEntry, Journal
+from ..storage.notebook import SavedCell
 from ..storage.place import Place
 from ..storage.record import Config, Header, Record, SavedPersona
 from ..wire.state import SaveMode
@@ -34,7 +35,7 @@ class Stores:
         self.journal: Journal | None = None
         self.last_config = Config()
         self.shown = self.browser_writes = False  # a browser has had it, and one that can reach the open document
-        self.live_cells: Callable[[], Awaitable[Cells | None]] | None = None
+        self.live_cells: Callable[[], Awaitable[list[SavedCell] | None]] | None = None
         self.former_keys: set[str] = set()  # under which the notebook's metadata may still have it
         self._shown_path: str | None = None
         self.moved: Signal[()] = Signal()

@@ -63,7 +63,7 @@ class Room:
         stores.moved.listeners.append(chat.changed)
 
         self.notebook = OpenNotebook(place, browsers.all)
-        stores.live_cells = self.notebook.chats_by_cell
+        stores.live_cells = self.notebook.outline
         self.runs = CodeRuns(banners, self.close)
         self.chips = Chips(chat, self.notebook)
         self._tools = KernelTools(chat, turns, self.notebook, self.runs)

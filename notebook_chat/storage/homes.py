@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Sequence
 from typing import Literal
 
@@ -27,9 +28,11 @@ class Home(Frozen):
     cell: str | None = None
     order: int = 0  # among that cell's chats
     lines: Sequence[str] = ()  # digests, since a cell's code may hold a key
+    line: str | None = None  # of those, the one that makes it
     shown: bool = False  # a browser had it, so it may have been saved
     seen: Literal["output", "metadata"] | None = None  # in the saved file
     opened: int = 0  # higher for one that was opened later
+    successor: str | None = None  # a copy that another notebook goes on with. This waits, should its own turn up
     holder: tuple[int, float] | None = None  # the kernel that has it open
 
     @property
@@ -73,6 +76,19 @@ def write(home: Home) -> None:
 def remove(home: Home) -> None:
     for path in (home.file_of_journal.path, folder() / f"{home.journal}.home"):
         private_files.remove(path)
+
+
+def hand_on(home: Home, successor: Home) -> None:
+    with contextlib.suppress(OSError):  # opening the successor reports it
+        shutil.copy(home.file_of_journal.path, successor.file_of_journal.path)
+        write(successor)
+        write(home.but(successor=successor.journal))
+
+
+def before(journal: str) -> list[Home]:
+    """Those that it was handed on from."""
+    earlier = [home for home in every() if home.successor == journal]
+    return [*earlier, *(first for home in earlier for first in before(home.journal))]
 
 
 def every() -> list[Home]:

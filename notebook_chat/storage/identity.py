@@ -3,40 +3,17 @@
 A chat's id is its identity, and travels with its cell. Paths, cell ids, code and names only help to find it.
 """
 
-import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Literal
 
+from .asker import Asker, is_dependable
 from .homes import Home, digest, lines_of, name_in
-from .journal import JournalError
 from .notebook import SavedCell, SavedNotebook
-from .notebook_file import FileId, NotebookFile, mentions, whereabouts
-
-Cells = Mapping[str, Sequence[str]]  # every cell of a notebook, with the ids of the chats that it holds
-
-# Not VS Code's URIs, which change when the file is reopened, nor the numbers that nbstripout hands out afresh.
-_DEPENDABLE = re.compile(r"(?!\d{1,5}$)[\w-]{1,64}")
-
-
-@dataclass(frozen=True)
-class Asker:
-    """One call of `Chat(…)`, and what the front end said of its cell."""
-
-    name: str | None = None
-    cell_id: str | None = None
-    source: str = ""
-    held: Sequence[str] = ()  # chats, by the cell's metadata
-    deleted_cells: Sequence[str] = ()
-    earlier: Sequence[str] = ()  # chats that this run of the cell has already made
-    later: Sequence[str] = ()  # and those that it has gone on to make
-
-    @property
-    def siblings(self) -> set[str]:
-        return {*self.earlier, *self.later}
+from .notebook_file import NotebookFile, mentions
+from .ties import Ties
 
 
 @dataclass(frozen=True)
@@ -49,10 +26,6 @@ class Match:
     twin: bool = False  # a copy of another cell in this notebook
 
 
-def is_dependable(cell_id: str | None) -> bool:
-    return bool(cell_id and _DEPENDABLE.fullmatch(cell_id))
-
-
 class Finder:
     def __init__(
         self,
@@ -61,18 +34,18 @@ class Finder:
         saved: SavedNotebook,
         homes: Sequence[Home],
         in_kernel: Mapping[str, bool | None],
-        live: Cells | None = None,
+        live: Sequence[SavedCell] | None = None,
     ) -> None:
         """`in_kernel` has the journals that this kernel has opened, and whether each is on show, if it is open."""
         self._asker, self._file, self.saved, self._in_kernel, self._live = asker, file, saved, in_kernel, live
         self.homes = sorted(homes, key=lambda home: -home.opened)
-        self._lines = lines_of(asker.source)
+        self.ties = Ties(asker, file, saved, self.homes, in_kernel)
 
     def match(self) -> Match:
         asker = self._asker
         if asker.name is not None and (named := self._by_name(asker.name)):
             return named
-        held = [chat for chat in self._held if chat not in asker.siblings]
+        held = self._held_for_this_call()
         if asker.name is not None:  # it may have gained the name, unless a chat has been added to the cell
             gains = held and self._name_of(held[0]) is None and asker.source.count("Chat(") <= len(self._held)
             held = held[:1] if gains else []
@@ -80,8 +53,12 @@ class Finder:
             held = [chat for chat in held if self._name_of(chat) is None]
         if held:
             return self._by_id(held[0], next(iter(self._hinted), None))
-        merged = [home for home in self.unclaimed() if home.name is None and set() < {*home.lines} < {*self._lines}]
-        if len(merged) == 1 and self._cells is not None and merged[0].cell not in self._cells:
+        merged = [
+            home
+            for home in self.unclaimed()
+            if home.name is None and set() < {*home.lines} < {*asker.lines} and home.line in (None, asker.line)
+        ]
+        if len(merged) == 1 and self._cells is not None and all(cell.id != merged[0].cell for cell in self._cells):
             return Match("same", merged[0].id, merged[0])
         return Match()
 
@@ -100,29 +77,22 @@ class Finder:
 
     def of_this_notebook(self) -> list[Home]:
         """Also those that it may have had, which are listed and offered but never opened unasked."""
-        return [
-            home
-            for home in self.homes
-            if self._tie(home)
-            or (home.notebook == self._file.scope and not self._is_elsewhere(home))
-            or (self._carries(home.id) and not self._stands(home))
-        ]
+        return list(filter(self.ties.may_be_ours, self.homes))
 
     def unclaimed(self) -> list[Home]:
-        return [home for home in self.homes if self._tie(home) and not self.in_another_cell(home)]
+        return [home for home in self.homes if self.ties.of(home) and not self.in_another_cell(home)]
 
     def likely(self) -> list[Home]:
         """What an empty chat could be meant to go on with, the likeliest first."""
-        sure = self._cells is not None or self._saved_cell is not None
+        sure = self._cells is not None or self.saved_cell is not None
         homes = [
             home
             for home in self.of_this_notebook()
             if not home.held_elsewhere and not (self.in_another_cell(home) and (sure or self.is_open(home)))
         ]
-        homes += [
-            home for home in self.homes if home.id in self._asker.held and home not in homes and not self._has_cell
-        ]
-        return sorted(homes, key=lambda home: (home.id not in self._held, -len({*home.lines} & {*self._lines})))
+        pasted = () if self.saved_cell else self._asker.held
+        homes += [home for home in self.homes if home.id in pasted and home not in homes and not home.successor]
+        return sorted(homes, key=lambda home: (home.id not in self._held, -len({*home.lines} & {*self._asker.lines})))
 
     def is_open(self, home: Home) -> bool:
         return self._in_kernel.get(home.journal) is not None
@@ -131,70 +101,94 @@ class Finder:
         asker = self._asker
         if home.id in asker.siblings:
             return True
-        if home.cell and home.cell == asker.cell_id and (is_dependable(home.cell) or home.journal in self._in_kernel):
-            return self.is_open(home) and home.order > len(asker.earlier)
-        if self._cells is not None and is_dependable(home.cell):
-            return home.cell in self._cells and home.id in (self._cells[home.cell or ""] or [home.id])
+        remembered = home.journal in self._in_kernel and home.id in (asker.held or [home.id])
+        if home.cell and home.cell == asker.cell_id and (is_dependable(home.cell) or remembered):
+            return self.is_open(home) and home.order > len(asker.earlier) and home.line != asker.line
+        if self._cells is not None:
+            return any(self._makes(cell, home) for cell in self._cells if cell.id != asker.cell_id)
         if self.is_open(home):
             if not asker.cell_id:
-                return list(home.lines) != self._lines
+                return list(home.lines) != self._asker.lines
             gone = home.cell in asker.deleted_cells or not (is_dependable(home.cell) or self._in_kernel[home.journal])
             return not gone
-        others = [cell for cell in self.saved.cells if cell is not self._saved_cell and home.id in cell.chats]
-        if self._saved_cell and home.id in self._saved_cell.chats:
+        others = [cell for cell in self.saved.cells if cell is not self.saved_cell and home.id in cell.chats]
+        if self.saved_cell and home.id in self.saved_cell.chats:
             return any(cell.id == home.cell or lines_of(cell.source) == list(home.lines) for cell in others)
         return any(cell.id == home.cell for cell in others) if home.id in asker.held else bool(others)
 
+    def _makes(self, cell: SavedCell, home: Home) -> bool:
+        lines = lines_of(cell.source)
+        if cell.id != home.cell:  # cells may have been numbered afresh
+            ours = list(home.lines) == self._asker.lines
+            return not is_dependable(home.cell) and not ours and home.id in cell.chats and lines == list(home.lines)
+        split_off = (
+            cell.held and home.line in self._asker.lines and home.line not in lines and "Chat(" not in cell.source
+        )
+        return not split_off and home.id in (cell.held or [home.id] * is_dependable(cell.id))
+
     # What the cell held.
+
+    def _held_for_this_call(self) -> list[str]:
+        """A cell may make several chats. Each is known by its line, and failing that by its place."""
+        asker = self._asker
+        held = [chat for chat in self._held if chat and chat not in asker.siblings]
+        lines = {home.id: home.line for home in reversed(self.homes) if home.line}
+        if same_line := [chat for chat in held if asker.line and lines.get(chat) == asker.line]:
+            return same_line
+        if list(self._held[len(asker.earlier) :][:1]) == [""]:
+            return []
+        return [chat for chat in held if lines.get(chat) not in asker.lines]
 
     @cached_property
     def _held(self) -> Sequence[str]:
         asker, cell = self._asker, None
         ours = [home for home in self.homes if home.journal in self._in_kernel and home.id not in asker.later]
         remembered = [home for home in ours if home.cell and home.cell == asker.cell_id]
-        if known := [home.id for home in sorted(remembered, key=lambda home: home.order)]:
+        known = [home.id for home in sorted(remembered, key=lambda home: home.order)]
+        if known and (is_dependable(asker.cell_id) or not asker.held or known[0] in asker.held):
             return [*known, *(chat for chat in asker.held[len(known) :] if chat not in known)]
-        if asker.held or ((cell := self._saved_cell) and cell.held):
+        if asker.held or ((cell := self.saved_cell) and cell.held):
             return cell.held if cell else asker.held
         hinted, shown = [home.id for home in self._hinted], cell.chats if cell else []
         # A cell's output may be the transcript of a chat that another cell makes.
         made_here = any(not (home := self._own(chat)) or not self.in_another_cell(home) for chat in shown)
         labelled = [chat for chat, key in self.saved.keys.items() if cell and key.startswith(f"cell:{cell.id}#")]
-        return shown if made_here else hinted or shown or labelled
+        if hinted and (not made_here or {*shown} <= {*hinted}):
+            return hinted
+        # A chat that is not displayed has no output, and leaves a gap in the numbers.
+        number = self.saved.keys.get(shown[0], "").rpartition("#")[2] if shown else ""
+        gaps = min(int(number), asker.source.count("Chat(") - len(shown)) if number.isdecimal() else 0
+        return [*[""] * gaps, *shown] or labelled
 
     @cached_property
     def _hinted(self) -> list[Home]:
         """The chats that this cell made, as their journals have it."""
-        asker, cell = self._asker, self._saved_cell
+        asker, cell = self._asker, self.saved_cell
         ids = {cell_id for cell_id in (asker.cell_id, cell.id if cell else None) if is_dependable(cell_id)}
         by_code = cell is not None and not is_dependable(asker.cell_id)
         label = f"source:{digest(asker.source.strip())}#"
         found = [
             home
             for home in self.homes
-            if home.cell in ids or (by_code and (list(home.lines) == self._lines or home.key.startswith(label)))
-            if home.id not in asker.siblings and self._tie(home)
+            if home.cell in ids or (by_code and (list(home.lines) == self._asker.lines or home.key.startswith(label)))
+            if home.id not in asker.siblings and self.ties.of(home)
         ]
         return sorted(found, key=lambda home: home.order)
 
     @cached_property
-    def _saved_cell(self) -> SavedCell | None:
+    def saved_cell(self) -> SavedCell | None:
         asker, cells = self._asker, self.saved.cells
         if is_dependable(asker.cell_id):
             found = [cell for cell in cells if cell.id == asker.cell_id]
         else:
-            found = [cell for cell in cells if cell.source.strip() == asker.source.strip()]
+            found = [cell for cell in cells if cell.source.strip() == asker.source.strip() != ""]
         return found[0] if len(found) == 1 else None
 
-    @property
-    def _has_cell(self) -> bool:
-        return self._saved_cell is not None
-
     @cached_property
-    def _cells(self) -> Cells | None:
+    def _cells(self) -> Sequence[SavedCell] | None:
         """Only if they are known from after this cell was made."""
-        if self._live is None and self._has_cell and is_dependable(self._asker.cell_id):
-            return {cell.id: cell.held for cell in self.saved.cells if cell.id}
+        if self._live is None and self.saved_cell and self._asker.cell_id and self.saved_cell.id == self._asker.cell_id:
+            return self.saved.cells
         return self._live
 
     def _key_of(self, chat: str) -> str:
@@ -208,9 +202,9 @@ class Finder:
     # From an id or a name to a journal.
 
     def _by_name(self, name: str) -> Match | None:
-        ours = next((home for home in self.homes if home.name == name and self._tie(home)), None)
+        ours = next((home for home in self.homes if home.name == name and self.ties.of(home)), None)
         if ours and (ours.journal in self._in_kernel or ours.id in self._asker.held):
-            return Match(self._tie(ours) or "same", ours.id, ours)
+            return Match(self.ties.of(ours) or "same", ours.id, ours)
         carried = [chat for chat in (*self.saved.keys, *self._asker.held) if self._name_of(chat) == name]
         if carried or ours:
             return self._by_id(carried[0] if carried else ours.id if ours else "", ours, named=True)
@@ -220,69 +214,20 @@ class Finder:
         pasted = chat in self._asker.held and self._file.path is not None
         if home := self._own(chat):
             if named or not self.in_another_cell(home):
-                return Match(self._tie(home) or "same", chat, home)
-            return Match("copy", chat, home if pasted and not self._has_cell else None, twin=True)
-        others = [home for home in self.homes if home.id == chat]
-        if not others and hinted and not self._carries(hinted.id):  # 0.1 gave a chat another id on each machine
+                return Match(self.ties.of(home) or "same", chat, home)
+            return Match("copy", chat, home if pasted and not self.saved_cell else None, twin=True)
+        others = [home for home in self.homes if home.id == chat and not home.successor]
+        if not others and hinted and not self.ties.carries(hinted.id):  # 0.1 gave a chat another id on each machine
             return Match("same", chat, hinted)
         marked = [home for home in others if home.mark in self.saved.marks]
         origin = next(iter(marked or others), None) if len(marked or others) == 1 else None
         label = self.saved.keys.get(chat, "")
-        if not named and any(c is not self._saved_cell and label.startswith(f"cell:{c.id}#") for c in self.saved.cells):
+        if not named and any(c is not self.saved_cell and label.startswith(f"cell:{c.id}#") for c in self.saved.cells):
             return Match("copy", chat, twin=True)
-        if origin and not self._stands(origin):
+        if origin and not self.ties.stands(origin):
             return Match("moved", chat, origin)
         unsaved = pasted and not (self._file.path and mentions(self._file.path, chat))
         return Match("copy", chat, origin if unsaved else None) if others else Match("arrived", chat)
 
     def _own(self, chat: str) -> Home | None:
-        return next((home for home in self.homes if home.id == chat and self._tie(home)), None)
-
-    # Whose a journal is.
-
-    def _carries(self, chat: str) -> bool:
-        return chat in self._asker.held or chat in self.saved.keys or any(chat in c.held for c in self.saved.cells)
-
-    @cached_property
-    def _file_id(self) -> FileId | None:
-        return self._file.id if self.saved.path else None
-
-    def _tie(self, home: Home) -> Literal["same", "moved"] | None:
-        """Whether the journal is this notebook's."""
-        file, here = self._file_id, home.notebook == self._file.scope
-        if home.journal in self._in_kernel and not home.held_elsewhere and here:
-            return "same"
-        if file and home.file == file and (here or file.born or self._carries(home.id)):
-            if self._carries(home.id) or home.seen is None:
-                return "same" if here or file.born else "moved"
-            same_cell = home.cell == self._asker.cell_id or list(home.lines) == self._lines
-            return "same" if home.seen == "output" and same_cell else None  # the outputs have been cleared
-        if not here or self._is_elsewhere(home):
-            return None
-        if self._carries(home.id):
-            others = [other for other in self.homes if other.id == home.id and other.journal != home.journal]
-            if any(other.mark in self.saved.marks and self._stands(other) for other in others):
-                return None  # a fresh copy, under the name of an earlier one
-            return "moved" if others and home.file else "same"
-        if home.file is None or (file and not (home.shown or home.seen)):
-            return "same"
-        with contextlib.suppress(JournalError):
-            return "same" if any(map(home.file_of_journal.conversation, self.saved.conversations)) else None
-        return None
-
-    def _is_elsewhere(self, home: Home) -> bool:
-        """Whether its notebook has left this path, and is still there."""
-        path = Path(home.notebook)
-        if home.file or not self._file.path or home.opened or self._carries(home.id):
-            return whereabouts(path, home.file) not in (None, path)
-        return any(mentions(other, home.id) for other in path.parent.glob("*.ipynb"))  # 0.1 noted only the path
-
-    def _stands(self, home: Home) -> bool:
-        """Whether the chat is still in a notebook other than this one."""
-        path = whereabouts(Path(home.notebook), home.file) or Path(home.notebook)
-        if path == self._file.path or not path.is_file():
-            return False
-        if home.held_elsewhere or path.suffix != ".ipynb":
-            return home.held_elsewhere or mentions(path, home.id)
-        saved = SavedNotebook(path)  # a cell that is cut leaves the chat's label behind
-        return any(home.id in cell.chats for cell in saved.cells) or (home.id in saved.keys and home.seen != "metadata")
+        return next((home for home in self.homes if home.id == chat and self.ties.of(home)), None)

@@ -35,6 +35,9 @@ DO UPDATE SET revision = excluded.revision, json = excluded.json WHERE excluded.
     OR (excluded.revision = revision AND instr(json, '"left_out":true') AND NOT instr(excluded.json, '"left_out":true'))
 """
 
+_END_CONSENTS = """
+UPDATE chat SET json = json_remove(json, '$.grants', '$.queue') WHERE json_extract(json, '$.conversation') = ?
+"""
 _WITH_WORDS = """
 WHERE has_words(json_extract(json, '$.conversation.title')) OR EXISTS (
     SELECT 1 FROM messages, json_each(messages.json, '$.parts') AS part
@@ -148,6 +151,7 @@ class Journal:
         with self._open(create=True) as db:
             self._stamp = self._stamp if self._restamp(db) else stamp
             db.execute("REPLACE INTO deleted VALUES (?)", [conversation])
+            db.execute(_END_CONSENTS, [conversation])
             db.execute("DELETE FROM conversations WHERE id = ?", [conversation])
             db.execute("DELETE FROM messages WHERE conversation = ?", [conversation])
 

@@ -16,8 +16,8 @@ _ID = re.compile(ID_PATTERN)
 
 
 def chats_in(metadata: Any) -> list[str]:
-    """The ids of the chats that a cell makes, as its metadata has them."""
-    return _ids(_get(metadata, CELL_METADATA, list))
+    """The ids of the chats that a cell makes, as its metadata has them, with gaps."""
+    return [chat if _ids([chat]) else "" for chat in _get(metadata, CELL_METADATA, list)]
 
 
 @dataclass

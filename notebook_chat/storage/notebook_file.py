@@ -16,7 +16,7 @@ import psutil
 from .. import heavy
 
 _MOST_FOLDERS = 300
-_CLOCK_SLACK_SECONDS = 2
+CLOCK_SLACK_SECONDS = 2
 _AT_FDCWD, _STATX_BTIME, _BTIME_OFFSET = -100, 0x800, 80
 
 
@@ -49,11 +49,12 @@ def whereabouts(path: Path, file: FileId | None) -> Path | None:
     """Where the file that was at `path` is now, if that is near."""
     if file is None or id_of(path) == file:
         return path if file else None
-    return next((other for other in _near(path) if id_of(other) == file), None)
+    return next((other for other in near(path) if id_of(other) == file), None)
 
 
-def _near(path: Path) -> Iterator[Path]:
-    folders, seen = deque([path.parent, *path.parents[1:2]]), set[Path]()
+def near(path: Path) -> Iterator[Path]:
+    above = [folder for folder in path.parents[1:3] if len(folder.parts) > 2]  # not everyone's home folders
+    folders, seen = deque([path.parent, *above]), set[Path]()
     while folders and len(seen) < _MOST_FOLDERS:
         if (folder := folders.popleft()) not in seen:
             seen.add(folder)
@@ -103,7 +104,7 @@ class NotebookFile:
     def at(cls, reported: Path) -> Self:
         path = paired(reported)
         file = id_of(path)
-        newer = file and file.born and file.born > psutil.Process().create_time() + _CLOCK_SLACK_SECONDS
+        newer = file and file.born and file.born > psutil.Process().create_time() + CLOCK_SLACK_SECONDS
         return cls(str(path.parent), path, file, doubted=bool(newer))
 
     @property

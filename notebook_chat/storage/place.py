@@ -1,15 +1,16 @@
 """Where one chat of this kernel lives."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..shape import new_id
 from . import homes
-from .homes import Home, lines_of
-from .identity import Asker, Cells, Finder, Match, is_dependable
-from .notebook import SavedNotebook
-from .notebook_file import NotebookFile, id_of, mentions
+from .asker import Asker, is_dependable
+from .homes import Home
+from .identity import Finder, Match
+from .notebook import SavedCell, SavedNotebook
+from .notebook_file import NotebookFile, id_of, mentions, whereabouts
 
 PLACES: dict[str, "Place"] = {}  # those that this kernel has opened, by journal
 
@@ -25,6 +26,7 @@ class Place:
     home: Home = field(default_factory=Home)
     on_show: Callable[[], bool | None] = lambda: None  # None unless its chat is open
     release: Callable[[], Awaitable[None]] | None = None  # closes its chat
+    handed_on_by: Home | None = None  # its notebook may only be out of sight, so this one takes a copy
     _looked_at: object = None
 
     @property
@@ -46,7 +48,7 @@ class Place:
         if self.file.doubted and is_dependable(cell) and not any(saved.id == cell for saved in self.notebook.cells):
             self.notebook = SavedNotebook(None)
 
-    def finder(self, live: Cells | None = None) -> Finder:
+    def finder(self, live: Sequence[SavedCell] | None = None) -> Finder:
         """Among all chats but this one."""
         ours = {name: place for name, place in list(PLACES.items()) if place.saves == self.saves and place is not self}
         known = {home.journal: home for home in (homes.every() if self.journalled else ())}
@@ -65,25 +67,29 @@ class Place:
         """Become the chat that was found."""
         home = match.home if match.home and match.how != "copy" else Home()
         asker, file = self.asker, self.file.id if self.notebook.path else None
+        lost = match.how == "moved" and home.notebook != self.file.scope and not Path(home.notebook).exists()
+        self.handed_on_by = home if lost and home.file and not whereabouts(Path(home.notebook), home.file) else None
         self.match, self._looked_at = match, None
         self.home = home.but(
+            journal=new_id() if self.handed_on_by else home.journal,
             id=match.id if match.id and not match.twin else new_id(),
             key=finder.key_for(match),
             notebook=self.file.scope,
             file=file,
             cell=asker.cell_id,
             order=len(asker.earlier),
-            lines=lines_of(asker.source),
+            lines=asker.lines,
+            line=asker.line,
+            successor=None,
             seen=home.seen if home.file == file or match.how == "same" else None,
             opened=1 + max((other.opened for other in finder.homes), default=0),
         )
 
     def go_on_as(self, later: "Place") -> None:
         """Its cell has been run again, or another has asked for it."""
-        self.asker, self.file, found = later.asker, later.file, later.home
-        self.home = self.home.but(
-            key=found.key, cell=found.cell, order=found.order, lines=found.lines, opened=found.opened
-        )
+        self.asker, self.file = later.asker, later.file
+        hints = ("key", "cell", "order", "lines", "line", "opened")
+        self.home = self.home.but(**{hint: getattr(later.home, hint) for hint in hints})
 
     def register(self) -> None:
         for name in [name for name, place in PLACES.items() if place is self]:

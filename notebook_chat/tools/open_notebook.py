@@ -13,6 +13,7 @@ from ..hosts import main_thread
 from ..hosts.outputs import colab_notebook
 from ..kernel import cells, files, limits
 from ..kernel.cells import Cell
+from ..storage.notebook import SavedCell, SavedNotebook
 from ..storage.place import Place
 from ..wire.browser import Browser
 from ..wire.calls import AddCell, ListCells, ReadCells, ReplaceCell, SetOutputs
@@ -46,10 +47,11 @@ class OpenNotebook:
             raise Refusal("There is no notebook to read here: the chat is in a script, or the file is out of reach.")
         return await asyncio.to_thread(files.read_notebook, path)
 
-    async def chats_by_cell(self) -> dict[str, list[str]] | None:
+    async def outline(self) -> list[SavedCell] | None:
         """With unsaved edits. None where no browser can tell."""
         with contextlib.suppress(Refusal):
-            return (await self._editor.call(ListCells())).chats
+            listed = await self._editor.call(ListCells())
+            return SavedNotebook(None, lambda: dict(listed)).cells
         return None
 
     async def insert(self, source: str, kind: str = "code", after: str = "", *, run: bool = False) -> str:

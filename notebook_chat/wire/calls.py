@@ -59,13 +59,11 @@ class ReadCells(BrowserCall):
     Result = Cells
 
 
-class CellChats(Shape):
-    chats: dict[str, list[str]]  # for every cell, the ids of those that it makes
-
-
 class ListCells(BrowserCall):
+    """With no outputs, and with source and metadata only for those that make a chat."""
+
     type: Literal["list_cells"] = "list_cells"
-    Result = CellChats
+    Result = Cells
 
 
 class Added(Shape):
@@ -87,6 +85,16 @@ class Changed(Shape):
     done: bool  # False if the cell no longer holds what is expected
 
 
+class DropBackups(BrowserCall):
+    """Of another chat's conversation, which has been deleted."""
+
+    type: Literal["drop_backups"] = "drop_backups"
+    id: str
+    mark: str
+    conversation: str
+    Result = Changed
+
+
 class ReplaceCell(BrowserCall):
     type: Literal["replace_cell"] = "replace_cell"
     id: str
@@ -103,4 +111,4 @@ class SetOutputs(BrowserCall):
     Result = Changed
 
 
-AnyCall = SavePage | RecallPage | ReadCells | ListCells | AddCell | ReplaceCell | SetOutputs
+AnyCall = SavePage | RecallPage | DropBackups | ReadCells | ListCells | AddCell | ReplaceCell | SetOutputs

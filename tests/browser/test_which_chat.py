@@ -101,6 +101,35 @@ def test_a_copy_of_a_cell_is_its_own_chat_and_history_shows_where_the_other_is_o
     assert nb.agents.received("session/load") == []
 
 
+def test_two_chats_whose_cells_are_merged_each_go_on(notebook):
+    nb = notebook("a = Chat(bot()); display(a)", "b = Chat(bot()); display(b)")
+    for index, words in enumerate(["from a", "from b"]):
+        ask(run_chat(nb, index, index), words)
+        wait_until_saved(nb, words)
+    on_cell(nb, 1, "merge-cell-above")
+    expect(run_chat(nb).log).to_contain_text("from a")
+    expect(nb.chat(1).log).to_contain_text("from b")
+
+
+def test_a_cell_that_is_split_below_its_chat_goes_on_with_it(notebook):
+    nb = begin(notebook, "chat = Chat(bot()); display(chat)\nrows = 3")
+    on_cell(nb, 0)
+    nb.evaluate("panel.content.activeCell.editor.setCursorPosition({line: 1, column: 0})")
+    nb.command("notebook:split-cell-at-cursor")
+    goes_on(nb, run_chat(nb))
+
+
+def test_deleting_from_history_reaches_the_browser_s_backup(notebook):
+    nb = notebook(CHAT, NAMED)
+    ask(run_chat(nb), "orphaned words")
+    until(lambda: "orphaned words" in nb.page.evaluate(BACKUPS))
+    on_cell(nb, 0, "delete-cell")
+    history(chat := run_chat(nb))
+    chat.button("Delete say orphaned words").click()
+    chat.button("Delete for good").click()
+    until(lambda: "orphaned words" not in nb.page.evaluate(BACKUPS))
+
+
 def test_a_cell_that_is_cut_and_pasted_into_another_notebook_takes_its_transcript(notebook):
     nb = begin(notebook, CHAT, "")
     on_cell(nb, 0, "cut-cell")

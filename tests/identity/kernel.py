@@ -46,7 +46,7 @@ class Kernel:
         kernel = SimpleNamespace(get_parent=lambda: self.request, session=Mock(pid=os.getpid()), iopub_socket=None)
         shell = Mock(kernel=kernel, user_ns={"__session__": path}, starting_dir=os.path.dirname(path))
         host.shell, widget.display, outputs.display = lambda: shell, Mock(), self.display
-        notebook_file._CLOCK_SLACK_SECONDS = CLOCK["real"]() - psutil.Process().create_time()
+        notebook_file.CLOCK_SLACK_SECONDS = CLOCK["real"]() - psutil.Process().create_time()
         heavy._loaded.update(["acp", "mcp"])
         KernelTools.servers_for, Launcher.start = lambda *_: [], self.start_agent
 
@@ -65,7 +65,7 @@ class Kernel:
             request, cells = event["request"], self.document["cells"]
             result = {"record": None}
             if request["type"] == "list_cells":
-                result = {"chats": {cell["id"]: cell["metadata"].get("notebook_chat", []) for cell in cells}}
+                result = {"cells": cells}
             elif request["type"] == "save":
                 result = self.write_page(request)
             self.send(chat, "answer_call", call=event["call"], result=result)

@@ -193,17 +193,22 @@ def test_a_clock_that_goes_back_brings_back_no_old_model_or_title(start, tmp_pat
     assert start("a.ipynb").value("[chat.title, chat.ask('hello').model]") == ["New", "deep"]
 
 
-@pytest.mark.parametrize("interrupted", [False, True])
-def test_the_journals_of_the_first_release_open_whole(start, tmp_path, interrupted):
-    journals, path = tmp_path / ".data/notebook_chat/journals", tmp_path / "analysis.ipynb"
+def first_release_in(folder):
+    journals, path = folder / ".data/notebook_chat/journals", folder / "analysis.ipynb"
     shutil.copytree(ROOT / "tests/fixtures/journals-0.1", journals)
     (journals / "analysis.ipynb").rename(path)
     for file in journals.glob("*.sqlite"):  # they were written with the notebook elsewhere
         with sqlite3.connect(file) as journal:
             journal.execute("UPDATE chat SET json = json_set(json, '$.notebook', ?)", [str(path)])
         journal.close()
-        if interrupted:
-            file.with_suffix(".home").write_text('{"journal": "')
+    return path
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_the_journals_of_the_first_release_open_whole(start, tmp_path, interrupted):
+    path = first_release_in(tmp_path)
+    for file in tmp_path.rglob("*.sqlite") if interrupted else ():
+        file.with_suffix(".home").write_text('{"journal": "')
     first, second = (cell["source"] for cell in json.loads(path.read_text())["cells"])
     kernel = start("analysis.ipynb", first)
     assert kernel.value(f"[{SAID}, chat.title, chat.budget]") == [["say current", "hang"], "Cleaning", 5]
@@ -214,3 +219,126 @@ def test_the_journals_of_the_first_release_open_whole(start, tmp_path, interrupt
     assert Agents(tmp_path).received("session/prompt")[0]["config"]["mode"] == "plan"
     kernel.run(second, cellId="cell-1")
     assert kernel.value("private.messages[-1].text") == "confidential"
+
+
+def said(kernel, *chats):
+    return [kernel.value(SAID.replace("chat.", f"{chat}.")) for chat in chats]
+
+
+def ids(kernel, *chats):
+    return [kernel.value(f"json.loads({chat}.export('id.json').read_text())['id']") for chat in chats]
+
+
+def test_a_cell_s_chats_keep_to_their_lines(start):
+    kernel = start("a.ipynb", "a = Chat(bot())\nb = Chat(bot())")
+    kernel.run("a.ask('A'); b.ask('B');")
+    kernel.run("b = Chat(bot())\nc = Chat(bot())\na = Chat(bot())", cellId="cell-0")
+    assert said(kernel, *"abc") == [["A"], ["B"], []]
+
+
+def test_a_chat_that_is_not_saved_leaves_its_neighbour_s_alone(start):
+    source = "scratch = Chat(bot(), save=False)\nchat = Chat(bot()); chat"
+    kernel = start("a.ipynb", source)
+    kernel.run("import json; chat.ask('kept');")
+    held = [None, *ids(kernel, "chat")]
+    kernel.restart()
+    kernel.run(source, cellId="cell-0", notebook_chat=held)
+    assert said(kernel, "scratch", "chat") == [[], ["kept"]]
+
+
+@pytest.mark.parametrize("journals", [True, False])
+def test_a_chat_that_is_not_displayed_leaves_its_neighbour_s_alone(start, tmp_path, journals):
+    source = "helper = Chat(bot())\nchat = Chat(bot())\nchat"
+    kernel = start("a.ipynb", source, run=False)
+    kernel.run(source)
+    kernel.run("helper.ask('helper'); chat.ask('main'); helper.close()")
+    save_and_close(kernel, tmp_path / "a.ipynb")
+    kernel.restart()
+    if not journals:
+        shutil.rmtree(tmp_path / ".data")
+    kernel.run(source)
+    assert said(kernel, "helper", "chat") == [["helper"] * journals, ["main"]]
+
+
+def test_chats_that_threads_make_are_never_resumed_by_another(start):
+    source = """from concurrent.futures import ThreadPoolExecutor
+def one(row):
+    (chat := Chat(bot())).ask(row)
+    return len(chat.messages)
+with ThreadPoolExecutor(2) as pool: counts = list(pool.map(one, "ab"))"""
+    kernel = start("a.ipynb", source)
+    kernel.run(source, cellId="cell-0")
+    assert kernel.value("counts") == [2, 2]
+
+
+def test_cells_that_are_numbered_afresh_keep_their_chats(start, tmp_path):
+    kernel, sources = start("a.ipynb", run=False), ["a = Chat(bot())", "b = Chat(bot())"]
+    for number, source in enumerate(sources):
+        kernel.run(source, cellId=str(number))
+    kernel.run("import json; a.ask('A'); b.ask('B');")
+    pulled = notebook_json("rows = 3", *sources)
+    for number, (cell, chat) in enumerate(zip(pulled["cells"], [None, *ids(kernel, "a", "b")], strict=True)):
+        cell |= {"id": str(number), "metadata": {"notebook_chat": [chat]} if chat else {}}
+    (tmp_path / "a.ipynb").write_text(json.dumps(pulled))
+    for cell in pulled["cells"]:
+        kernel.run(cell["source"], cellId=cell["id"], **cell["metadata"])
+    assert said(kernel, "a", "b") == [["A"], ["B"]]
+
+
+def test_deleting_from_history_ends_that_conversation_s_queue(start):
+    kernel = start("a.ipynb")
+    kernel.run("chat.post('hang'); chat.post('regretted'); chat.close()")
+    start("a.ipynb", NAMED.replace("sales", "other")).run(
+        "do(chat, 'delete', entry=do(chat, 'list_history').entries[0].id)"
+    )
+    assert start("a.ipynb").value(f"[{SAID}, len(do(chat, 'hello').state.queue)]") == [[], 0]
+
+
+def test_a_notebook_that_moved_out_of_sight_loses_nothing_to_a_duplicate_or_a_reader(start, tmp_path):
+    kernel = start("a.ipynb")
+    kernel.run("chat.ask('earlier'); do(chat, 'new_chat'); chat.ask('mine');")
+    save_and_close(kernel, tmp_path / "a.ipynb")
+    shutil.copy(tmp_path / "a.ipynb", tmp_path / "duplicate.ipynb")
+    (tmp_path / ".hidden").mkdir()
+    (tmp_path / "a.ipynb").rename(tmp_path / ".hidden/a.ipynb")
+    start("reader.ipynb").run("do(chat, 'open_history', entry=do(chat, 'search_history', query='mine').entries[0].id)")
+    start("duplicate.ipynb").run("chat.ask('only in the duplicate'); chat.close()")
+    assert start(".hidden/a.ipynb").value(f"[{SAID}, {TITLES}]") == [["mine"], ["earlier"]]
+
+
+def test_delete_after_a_move_that_is_not_sure_leaves_no_copy(start, tmp_path):
+    kernel = start("a.ipynb")
+    kernel.run("chat.ask('regretted');")
+    save_and_close(kernel, tmp_path / "a.ipynb")
+    shutil.copy(tmp_path / "a.ipynb", tmp_path / "b.ipynb")
+    (tmp_path / "a.ipynb").unlink()
+    start("b.ipynb").run("do(chat, 'delete'); chat.close()")
+    assert not any(b"regretted" in file.read_bytes() for file in (tmp_path / ".data").rglob("*.*"))
+
+
+def test_what_a_colleague_added_to_a_copy_survives_a_change_of_name(start, tmp_path):
+    kernel = start("a.ipynb")
+    kernel.run("chat.ask('mine');")
+    save_and_close(kernel, tmp_path / "a.ipynb")
+    (tmp_path / "b.ipynb").write_text((tmp_path / "a.ipynb").read_text().replace("mine", "theirs"))
+    save_and_close(start("b.ipynb", NAMED.replace("sales", "sales-2026")), tmp_path / "b.ipynb")
+    assert start("b.ipynb").value(SAID) == ["theirs"]
+
+
+def test_without_a_path_a_name_opens_no_chat_that_another_notebook_carries(start, tmp_path):
+    kernel = start("a.ipynb", notebook=None)
+    kernel.run("chat.ask('private');")
+    save_and_close(kernel, tmp_path / "a.ipynb")
+    assert start("a.ipynb", notebook=None).value(SAID) == ["private"]
+    assert start("b.ipynb", notebook=None).value(SAID) == []
+
+
+def test_a_new_notebook_at_the_old_path_gets_no_journal_of_the_first_release(start, tmp_path):
+    path = first_release_in(tmp_path)
+    (tmp_path / "done").mkdir()
+    path.rename(tmp_path / "done/analysis.ipynb")
+    source = "chat = Chat(bot(), name='private'); chat"
+    assert start("analysis.ipynb", source).value(SAID) == []
+    kernel = start("done/analysis.ipynb", run=False)
+    kernel.run(source, cellId="cell-1")
+    assert kernel.value(SAID) == ["say confidential"]

@@ -1,12 +1,13 @@
 /** The browser's own copy of a chat. Running a cell clears its output, which on a remote kernel may be the only other. */
 
-import type { Recalled, RecallPage, SavePage } from "../wire";
+import type { Changed, DropBackups, Recalled, RecallPage, SavePage } from "../wire";
 
 /** What the view reads of a saved record. */
 export interface Saved {
   id?: string;
   key?: string;
   mark?: string;
+  conversation?: { id: string };
   deleted?: string[];
 }
 
@@ -43,16 +44,24 @@ export async function keepBackup(saved: SavePage, record: Saved | undefined): Pr
   const occasion = `${saved.cache} ${saved.keep} ${record?.deleted?.length}`;
   if (saved.page === 0 && (!saved.keep || record?.deleted?.length) && !swept.has(occasion)) {
     swept.add(occasion);
-    await dropUnderOtherNames(saved);
+    await drop(saved, (name) => name !== saved.cache); // it is named after the path, so a rename leaves one behind
   }
 }
 
-/** A backup is named after the notebook's path, so a rename leaves one behind. */
-async function dropUnderOtherNames({ cache, id, mark }: SavePage): Promise<void> {
+export async function dropBackups(request: DropBackups): Promise<Changed> {
+  await drop(request, (_, first) => first.conversation?.id === request.conversation);
+  return { done: true };
+}
+
+async function drop(
+  { id, mark }: { id: string; mark: string },
+  unwanted: (name: string, first: Saved) => boolean,
+): Promise<void> {
   const keys = ((await transact((store) => store.getAllKeys())) ?? []) as [string, number][];
-  for (const [name] of keys.filter(([name, page]) => name !== cache && page === 0)) {
+  for (const [name] of keys.filter(([, page]) => page === 0)) {
     const first: Saved | null = await transact((store) => store.get([name, 0]));
-    if (first?.mark ? first.mark === mark : first?.id === id) await transact((s) => s.delete(pagesFrom(name, 0)));
+    const ours = first?.mark ? first.mark === mark : first?.id === id;
+    if (first && ours && unwanted(name, first)) await transact((store) => store.delete(pagesFrom(name, 0)));
   }
 }
 

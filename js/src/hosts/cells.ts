@@ -32,7 +32,7 @@ const IMAGE_TYPES = ["image/png", "image/jpeg"];
 const TEXT_CHARS = 1_000_000;
 const IMAGE_CHARS = 5_000_000;
 
-export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "list_cells"> {
+export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "drop_backups" | "list_cells"> {
   const open = (writing = true) => {
     const notebook = openDocument(model) as Editable | null;
     if (!notebook) throw new Error("The notebook is no longer open in this browser.");

@@ -1,6 +1,6 @@
 /** What the open notebook's document knows of its chats: each cell's metadata has the ids of those that it makes. */
 
-import type { CellChats, SavePage } from "../wire";
+import type { Cells, SavePage } from "../wire";
 import { type Cell, type Model, type NotebookDocument, openDocument } from "./model";
 
 const KEY = "notebook_chat";
@@ -23,10 +23,16 @@ export function markCell(notebook: NotebookDocument, { id, cell: cellId, order }
   );
 }
 
-export function listCells(model: Model): CellChats {
+export function listCells(model: Model): Cells {
   const notebook = openDocument(model);
   if (!notebook) throw new Error("The notebook is no longer open in this browser.");
-  return { chats: Object.fromEntries([...notebook.model.cells].map((cell) => [cell.id, chatsOf(cell)])) };
+  const cells = [...notebook.model.cells].map((cell) => {
+    const held = chatsOf(cell);
+    return held.length
+      ? { id: cell.id, source: cell.sharedModel.getSource(), metadata: { [KEY]: held } }
+      : { id: cell.id };
+  });
+  return { cells };
 }
 
 /** Calls `changed` when the notebook has been saved or renamed. Returns how to stop. */

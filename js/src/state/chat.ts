@@ -3,7 +3,7 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { recallBackup } from "../hosts/backup";
+import { dropBackups, recallBackup } from "../hosts/backup";
 import { cellActions } from "../hosts/cells";
 import { listCells } from "../hosts/document";
 import type { Model } from "../hosts/model";
@@ -88,6 +88,7 @@ export class Chat {
       {
         save: (page) => save(model, page),
         recall: recallBackup,
+        drop_backups: dropBackups,
         list_cells: () => listCells(model),
         ...cellActions(model),
       },

@@ -94,7 +94,8 @@ class CellOutput:
 
     async def _write(self) -> None:
         self._due = None
-        await self._stores.restored(hurry=False)
+        async with self._stores.looking:
+            await self._stores.restored(hurry=False)
         if self._busy() and self._has:  # the end of the turn saves
             return
         async with self._writing:

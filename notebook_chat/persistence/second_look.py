@@ -17,20 +17,26 @@ from .stores import Stores, on_disk
 class SecondLook:
     def __init__(self, stores: Stores, restore: Restore, banners: Banners) -> None:
         self._stores, self._place, self._restore, self._banners = stores, stores.place, restore, banners
+        self._looked_for: object = None  # once for each run of the cell
         self.reopened: Callable[[], None] = lambda: None
 
     async def take(self) -> None:
         """Go on with the chat that is sure now, or else offer the likely one."""
         stores, place = self._stores, self._place
-        if not place.journalled or not self._is_untouched or (place.match.how in ("same", "moved") and self._has_words):
+        if self._looked_for is place.asker or not place.journalled:
             return
-        async with stores.switching:
-            finder, first = await stores.finder(), place.match
-            match = await on_disk(finder.match) if first.how not in ("same", "moved") else first
-            if match.how != "new" and (match.how, match.id) != (first.how, first.id) and self._is_untouched:
-                await self._become(finder, match)
-            elif not self._has_words and (likely := await on_disk(lambda: self._likely(finder))):
-                self._offer(*likely)
+        if not self._is_untouched or (place.match.how in ("same", "moved") and self._has_words):
+            return
+        self._looked_for = place.asker
+        async with stores.looking:
+            live = await stores.live_cells()  # the chat stays usable while the browser answers
+            async with stores.switching:
+                finder, first = await stores.finder_with(live), place.match
+                match = await on_disk(finder.match) if first.how not in ("same", "moved") else first
+                if match.how != "new" and (match.how, match.id) != (first.how, first.id) and self._is_untouched:
+                    await self._become(finder, match)
+                elif not self._has_words and (likely := await on_disk(lambda: self._likely(finder))):
+                    self._offer(*likely)
 
     def withdraw_offer(self) -> None:
         self._banners.set("likely", None)

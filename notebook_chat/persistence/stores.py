@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from ..conversation.messages import Message
 from ..conversation.personas import Manner
@@ -35,12 +36,13 @@ class Stores:
         self.journal: Journal | None = None
         self.last_config = Config()
         self.shown = self.browser_writes = False  # a browser has had it, and one that can reach the open document
-        self.live_cells: Callable[[], Awaitable[list[SavedCell] | None]] | None = None
+        self.live_cells: Callable[[], Awaitable[list[SavedCell] | None]] = partial(asyncio.sleep, 0, None)
         self.former_keys: set[str] = set()  # under which the notebook's metadata may still have it
         self._shown_path: str | None = None
         self.moved: Signal[()] = Signal()
         self.restoring: asyncio.Task[None] | None = None
         self.wanted = asyncio.Event()
+        self.looking = asyncio.Lock()  # held while it may yet turn out to be another chat
         self.switching = asyncio.Lock()  # held while one conversation gives way to another
 
     @property
@@ -72,7 +74,9 @@ class Stores:
 
     async def finder(self) -> Finder:
         """Among the other chats, as the notebook is now."""
-        live = await self.live_cells() if self.live_cells else None
+        return await self.finder_with(await self.live_cells())
+
+    async def finder_with(self, live: list[SavedCell] | None) -> Finder:
         self.place.read_notebook()
         return await on_disk(lambda: self.place.finder(live))
 

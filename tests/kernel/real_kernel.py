@@ -71,6 +71,6 @@ class Kernel:
         kinds = ("stream", "display_data", "execute_result", "error")
         return [message for message in self.messages if message["msg_type"] in kinds]
 
-    def close(self):
+    def close(self, now=False):
         self.client.stop_channels()
-        self.manager.shutdown_kernel()
+        self.manager.shutdown_kernel(now=now)

@@ -35,7 +35,7 @@ def yes(request):
 def results(agents):
     """What our server has told the agents."""
     file = agents.folder / ".agent/results.jsonl"
-    return [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
+    return [json.loads(line) for line in file.read_text().split("\n")[:-1]] if file.exists() else []
 
 
 def told(agents):

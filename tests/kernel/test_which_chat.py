@@ -34,7 +34,7 @@ def start(tmp_path):
 
     yield start
     for kernel in kernels:
-        kernel.close()
+        kernel.close(now=True)
 
 
 def save_and_close(kernel, path):

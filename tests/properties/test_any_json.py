@@ -43,6 +43,8 @@ CHIP = {"kind": "image", "label": "a", "text": "t", "image": {"mime": "image/png
 COMMANDS = [
     {"type": "send", "text": "@Bot #x", "active": "Bot", "attachments": [CHIP]},
     {"type": "rename", "title": "T"},
+    {"type": "search_history", "query": "a"},
+    {"type": "notebook_changed", "notebook": "a.ipynb"},
     {"type": "set_budget", "dollars": 2.5},
     {"type": "set_option", "persona": "Bot", "option": "model", "value": "deep"},
     {"type": "pass_key", "persona": "Bot", "variable": "KEY", "passed": False},

@@ -54,7 +54,8 @@ function writeHeader(notebook: NotebookDocument, { id, metadata }: SavePage): vo
 function pagesIn(cell: Cell, saved: SavePage): { own: number[]; stale: number[] } {
   const found = { own: [] as number[], stale: [] as number[] };
   // A copy of the cell that has yet to be run is a chat of its own.
-  const isCopy = cell.id !== saved.cell && !saved.key.startsWith("name:") && chatsOf(cell).includes(saved.id);
+  const alsoMakesIt = chatsOf(cell).includes(saved.id) && /chat\w*\(/i.test(cell.sharedModel.getSource());
+  const isCopy = alsoMakesIt && cell.id !== saved.cell && !saved.key.startsWith("name:");
   for (let index = 0; saved.anchor && cell.outputs && index < cell.outputs.length; index++) {
     const { data, metadata } = cell.outputs.get(index);
     const anchor = (metadata.notebook_chat as Mark | undefined)?.anchor;

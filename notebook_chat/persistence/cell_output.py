@@ -4,7 +4,7 @@ a display update from the kernel."""
 import asyncio
 import contextlib
 from bisect import bisect_right
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,12 +12,12 @@ from .. import background
 from ..conversation.messages import Message
 from ..errors import Refusal
 from ..hosts.outputs import Output
-from ..storage import homes, pages, results
-from ..storage.homes import Home
-from ..storage.record import METADATA_PREFIX, MIME, Bundle, Record, parse
+from ..storage import pages, results
+from ..storage.record import METADATA_PREFIX, MIME, Bundle, Record
 from ..wire.browser import Browser
-from ..wire.calls import DropBackups, RecallPage, SavePage
-from .stores import Stores, on_disk
+from ..wire.calls import SavePage
+from .backups import Backups
+from .stores import Stores
 
 _QUIET_SECONDS = 0.25
 _VIEW_PATIENCE_SECONDS = 2.0
@@ -30,7 +30,7 @@ class CellOutput:
         self._transcript = stores.store.transcript
         self.output: Output | None = None
         self.untouched: list[Any] | None = None  # pages that could not be read, and are put back as they were
-        self.recalled: Callable[[list[Record]], Awaitable[None]] | None = None  # takes what a browser's backup holds
+        self.backups = Backups(stores, browsers)
         self._pages: dict[int, Bundle] = {}
         self._starts = [0]  # the position of each page's first message
         self._widgets: list[str] = []  # the models that outputs show it by: its own, or its containers'
@@ -39,7 +39,6 @@ class CellOutput:
         self._given_as: dict[str, object] = {}
         self._kernel_has: list[Bundle] = []
         self._held_back_until = 0.0
-        self._recalled = False
         self._due: asyncio.TimerHandle | None = None
         self._writing = asyncio.Lock()
 
@@ -99,7 +98,7 @@ class CellOutput:
         if self._busy() and self._has:  # the end of the turn saves
             return
         async with self._writing:
-            await self._recall()
+            await self.backups.recall()
             if not self.output and not self._browsers:
                 return
             bundles = await self._render()
@@ -184,29 +183,3 @@ class CellOutput:
                     saved = await browser.call(saving(page=number, data=data))
                     has[number] = bundle
                     stores.follow_path(saved.path)
-
-    async def drop_backups(self, home: Home, conversation: str) -> None:
-        request = DropBackups(id=home.id, mark=home.mark, conversation=conversation)
-        await asyncio.gather(*(browser.call(request) for browser in self._browsers.values()), return_exceptions=True)
-
-    async def _recall(self) -> None:
-        """Running a cell clears its output, which on a remote kernel may be the only copy but for the browser's."""
-        browser, store = next(iter(self._browsers.values()), None), self._stores.store
-        if self._recalled or browser is None:
-            return
-        self._recalled, cache = True, self._stores.place.name_in_browser
-        records: list[Record] = []
-        with contextlib.suppress(Refusal):
-            while saved := (await browser.call(RecallPage(cache=cache, page=len(records)))).record:
-                records.append(parse(saved))
-                first, state = records[0], store.state
-                if first.conversation is None or first.conversation.id in (state.conversation.id, *state.deleted):
-                    return
-                if len(records) == 1 and await on_disk(partial(self._is_on_this_machine, first.id)):
-                    return
-        if records and records[0].messages and self.recalled:
-            await self.recalled(records)
-
-    def _is_on_this_machine(self, chat: str) -> bool:
-        """As another chat, such as that of a notebook which had this one's name."""
-        return any(home.id == chat and home.journal != self._stores.place.home.journal for home in homes.every())

@@ -58,7 +58,7 @@ class Room:
         self.restore = Restore(engine, self.autosave, self.old_results, banners)
         self.second_look = SecondLook(stores, self.restore, banners)
         turns.began.listeners.append(lambda _: self.second_look.withdraw_offer())
-        output.recalled = self.history.offer
+        output.backups.found = self.history.offer
         turns.ended.listeners.append(lambda _: self.autosave.save_soon())
         stores.moved.listeners.append(chat.changed)
 

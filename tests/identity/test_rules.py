@@ -248,7 +248,7 @@ class Use(RuleBasedStateMachine):
         source, cell_id = self.chat(pick)
         before, target = source.ask("look", cell_id), one_of(self.notebooks, to)
         cell = next(each for each in source.cells if each["id"] == cell_id)
-        self.been_in[target.label] |= set(before["said"])
+        self.been_in[target.label] |= {*before["said"], *self.in_conversation[before["conversation"]]}
         if cut:
             self.forget([cell])
             self.said_in[source.label] -= self.of_chat[before["id"]]
@@ -369,6 +369,7 @@ def test_the_rules_hold_after_every_step(kernels):
     Use.address, batch = kernels, 0
     options = settings(max_examples=5, stateful_step_count=RUN_STEPS, phases=[Phase.generate], derandomize=False)
     while Use.taken.total() < STEPS:
+        print(Use.taken.total(), end=" ", flush=True)
         batch += 1
         run_state_machine_as_test(seed(SEED * 10_000 + batch)(type("Run", (Use,), {})), settings=options)
     print(Use.taken.total(), dict(Use.taken))

@@ -18,17 +18,20 @@ class Kernel:
         self.manager.kernel_spec.argv = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         named = {"JPY_SESSION_NAME": str(folder / notebook)} if notebook else {}
         self.manager.start_kernel(cwd=str(folder), env=kernel_environment(folder / "home") | named | (env or {}))
+        self.messages = []  # everything that it has published
+        self.connect()
+
+    def connect(self):
         self.client = self.manager.client()
         self.client.start_channels()
         self.client.wait_for_ready(120)
-        self.messages = []  # everything that it has published
         self.run(IMPORTS)
 
     def restart(self):
         self.run("chat.close()")
+        self.client.stop_channels()  # an old client takes the old kernel's last words for a sign that the new is heard
         self.manager.restart_kernel()
-        self.client.wait_for_ready(120)
-        self.run(IMPORTS)
+        self.connect()
 
     def begin(self, code, **metadata):
         """`metadata` is what a front end says of the cell, such as `cellId`."""

@@ -11,18 +11,16 @@ from tests.kernel.real_kernel import Kernel
 from tests.kernel.support import tool
 from tests.support.lab import notebook_json
 from tests.support.saved import MIME
-from tests.support.scripted import Agents, script
+from tests.support.scripted import Agents, script, until
 
 STEPS, SEED = int(os.getenv("LEAK_STEPS", "80")), int(os.getenv("LEAK_SEED", "1"))
 NAMES = ["Ada", "Bo"]
 LEVELS = ["ask", "ask", "ask", "auto", "schema", "off"]
 MARKER = re.compile(r"marker-\w+-\d+")
 PRELUDE = """
-from tests.api.viewer import begin, do, said
+from tests.api.viewer import begin, do
 def state(): return do(chat, 'hello').state
-def card():
-    def waiting(): return [c.approval.id for c in chat.messages[-1].tool_calls if c.status == 'pending' and c.approval]
-    return (until(lambda: waiting() or (not chat.busy and [None])))[0]
+def waiting(): return [c.approval.id for c in chat.messages[-1].tool_calls if c.status == 'pending' and c.approval]
 """
 # Each has its arguments, the right that it needs, and where the marker that it returns was planted.
 TOOLS = {
@@ -78,7 +76,8 @@ class Use:
             self.change_level()
 
     def settle(self):
-        self.kernel.run("said(chat); [do(chat, 'drop_queued', queued=item.id) for item in state().queue];")
+        until(lambda: not self.kernel.value("chat.busy"))  # from outside, since an agent's code waits for the cell
+        self.kernel.run("[do(chat, 'drop_queued', queued=item.id) for item in state().queue];")
 
     # The steps
 
@@ -93,7 +92,8 @@ class Use:
             return
         self.kernel.run(f"chat.post({script(tool(called, **arguments) | {'quiet': True})!r}, to={name!r})")
         must_ask = self.level == "ask" and (name, right) not in self.grants
-        approval, allowed = self.kernel.value("card()"), self.sees_values
+        (approval,) = until(lambda: self.kernel.value("waiting() or (not chat.busy and [None])"))
+        allowed = self.sees_values
         assert bool(approval) == must_ask
         if approval:
             self.maybe_change_level()

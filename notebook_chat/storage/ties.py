@@ -32,8 +32,9 @@ class Ties:
         """Enough to be listed and offered."""
         if self.of(home) or home.successor:
             return bool(self.of(home))
+        in_our_file = home.file is not None and home.file.born is not None and home.file == self._file_id
         at_our_path = home.notebook == self._file.scope and not self._is_elsewhere(home)
-        return at_our_path or (self.carries(home.id) and not self.stands(home))
+        return in_our_file or at_our_path or (self.carries(home.id) and not self.stands(home))
 
     def carries(self, chat: str) -> bool:
         return chat in self._asker.held or chat in self._saved.keys or any(chat in c.held for c in self._saved.cells)

@@ -369,7 +369,6 @@ def test_the_rules_hold_after_every_step(kernels):
     Use.address, batch = kernels, 0
     options = settings(max_examples=5, stateful_step_count=RUN_STEPS, phases=[Phase.generate], derandomize=False)
     while Use.taken.total() < STEPS:
-        print(Use.taken.total(), end=" ", flush=True)
         batch += 1
         run_state_machine_as_test(seed(SEED * 10_000 + batch)(type("Run", (Use,), {})), settings=options)
     print(Use.taken.total(), dict(Use.taken))

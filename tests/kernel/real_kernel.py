@@ -2,6 +2,7 @@
 
 import json
 import sys
+import uuid
 
 from jupyter_client import KernelManager
 
@@ -23,6 +24,7 @@ class Kernel:
 
     def connect(self):
         self.client = self.manager.client()
+        self.client.session.session = str(uuid.uuid4())  # or it would number its requests as the last one did
         self.client.start_channels()
         self.client.wait_for_ready(120)
         self.run(IMPORTS)

@@ -102,6 +102,16 @@ def test_a_transcript_that_only_the_file_has_survives_a_change_of_name(start, tm
     assert start("a.ipynb").value(SAID) == ["from a colleague"]
 
 
+def test_history_keeps_a_chat_whose_cell_is_gone_through_a_rename(start, tmp_path):
+    kernel = start("a.ipynb")
+    kernel.run("chat.ask('from a deleted cell');")
+    save_and_close(kernel, tmp_path / "a.ipynb")
+    start("a.ipynb").run("chat.close()")
+    (tmp_path / "a.ipynb").write_text(json.dumps(notebook_json("")))
+    (tmp_path / "a.ipynb").rename(tmp_path / "b.ipynb")
+    assert start("b.ipynb", NAMED.replace("sales", "other")).value(TITLES) == ["from a deleted cell"]
+
+
 def test_a_conversation_whose_notebook_is_gone_can_be_found_exported_and_deleted(start, tmp_path):
     kernel = start("gone.ipynb")
     kernel.run("chat.ask('Über the quarterly figures'); do(chat, 'new_chat'); chat.ask('unrelated'); chat.close()")

@@ -33,13 +33,19 @@ class SecondLook:
             async with stores.switching:
                 finder, first = await stores.finder_with(live), place.match
                 match = await on_disk(finder.match) if first.how not in ("same", "moved") else first
-                if match.how != "new" and (match.how, match.id) != (first.how, first.id) and self._is_untouched:
+                if self._is_news(match) and self._is_untouched:
                     await self._become(finder, match)
                 elif not self._has_words and (likely := await on_disk(lambda: self._likely(finder))):
                     self._offer(*likely)
 
     def withdraw_offer(self) -> None:
         self._banners.set("likely", None)
+
+    def _is_news(self, match: Match) -> bool:
+        place, first = self._place, self._place.match
+        if match.how == "new" or match is first or (first.how == "new" and match.id == place.home.id):
+            return False
+        return (match.how, match.id) != (first.how, first.id) or place.found_in != place.file.id
 
     @property
     def _has_words(self) -> bool:
@@ -67,8 +73,8 @@ class SecondLook:
                 now = next((other for other in finder.likely() if other.journal == home.journal), None)
                 if now is None or not self._is_untouched:
                     raise Refusal("That chat has been opened elsewhere since. Look in History.")
-                # A chat that came with the file keeps its id, so that version control sees no change.
-                kept = self._place.match.id if self._place.match.how == "arrived" else None
+                # A chat that the file carries keeps its id, so that version control sees no change.
+                kept = self._place.home.id if self._place.home.id in finder.saved.keys else None
                 await self._become(finder, Match("same" if now in finder.unclaimed() else "moved", kept or now.id, now))
 
         title = summary.entry.conversation.title or summary.opening

@@ -10,7 +10,7 @@ from .asker import Asker, is_dependable
 from .homes import Home
 from .identity import Finder, Match
 from .notebook import SavedCell, SavedNotebook
-from .notebook_file import NotebookFile, id_of, mentions, whereabouts
+from .notebook_file import FileId, NotebookFile, id_of, mentions, whereabouts
 
 PLACES: dict[str, "Place"] = {}  # those that this kernel has opened, by journal
 
@@ -26,6 +26,7 @@ class Place:
     home: Home = field(default_factory=Home)
     on_show: Callable[[], bool | None] = lambda: None  # None unless its chat is open
     release: Callable[[], Awaitable[None]] | None = None  # closes its chat
+    found_in: FileId | None = None  # the file that was read for `match`
     handed_on_by: Home | None = None  # its notebook may only be out of sight, so this one takes a copy
     _looked_at: object = None
 
@@ -69,7 +70,7 @@ class Place:
         asker, file = self.asker, self.file.id if self.notebook.path else None
         lost = match.how == "moved" and home.notebook != self.file.scope and not Path(home.notebook).exists()
         self.handed_on_by = home if lost and home.file and not whereabouts(Path(home.notebook), home.file) else None
-        self.match, self._looked_at = match, None
+        self.match, self.found_in, self._looked_at = match, file, None
         self.home = home.but(
             journal=new_id() if self.handed_on_by else home.journal,
             id=match.id if match.id and not match.twin else new_id(),
@@ -87,7 +88,7 @@ class Place:
 
     def go_on_as(self, later: "Place") -> None:
         """Its cell has been run again, or another has asked for it."""
-        self.asker, self.file = later.asker, later.file
+        self.asker, self.file, self.match = later.asker, later.file, later.match
         hints = ("key", "cell", "order", "lines", "line", "opened")
         self.home = self.home.but(**{hint: getattr(later.home, hint) for hint in hints})
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.lab import Notebook, notebook_json
-from tests.support.saved import move_to_another_machine, saved_texts, wait_until_saved
+from tests.support.saved import move_to_another_machine, saved_html, saved_texts, wait_until_saved
 from tests.support.scripted import until
 from tests.support.shell import ask, dialog, run_chat, write_settings
 
@@ -87,6 +87,16 @@ def test_where_it_is_unsure_the_empty_chat_offers_the_likely_one(notebook, chang
     goes_on(nb, chat)
     nb.restart()
     expect(run_chat(nb).log).to_contain_text("further")
+
+
+def test_an_empty_chat_that_is_run_again_keeps_what_was_chosen(notebook):
+    nb = notebook(CHAT)
+    run_chat(nb)
+    nb.value("[setattr(chat, 'budget', 4), chat.configure(model='deep')]")
+    until(lambda: "deep" in str(nb.json()["metadata"]))
+    run_chat(nb)
+    until(lambda: "No messages yet" in saved_html(nb.json()))
+    assert nb.value("[chat.budget, chat.ask('hello').model]") == [4, "deep"]
 
 
 def test_a_copy_of_a_cell_is_its_own_chat_and_history_shows_where_the_other_is_open(notebook):
@@ -168,6 +178,14 @@ def test_a_notebook_that_was_renamed_before_its_first_chat_finds_its_own(noteboo
     nb.restart()
     nb.evaluate("await panel.context.rename('renamed.ipynb')")
     goes_on(nb, run_chat(nb))
+
+
+def test_a_colleague_s_notebook_that_is_renamed_before_its_first_run_keeps_its_transcript(notebook):
+    nb = begin(notebook, CHAT)
+    nb.save()
+    move_to_another_machine(nb)
+    nb.evaluate("await panel.context.rename('renamed.ipynb')")
+    expect(run_chat(nb).log).to_contain_text("current")
 
 
 def test_both_browsers_go_on_when_one_runs_the_cell(notebook, second_person):

@@ -64,6 +64,7 @@ class Display:
 
     def retire(self) -> None:
         self.retired, widget, self._kept = True, self.widget(), None
+        background.soon(self.commands.forget)  # Out[n] may keep the widget, and so this
         if self.channel:
             self.channel.close()
         if widget:

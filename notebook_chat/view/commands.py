@@ -46,6 +46,10 @@ class Commands:
             self._running.add(key)
             background.spawn(self._run(envelope))
 
+    def forget(self) -> None:
+        self._seen.clear()
+        self._outcomes.clear()
+
     def _acknowledge(self, envelope: Envelope) -> None:
         self._send(Working(view=envelope.view, id=envelope.id))
 

@@ -19,6 +19,11 @@ def as_parts(outputs: Iterable[Any]) -> list[Output]:
     return parts
 
 
+async def as_finished_parts(outputs: Iterable[Any]) -> list[Output]:
+    """For a run that has ended, so this may take its time."""
+    return as_parts(outputs)
+
+
 def as_text(parts: Iterable[Output], limit: int) -> str:
     texts = ["[image]" if isinstance(part, Image) else getattr(part, "text", "") for part in parts]
     return shorten("\n".join(text.rstrip("\n") for text in texts), limit)

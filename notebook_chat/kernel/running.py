@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from .. import background, processes
+from ..conversation.parts import Output
 from ..errors import Refusal
 from ..hosts import main_thread
 from ..hosts.execution import Execution
@@ -22,6 +23,7 @@ _INTERRUPT_AGAIN_SECONDS = 0.5
 class Run:
     outputs: list[dict[str, Any]] = field(default_factory=list)  # in the notebook's format
     failed: bool = False
+    parts: list[Output] = field(default_factory=list)  # as its card shows them, once it has ended
     waiting_for: str = ""
 
 

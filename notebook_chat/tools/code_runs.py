@@ -43,7 +43,9 @@ class CodeRuns:
         except asyncio.CancelledError:
             ending()
             raise
-        show(run)
+        run.parts = await outputs.as_finished_parts(run.outputs)
+        card.output, card.note = above + run.parts, ""
+        changed()
         return run
 
     def run_for_person(self, name: str, code: str, transcript: Transcript) -> None:

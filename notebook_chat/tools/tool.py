@@ -34,9 +34,8 @@ class Result:
 
     @classmethod
     def of(cls, run: running.Run, preface: str = "") -> Self:
-        parts = outputs.as_parts(run.outputs)
-        text = outputs.as_text(parts, limits.RESULT_CHARS) or "It ran, with no output."
-        return cls(f"{preface}\n{text}".strip("\n"), outputs.images(parts), run.failed)
+        text = outputs.as_text(run.parts, limits.RESULT_CHARS) or "It ran, with no output."
+        return cls(f"{preface}\n{text}".strip("\n"), outputs.images(run.parts), run.failed)
 
 
 class ToolUse:

@@ -1,13 +1,15 @@
 """A notebook's cells, as an agent reads them."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ..conversation.parts import Output
 from ..errors import Refusal
-from ..limits import shorten
+from ..limits import MB, shorten
 from . import limits, outputs
 
 _CHAT_MARK = re.compile("notebook.chat|widget-view")  # in an output's media types or metadata keys
@@ -38,6 +40,17 @@ def read(notebook: Any) -> list[Cell]:
     if not isinstance(found, list):
         raise Refusal("That is not a notebook: it has no cells.")
     return [_cell(cell, number) for number, cell in enumerate(found, 1) if isinstance(cell, dict)]
+
+
+def read_file(path: Path) -> list[Cell]:
+    try:
+        if path.stat().st_size > limits.NOTEBOOK_FILE_BYTES:
+            raise Refusal(f"{path.name} is over {limits.NOTEBOOK_FILE_BYTES // MB} MB. Clear some of its outputs.")
+        notebook = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        why = error if isinstance(error, Refusal) else f"{path.name} could not be read as a notebook. Save it again."
+        raise Refusal(str(why)) from None
+    return read(notebook)
 
 
 def find(cells: Sequence[Cell], cell_id: str) -> Cell:

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 import os
 import re
 import tempfile
@@ -43,7 +42,7 @@ def from_path(path: Path, cwd: str, label: str | None = None) -> Attachment:
         raise Refusal(f"{place} could not be read: {error.strerror}.") from None
     about = f"path={place!r}"
     if path.suffix.lower() == ".ipynb":
-        body = cells.overview(read_notebook(path))
+        body = cells.overview(cells.read_file(path))
     elif decoded := _decoded(head if size <= len(head) else _whole_characters(head)):
         body = _start_of(decoded[0], "Read the rest from its path.")
         about += "" if decoded[1] == "utf-8" else f" guessed_encoding={decoded[1]!r}"
@@ -71,17 +70,6 @@ def of_image(label: str, data: bytes) -> Attachment:
         raise Refusal(f"The image {label} is over {limits.IMAGE_BYTES / MB:g} MB. Scale it down, or paste it in.")
     image = Image(mime=_image_type(data) or "image/png", data=base64.b64encode(data).decode())
     return Attachment(kind="image", label=label, summary=_size(len(data)), image=image)
-
-
-def read_notebook(path: Path) -> list[cells.Cell]:
-    try:
-        if path.stat().st_size > limits.NOTEBOOK_FILE_BYTES:
-            raise Refusal(f"{path.name} is over {limits.NOTEBOOK_FILE_BYTES // MB} MB. Clear some of its outputs.")
-        notebook = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        why = error if isinstance(error, Refusal) else f"{path.name} could not be read as a notebook. Save it again."
-        raise Refusal(str(why)) from None
-    return cells.read(notebook)
 
 
 def matching(folder: Path, query: str, most: int) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ from ..conversation.parts import CellChange
 from ..errors import Refusal
 from ..hosts import main_thread
 from ..hosts.outputs import colab_notebook
-from ..kernel import cells, files, limits
+from ..kernel import cells, limits
 from ..kernel.cells import Cell
 from ..storage.notebook import SavedCell, SavedNotebook
 from ..storage.place import Place
@@ -45,7 +45,7 @@ class OpenNotebook:
         path = self.path
         if path is None or not path.is_file():
             raise Refusal("There is no notebook to read here: the chat is in a script, or the file is out of reach.")
-        return await asyncio.to_thread(files.read_notebook, path)
+        return await asyncio.to_thread(cells.read_file, path)
 
     async def outline(self) -> list[SavedCell] | None:
         """With unsaved edits. None where no browser can tell."""

@@ -167,6 +167,8 @@ export class Connection {
     if (this.answeredCalls.has(id)) return;
     this.answeredCalls.add(id);
     try {
+      // The kernel may have given up, or the person pressed Stop, while this tab was frozen.
+      if (request.type === "run_cell") await this.request("begin_call", { call: id });
       this.tell("answer_call", { call: id, result: await this.run(request.type, request), error: null });
     } catch (error) {
       this.tell("answer_call", { call: id, result: null, error: error instanceof Error ? error.message : `${error}` });

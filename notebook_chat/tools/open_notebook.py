@@ -16,7 +16,7 @@ from ..kernel.cells import Cell
 from ..storage.notebook import SavedCell, SavedNotebook
 from ..storage.place import Place
 from ..wire.browser import Browser
-from ..wire.calls import AddCell, ListCells, ReadCells, ReplaceCell, SetOutputs
+from ..wire.calls import AddCell, ListCells, ReadCells, ReplaceCell, RunCell, SetOutputs
 
 
 class OpenNotebook:
@@ -67,6 +67,13 @@ class OpenNotebook:
 
     async def replace(self, cell_id: str, expected: str, source: str | None) -> bool:
         return (await self._editor.call(ReplaceCell(id=cell_id, expected=expected, source=source))).done
+
+    async def run(self, cell_id: str, expected: str) -> bool:
+        """Has the browser run the cell as the person would, and waits until that has settled, however it ends.
+
+        False, with nothing run, if the source is no longer `expected`. A blank cell is only cleared.
+        """
+        return (await self._editor.call(RunCell(id=cell_id, expected=expected))).done
 
     async def set_outputs(self, cell_id: str, expected: str, outputs: list[dict[str, Any]]) -> None:
         as_json = json.loads(json.dumps(outputs, default=str), parse_constant=lambda _: None)

@@ -4,13 +4,12 @@ import asyncio
 import contextlib
 import getpass
 from collections.abc import Callable
-from typing import Any
 
 from ..conversation.messages import Person
 from ..conversation.parts import Notice
 from ..shape import Shape
 from ..signals import Signal
-from ..wire.browser import Browser
+from ..wire.browser import Browser, Waiting
 from ..wire.envelope import Envelope, RollCall
 
 _ROLL_CALL_SECONDS = 4.0
@@ -34,7 +33,7 @@ class Browsers:
         self.attended = False  # a person may be at the notebook
         self.show_widget: Callable[[], None] = lambda: None
         self._ever_seen = asyncio.Event()
-        self._calls: dict[str, asyncio.Future[Any]] = {}
+        self._calls: dict[str, Waiting] = {}
         self._roll_call: asyncio.TimerHandle | None = None
 
     @property
@@ -69,10 +68,13 @@ class Browsers:
 
     def left(self, browser: Browser) -> None:
         self.all.pop(browser.id, None)
+        browser.leave()
         self._count_people()
 
     def forget_all(self) -> None:
         """The widget has been replaced, and its browsers with it."""
+        for browser in self.all.values():
+            browser.leave()
         self.all.clear()
         self.people = []
         self.came_or_went()
@@ -112,7 +114,7 @@ class Browsers:
             for browser in list(self.all.values()):
                 browser.misses += 1
                 if browser.misses > _MISSES_BEFORE_GONE:
-                    del self.all[browser.id]
+                    self.all.pop(browser.id).leave()
             self.send(RollCall())
             self._roll_call = asyncio.get_running_loop().call_later(_ROLL_CALL_SECONDS, self._call_roll)
             self._count_people()

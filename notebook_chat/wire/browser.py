@@ -22,12 +22,19 @@ class Answerable[R](Protocol):
 
 
 @dataclass
+class Waiting:
+    browser: str
+    answer: asyncio.Future[Any]
+    deadline: asyncio.Timeout
+
+
+@dataclass
 class Browser:
     id: str
     person: Person
     as_author: Callable[[Person], Person]
     send: Callable[[Shape], None]
-    calls: dict[str, asyncio.Future[Any]]  # those that wait for an answer, from any of the chat's browsers
+    calls: dict[str, Waiting]  # those that wait for an answer, from any of the chat's browsers
     notebook: str | None = None  # set where it can reach the open document
     shared: bool = False
     greeted: bool = False
@@ -41,16 +48,30 @@ class Browser:
 
     async def call[R: Shape](self, request: Answerable[R]) -> R:
         call = Call(view=self.id, call=new_id(), request=cast(AnyCall, request))
-        answer = self.calls[call.call] = asyncio.get_running_loop().create_future()
-        self.send(call)
+        waiting = Waiting(self.id, asyncio.get_running_loop().create_future(), asyncio.timeout(_CALL_SECONDS))
+        self.calls[call.call] = waiting
         try:
-            async with asyncio.timeout(_CALL_SECONDS):
-                return request.Result.model_validate(await answer)
+            async with waiting.deadline:
+                self.send(call)
+                return request.Result.model_validate(await waiting.answer)
         except (TimeoutError, ValidationError):
             raise Refusal("The browser did not answer. Check that the notebook is still open.") from None
         finally:
             del self.calls[call.call]
 
+    def begin(self, call_id: str) -> None:
+        """From here on the call may take as long as it needs."""
+        waiting = self.calls.get(call_id)
+        if waiting is None or waiting.answer.done():
+            raise Refusal("That call is no longer wanted.")
+        waiting.deadline.reschedule(None)
+
     def answer(self, call_id: str, result: Any, error: str | None) -> None:
-        if (answer := self.calls.get(call_id)) and not answer.done():
-            answer.set_result(result) if error is None else answer.set_exception(Refusal(error))
+        if (waiting := self.calls.get(call_id)) and not waiting.answer.done():
+            waiting.answer.set_result(result) if error is None else waiting.answer.set_exception(Refusal(error))
+
+    def leave(self) -> None:
+        """Ends the calls that have no deadline to end them."""
+        for call_id, waiting in self.calls.items():
+            if waiting.browser == self.id and waiting.deadline.when() is None:
+                self.answer(call_id, None, "The notebook was closed or reloaded in the browser while the cell ran.")

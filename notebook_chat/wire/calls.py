@@ -103,6 +103,15 @@ class ReplaceCell(BrowserCall):
     Result = Changed
 
 
+class RunCell(BrowserCall):
+    """The browser sends `begin_call` first, and answers once the run has settled."""
+
+    type: Literal["run_cell"] = "run_cell"
+    id: str
+    expected: str
+    Result = Changed
+
+
 class SetOutputs(BrowserCall):
     type: Literal["set_outputs"] = "set_outputs"
     id: str
@@ -111,4 +120,4 @@ class SetOutputs(BrowserCall):
     Result = Changed
 
 
-AnyCall = SavePage | RecallPage | DropBackups | ReadCells | ListCells | AddCell | ReplaceCell | SetOutputs
+AnyCall = SavePage | RecallPage | DropBackups | ReadCells | ListCells | AddCell | ReplaceCell | RunCell | SetOutputs

@@ -56,5 +56,11 @@ class UndoCellChange(Command):
     tool_call: str
 
 
+class BeginCall(Command):
+    """A browser is about to carry out a call that may take long. Refused if the kernel no longer waits for it."""
+
+    call: str
+
+
 class Revoke(Command):
     grant: str

@@ -1,31 +1,9 @@
 /** Reads, inserts, edits and runs the open notebook's cells, at the kernel's request. */
 
 import type { Actions } from "../transport";
-import { type Cell, type Model, type NotebookDocument, openDocument, type SavedOutput } from "./model";
+import { type Cell, type Model, requireDocument, type SavedOutput } from "./model";
+import { findPanel, runCell } from "./running";
 
-interface EditableCell extends Cell {
-  executionCount?: number | null;
-  executionState?: string;
-  trusted: boolean;
-  outputs?: Cell["outputs"] & { clear(wait?: boolean): void };
-}
-
-interface Execution {
-  onIOPub: (message: { header: { msg_type: string }; content: { wait?: boolean } }) => void;
-  done: Promise<{ content: { execution_count: number } }>;
-}
-
-type Editable = NotebookDocument & {
-  model: {
-    readOnly: boolean;
-    sharedModel: { insertCell(at: number, cell: object): void; deleteCell(at: number): void };
-  };
-  sessionContext: {
-    session?: { kernel?: { requestExecute(request: object, dispose: true, meta: object): Execution } };
-  };
-};
-
-const OUTPUT_TYPES = ["stream", "display_data", "execute_result", "error"];
 const READ_TYPES = ["text/plain", "text/markdown"];
 const IMAGE_TYPES = ["image/png", "image/jpeg"];
 // The answer travels in one websocket message, which must stay under 10 MiB.
@@ -34,10 +12,9 @@ const IMAGE_CHARS = 5_000_000;
 
 export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "drop_backups" | "list_cells"> {
   const open = (writing = true) => {
-    const notebook = openDocument(model) as Editable | null;
-    if (!notebook) throw new Error("The notebook is no longer open in this browser.");
+    const notebook = requireDocument(model);
     if (writing && notebook.model.readOnly) throw new Error("The notebook is read-only.");
-    return { notebook, cells: [...notebook.model.cells] as EditableCell[] };
+    return { notebook, cells: [...notebook.model.cells] };
   };
 
   return {
@@ -60,8 +37,11 @@ export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "dr
       const index = above === undefined ? cells.length : above + 1;
       const metadata = kind === "code" ? { trusted: true } : {};
       notebook.model.sharedModel.insertCell(index, { cell_type: kind, source, metadata });
-      const cell = open().cells[index] as EditableCell;
-      if (run) execute(notebook, cell);
+      const cell = open().cells[index] as Cell;
+      if (run)
+        findPanel(model)
+          .then((panel) => runCell(notebook, cell, panel))
+          .catch(() => {});
       return { id: cell.id };
     },
 
@@ -71,6 +51,15 @@ export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "dr
       if (cell && source === null) notebook.model.sharedModel.deleteCell(cells.indexOf(cell));
       else if (source !== null) cell?.sharedModel.setSource(source);
       return { done: Boolean(cell) };
+    },
+
+    async run_cell({ id, expected }) {
+      const panel = await findPanel(model);
+      const { notebook, cells } = open(false);
+      const cell = unchanged(cells, id, expected);
+      if (cell?.type !== "code") return { done: false };
+      await runCell(notebook, cell, panel);
+      return { done: true };
     },
 
     set_outputs({ id, expected, outputs }) {
@@ -85,24 +74,8 @@ export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "dr
   };
 }
 
-function unchanged(cells: EditableCell[], id: string, source: string): EditableCell | undefined {
+function unchanged(cells: Cell[], id: string, source: string): Cell | undefined {
   return cells.find((cell) => cell.id === id && cell.sharedModel.getSource() === source);
-}
-
-/** A widget cannot reach the application's own "run cell" command. */
-function execute(notebook: Editable, cell: EditableCell): void {
-  const request = { code: cell.sharedModel.getSource(), allow_stdin: false, stop_on_error: false };
-  const execution = notebook.sessionContext.session?.kernel?.requestExecute(request, true, { cellId: cell.id });
-  if (!execution) return;
-  cell.executionState = "running";
-  execution.onIOPub = ({ header: { msg_type }, content }) => {
-    if (OUTPUT_TYPES.includes(msg_type)) cell.outputs?.add({ ...content, output_type: msg_type });
-    else if (msg_type === "clear_output") cell.outputs?.clear(content.wait);
-  };
-  void execution.done
-    .then(({ content }) => content.execution_count)
-    .catch(() => null)
-    .then((count) => Object.assign(cell, { executionCount: count, executionState: "idle" }));
 }
 
 /** Without chats and other widgets, and within `chars` of text. */

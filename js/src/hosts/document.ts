@@ -1,7 +1,7 @@
 /** What the open notebook's document knows of its chats: each cell's metadata has the ids of those that it makes. */
 
 import type { Cells, SavePage } from "../wire";
-import { type Cell, type Model, type NotebookDocument, openDocument } from "./model";
+import { type Cell, type Model, type NotebookDocument, openDocument, requireDocument } from "./model";
 
 const KEY = "notebook_chat";
 
@@ -24,9 +24,7 @@ export function markCell(notebook: NotebookDocument, { id, cell: cellId, order }
 }
 
 export function listCells(model: Model): Cells {
-  const notebook = openDocument(model);
-  if (!notebook) throw new Error("The notebook is no longer open in this browser.");
-  const cells = [...notebook.model.cells].map((cell) => {
+  const cells = [...requireDocument(model).model.cells].map((cell) => {
     const held = chatsOf(cell);
     return held.length
       ? { id: cell.id, source: cell.sharedModel.getSource(), metadata: { [KEY]: held } }

@@ -7,7 +7,12 @@ export interface Model {
   off(event: string, callback: (content: never) => void): void;
   on(event: string, callback: (content: never) => void): void;
   send(content: unknown): void;
-  widget_manager?: { context?: Partial<NotebookDocument>; kernel?: Kernel };
+  widget_manager?: {
+    context?: Partial<NotebookDocument>;
+    kernel?: Kernel;
+    has_model?(id: string): boolean;
+    get_model?(id: string): Promise<{ views?: Record<string, Promise<{ luminoWidget?: unknown }>> }>;
+  };
 }
 
 export interface LuminoSignal<T> {
@@ -19,6 +24,15 @@ export interface Kernel {
   statusChanged?: LuminoSignal<string>;
   connectionStatusChanged?: LuminoSignal<string>;
   disposed?: LuminoSignal<unknown>;
+  requestExecute(request: object, dispose: true, metadata: object): Execution;
+}
+
+export interface Execution {
+  onIOPub: (message: {
+    header: { msg_type: string };
+    content: Omit<SavedOutput, "output_type"> & { wait?: boolean; transient?: { display_id?: string } };
+  }) => void;
+  done: Promise<{ content: { execution_count?: number } }>;
 }
 
 export interface SavedOutput {
@@ -32,6 +46,7 @@ export interface Outputs {
   get(index: number): { data: Record<string, unknown>; metadata: Record<string, unknown>; toJSON(): SavedOutput };
   set(index: number, output: SavedOutput): void;
   add(output: SavedOutput): void;
+  clear(wait?: boolean): void;
   remove?(index: number): void;
   fromJSON(outputs: SavedOutput[]): void;
   toJSON(): SavedOutput[];
@@ -41,6 +56,9 @@ export interface Cell {
   id: string;
   type: string;
   outputs?: Outputs;
+  executionCount?: number | null;
+  executionState?: string;
+  trusted: boolean;
   getMetadata(key: string): unknown;
   setMetadata(key: string, value: unknown): void;
   sharedModel: {
@@ -55,8 +73,12 @@ export interface NotebookDocument {
   fileChanged?: LuminoSignal<unknown>;
   pathChanged?: LuminoSignal<unknown>;
   save(): Promise<void>;
+  sessionContext: { session?: { kernel?: Kernel } };
   model: {
     collaborative?: boolean;
+    readOnly: boolean;
+    deletedCells?: string[];
+    sharedModel: { insertCell(at: number, cell: object): void; deleteCell(at: number): void };
     cells: Iterable<Cell>;
     metadata: Record<string, unknown>;
     getMetadata(key: string): unknown;
@@ -69,4 +91,10 @@ export interface NotebookDocument {
 export function openDocument(model: Model): NotebookDocument | null {
   const context = model.widget_manager?.context;
   return typeof context?.path === "string" && context.model?.cells ? (context as NotebookDocument) : null;
+}
+
+export function requireDocument(model: Model): NotebookDocument {
+  const notebook = openDocument(model);
+  if (!notebook) throw new Error("The notebook is no longer open in this browser.");
+  return notebook;
 }

@@ -59,5 +59,9 @@ async def undo_cell_change(room: Room, browser: Browser, command: wire.UndoCellC
     room.store.transcript.put(message, call)
 
 
+async def begin_call(room: Room, browser: Browser, command: wire.BeginCall) -> None:
+    browser.begin(command.call)
+
+
 async def revoke(room: Room, browser: Browser, command: wire.Revoke) -> None:
     room.store.update(grants=[grant for grant in room.store.state.grants if grant != command.grant])

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import errno
 import logging
 import os
 import sys
@@ -11,6 +12,7 @@ from concurrent.futures import Future
 from typing import Any
 
 log = logging.getLogger("notebook_chat")
+log.setLevel(log.level or logging.WARNING)  # for more, a person names this logger: the root's level is for their own
 
 _loop: asyncio.AbstractEventLoop | None = None
 _thread: threading.Thread | None = None
@@ -18,15 +20,39 @@ _starting = threading.Lock()
 _tasks: set[asyncio.Task[Any]] = set()
 
 
+if sys.platform == "win32":
+    _Loop = asyncio.ProactorEventLoop
+elif sys.version_info >= (3, 14):
+    _Loop = asyncio.SelectorEventLoop
+else:
+
+    class _Loop(asyncio.SelectorEventLoop):
+        """Watches its own children, as loops do from Python 3.14. Before, they ask the policy, and uvloop's cannot."""
+
+        async def _make_subprocess_transport(self, *arguments, **options):
+            unix, started = asyncio.unix_events, self.create_future()
+            transport = unix._UnixSubprocessTransport(self, *arguments, waiter=started, **options)
+            self._watcher.add_child_handler(transport.get_pid(), self._child_watcher_callback, transport)
+            try:
+                await started
+            except BaseException:
+                transport.close()
+                await transport._wait()
+                raise
+            return transport
+
+        _watcher = (
+            asyncio.PidfdChildWatcher() if asyncio.unix_events.can_use_pidfd() else asyncio.ThreadedChildWatcher()
+        )
+
+
 def loop() -> asyncio.AbstractEventLoop:
     global _loop, _thread
     with _starting:
         if _loop is None:
             # Named outright: the kernel's loop policy on Windows cannot start processes, and is not ours to change.
-            if sys.platform == "win32":
-                _loop = asyncio.ProactorEventLoop()
-            else:
-                _loop = asyncio.SelectorEventLoop()
+            _loop = _Loop()
+            _loop.set_exception_handler(_report)
             _thread = threading.Thread(target=_loop.run_forever, name="notebook-chat", daemon=True)
             _thread.start()
         return _loop
@@ -51,6 +77,17 @@ def spawn[T](work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     _tasks.add(task)
     task.add_done_callback(_tasks.discard)
     return task
+
+
+def is_shortage(error: object) -> bool:
+    """The process has run out of file descriptors, which may soon pass."""
+    return isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE)
+
+
+def _report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    # The loop tries a connection again by itself, and would first print a traceback for each place in the backlog.
+    if not ("socket" in context and is_shortage(context.get("exception"))):
+        loop.default_exception_handler(context)
 
 
 def _forget_in_fork() -> None:

@@ -46,12 +46,23 @@ async def load(library: Library) -> None:
 
 def _import(library: Library) -> None:
     _importing.acquire()
+    before = set(sys.modules)
     try:
         for module in _MODULES[library]:
             import_module(module)
         _loaded.add(library)
+    except Exception:
+        _forget_orphans(set(sys.modules) - before)
+        raise
     finally:
         _free_lock()
+
+
+def _forget_orphans(names: set[str]) -> None:
+    """A package that fails to import leaves its modules behind, and would lack them as attributes next time."""
+    for name in sorted(names):
+        if (package := name.rpartition(".")[0]) and package not in sys.modules:
+            sys.modules.pop(name, None)
 
 
 def _free_lock() -> None:

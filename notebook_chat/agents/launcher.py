@@ -1,13 +1,15 @@
 """Starts a chat's agents, and opens their sessions."""
 
 import asyncio
+import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
 
 from ..conversation.controls import Option
 from ..conversation.parts import Notice
 from ..conversation.personas import SessionState
-from . import consents
+from ..limits import REQUEST_SECONDS
+from . import consents, library_logs
 from .acp import leases
 from .acp.session import Session
 from .interface import StartRequest
@@ -20,6 +22,7 @@ from .setup.methods import Method
 
 class Launcher:
     def __init__(self, *, remembers: bool) -> None:
+        library_logs.keep_quiet()
         self._remembers = remembers  # it may keep what it learns on this machine
         self.logs: defaultdict[str, AgentLog] = defaultdict(AgentLog)  # by persona
         self.sign_in_methods: defaultdict[str, list[Method]] = defaultdict(list)
@@ -55,7 +58,13 @@ class Launcher:
         try:
             await self._greet(session, name, persona)
             for ready in filter(None, (server.ready for server in own)):
-                await asyncio.wait([ready])  # Goose and Codex go on without a server that keeps them waiting
+                with contextlib.suppress(TimeoutError):  # Goose and Codex go on without a server that is slow
+                    await asyncio.wait_for(ready.wait(), REQUEST_SECONDS)
+            for server in persona.servers():
+                if server.url and not session.takes_http:
+                    title = f"{name} cannot use the MCP server {server.name}"
+                    detail = 'Its agent reaches no server over HTTP. Give that one a "command" in place of its "url".'
+                    request.tell(Notice(level="warning", title=title, detail=detail))
             await self._open(session, name, request.earlier)
         except BaseException:
             await session.close(patient=False)

@@ -1,6 +1,6 @@
 """An MCP server to be named to an agent."""
 
-from asyncio import Future
+from asyncio import Event
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -17,4 +17,4 @@ class McpServer:
     command: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     own_tools: Mapping[str, Collection[str]] = field(default_factory=dict)  # of our own: each one's arguments
-    ready: Future[None] | None = None  # until then, it would be slow to answer
+    ready: Event | None = None  # until then, it would be slow to answer

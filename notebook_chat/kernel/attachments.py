@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import background
+from ..agents import library_logs
 from ..conversation.parts import Access, Attachment
 from ..errors import Refusal
 from ..hosts import figures
@@ -63,6 +64,7 @@ def _is_path(text: str, cwd: str) -> bool:
 
 
 def _picture(value: Any) -> bytes | None:
+    library_logs.keep_quiet()
     if figure := figures.figure_of(value):
         return figures.png_of(figure)
     if any(kind.__module__ == "PIL.Image" for kind in type(value).__mro__):

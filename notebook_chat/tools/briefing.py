@@ -1,5 +1,12 @@
 """Tells an agent where it is, and which tools to reach for."""
 
+import platform
+import shlex
+import sys
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
 from ..agents.mcp_server import OWN_SERVER
 from ..conversation.parts import Access
 from ..hosts import host
@@ -34,4 +41,21 @@ def briefing_for(access: Access, notebook: str | None) -> str:
                 f"{EditCell.called} and {RunCell.called}. Never write its .ipynb file: it is open in an editor, and "
                 "such an edit is refused."
             )
-    return " ".join(lines) if access != "off" or host.kernel() else ""
+    return " ".join([*lines, _which_python()]) if access != "off" or host.kernel() else ""
+
+
+@cache
+def _which_python() -> str:
+    python = _quoted(sys.executable)
+    install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    ways = f"`{install} NAME`"
+    if Path(sys.prefix, "conda-meta").is_dir():
+        ways = f"`conda install -p {_quoted(sys.prefix)} NAME` or {ways}"
+    return (
+        f"The user's code runs in Python {platform.python_version()} at {sys.executable}. `python` and `pip` in your "
+        f"shell may be others, so use that path, and install into it with {ways}."
+    )
+
+
+def _quoted(path: str) -> str:
+    return f'"{path}"' if sys.platform == "win32" else shlex.quote(path)

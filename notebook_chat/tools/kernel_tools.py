@@ -31,7 +31,8 @@ class KernelTools:
     def servers_for(self, persona: str) -> list[McpServer]:
         if self._chat.access == "off" or self._chat.closed:
             return []
-        self._server = self._server or ToolServer(TOOLS, self._call)
+        if self._server is None or self._server.has_ended:
+            self._server = ToolServer(TOOLS, self._call)
         return [self._server.entry_for(persona)]
 
     def close(self) -> Awaitable[None]:

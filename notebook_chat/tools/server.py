@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 import re
 import secrets
 import socket
@@ -12,11 +11,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from .. import background, heavy
+from ..agents import library_logs
 from ..agents.mcp_server import OWN_SERVER, McpServer
 from ..conversation.texts import encodable
 from .tool import Result, Tool
 
 _PROGRESS_SECONDS = 10
+_RETRY_SECONDS = 0.2
 _IDLE_SECONDS = 24 * 3600  # a client may reuse a connection just as we close it, so it closes first
 
 
@@ -26,7 +27,7 @@ class ToolServer:
         self._tokens: dict[str, str] = {}  # by persona
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._closing = asyncio.Event()
-        self._loading = background.spawn(heavy.load("mcp"))
+        self._ready = asyncio.Event()  # or it has failed
         self._serving = background.spawn(self._serve())
 
     def entry_for(self, persona: str) -> McpServer:
@@ -34,7 +35,11 @@ class ToolServer:
         token = self._tokens[persona] = secrets.token_urlsafe(32)
         url, headers = f"http://127.0.0.1:{self._listener.getsockname()[1]}/mcp", {"Authorization": f"Bearer {token}"}
         arguments = {name: list(tool.model_fields) for name, tool in self._tools.items()}
-        return McpServer(OWN_SERVER, url, headers, own_tools=arguments, ready=self._loading)
+        return McpServer(OWN_SERVER, url, headers, own_tools=arguments, ready=self._ready)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._serving.done()
 
     async def close(self) -> None:
         self._closing.set()
@@ -42,13 +47,20 @@ class ToolServer:
 
     async def _serve(self) -> None:
         with self._listener:  # if this fails, agents then fail at once, and do not wait
-            try:
-                await self._loading
-                await self._run()
-            except Exception:
-                background.log.exception("The kernel tools could not be served")
+            while not self._closing.is_set():
+                try:
+                    await self._run()
+                except Exception as error:
+                    if not background.is_shortage(error):
+                        background.log.exception("The kernel tools could not be served")
+                        break
+                    await asyncio.sleep(_RETRY_SECONDS)
+        self._ready.set()
 
     async def _run(self) -> None:
+        await heavy.load("mcp")
+        library_logs.keep_quiet()
+
         async def app(scope: Any, receive: Any, send: Any) -> None:
             if self._identify(dict(scope["headers"]).get(b"authorization", b"")) is None:
                 await _refuse(send, 401, "This needs the bearer token that the chat gave.")
@@ -66,9 +78,10 @@ class ToolServer:
         )
         waits: dict[str, Any] = {"timeout_keep_alive": _IDLE_SECONDS, "timeout_graceful_shutdown": 0}
         http = heavy.uvicorn.Server(heavy.uvicorn.Config(app, ws="none", lifespan="off", log_config=None, **waits))
-        _keep_out_of_logs()
+        http.config.load()  # its imports may fail, and the task below would keep that to itself
         async with sessions.run():
             serving = background.spawn(http.serve([self._listener]))
+            self._ready.set()
             await self._closing.wait()
             http.should_exit = http.force_exit = True
         await serving
@@ -133,14 +146,3 @@ async def _show_progress(session: Any) -> None:
             await asyncio.sleep(_PROGRESS_SECONDS)
             waited += _PROGRESS_SECONDS
             await session.report_progress(waited)
-
-
-def _keep_out_of_logs() -> None:
-    """A user's root handler would print our every request into a cell. Their own use of these libraries still logs."""
-    for name in ["uvicorn.access", "uvicorn.error", *logging.root.manager.loggerDict]:
-        if name.partition(".")[0] in ("mcp", "uvicorn", "sse_starlette"):
-            logging.getLogger(name).addFilter(_is_not_ours)
-
-
-def _is_not_ours(_record: logging.LogRecord) -> bool:
-    return not background.is_current()

@@ -17,9 +17,9 @@ The last line of a prompt says what to do:
   anything else   a thought, then "Echo: " and the line
 A turn uses 1,240 tokens and $0.03. The model "tiny" has no effort, and the model "broken" is refused.
 
-Flags: --older (set_model and set_mode only), --no-images, --no-cost, --no-resume, --signed-out FILE (until it exists),
---options FILE (more config options, as JSON). Sessions are kept in .agent/ in the working folder, and everything
-received is logged to .agent/log.jsonl.
+Flags: --older (set_model and set_mode only), --no-images, --no-cost, --no-resume, --no-http (for MCP),
+--signed-out FILE (until it exists), --options FILE (more config options, as JSON). Sessions are kept in .agent/ in the
+working folder, and everything received is logged to .agent/log.jsonl.
 """
 
 import argparse
@@ -35,7 +35,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 parser = argparse.ArgumentParser()
-for switch in ("--older", "--no-images", "--no-cost", "--no-resume"):
+for switch in ("--older", "--no-images", "--no-cost", "--no-resume", "--no-http"):
     parser.add_argument(switch, action="store_true")
 for flag in ("--name", "--signed-out", "--options"):
     parser.add_argument(flag)
@@ -243,7 +243,7 @@ def handle(method, params):
         case "initialize":
             capabilities = {
                 "loadSession": not FLAGS.no_resume,
-                "mcpCapabilities": {"http": True},
+                "mcpCapabilities": {"http": not FLAGS.no_http},
                 "promptCapabilities": {"image": not FLAGS.no_images},
                 "sessionCapabilities": {"list": {}, "close": {}, "delete": {}},
             }

@@ -13,7 +13,7 @@ from ...conversation.parts import Image
 from ...conversation.personas import Totals
 from ...conversation.reply import Reply
 from ...limits import EXIT_SECONDS, REQUEST_SECONDS, START_SECONDS
-from .. import pick
+from .. import library_logs, pick
 from ..catalog import CATALOG
 from ..failures import AgentFailure
 from ..interface import Owner, SessionInfo
@@ -22,7 +22,7 @@ from ..mcp_server import McpServer
 from ..pick import Json
 from ..process import child
 from ..process.agent_process import AgentProcess
-from ..process.launch import Launch
+from ..process.launch import Launch, over_stdio
 from ..vendors.base import AgentSpec, Extras
 from . import leases, session_info
 from .abilities import SessionStore, SignInState
@@ -64,11 +64,17 @@ class Session:
         except BaseException:
             await process.end(0)
             raise
+        library_logs.keep_quiet()
         return cls(name, spec, process, owner, own_servers)
 
     @property
     def stored(self) -> SessionStore:
         return SessionStore(self.link)
+
+    @property
+    def takes_http(self) -> bool:
+        """For MCP servers. Stdio is all that ACP requires."""
+        return self.spec.takes_http_servers or self.link.can("mcpCapabilities", "http")
 
     async def initialize(self) -> None:
         try:
@@ -181,8 +187,8 @@ class Session:
 
     def _setting(self) -> Json:
         how = self._process.launch
-        takes_http = self.spec.takes_http_servers or self.link.can("mcpCapabilities", "http")
-        entries = [_entry(server) for server in how.servers if takes_http or not server.url]
+        servers = [over_stdio(each) if each.own_tools and not self.takes_http else each for each in how.servers]
+        entries = [_entry(server) for server in servers if self.takes_http or not server.url]
         return {"cwd": how.cwd, "mcpServers": entries} | ({"_meta": how.session_meta} if how.session_meta else {})
 
     def _count_from(self, totals: Totals) -> None:

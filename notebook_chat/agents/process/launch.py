@@ -1,6 +1,8 @@
 """Works out how to start an agent."""
 
+import json
 import os
+import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +14,9 @@ from ..mcp_server import McpServer
 from ..persona import Persona
 from ..pick import Json
 from ..vendors.base import AgentSpec, Start
-from . import environment
+from . import environment, mcp_relay
+
+_FOR_PYTHON = ("PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")  # some cannot start without these
 
 # Variables from the sign-in card, by agent. They are in this process's memory and nowhere else.
 _typed: dict[object, dict[str, str]] = {}
@@ -105,6 +109,14 @@ def plan(persona: Persona, cwd: str, held_back: Collection[str] = ()) -> Plan:
     return Plan(
         agent, program, (command or agent.command)[1:], env, division.secrets(env), frozenset(division.passed), cwd
     )
+
+
+def over_stdio(server: McpServer) -> McpServer:
+    """Our server by way of the relay, which heeds neither the agent's folder nor its Python settings."""
+    env = {name: os.environ[name] for name in _FOR_PYTHON if name in os.environ}
+    env |= {mcp_relay.URL: server.url, mcp_relay.HEADERS: json.dumps(dict(server.headers))}
+    apart = "-P" if "PYTHONHOME" in env else "-I"
+    return replace(server, url="", headers={}, command=[sys.executable, apart, "-S", mcp_relay.__file__], env=env)
 
 
 def _with_full_path(server: McpServer, start: Start) -> McpServer:

@@ -1,5 +1,6 @@
 """The scenes that work on the user's own data, through the same tools as any agent."""
 
+import ast
 import difflib
 import json
 import re
@@ -183,11 +184,15 @@ def _look(session: Session, *, values: bool = False) -> Table | None:
 
 def _read(name: str, description: str) -> Table:
     schema, _, values = description.partition("\n\n")
-    statistics = dict(_entries(values.partition("\nStatistics of ")[2], r"(.*?): ([\d,]+ missing.*)"))
+    statistics = dict(_entries(values.partition("\nStatistics of ")[2], r"('.*?'|.*?): ([\d,]+ missing.*)"))
     columns = []
-    for position, (column, dtype) in enumerate(_entries(schema, r"(.*?): (\S.*)")):
-        key = f"{name}.columns[{position}]" if column.isdigit() else json.dumps(column, ensure_ascii=False)
-        facts = re.sub(r"(\.\d{3})\d+| 00:00:00|^0 missing, ", r"\1", statistics.get(column, ""))
+    for position, (label, dtype) in enumerate(_entries(schema, r"('.*?'|.*?): (\S.*)")):
+        # A name that is not plain text comes as Python would write it.
+        is_quoted = re.fullmatch(r"(['\"]).*\1", label)
+        column = ast.literal_eval(label) if is_quoted else label
+        is_text = is_quoted or re.fullmatch(r"(?!\w+\(.*\)$)[^\W\d].*", label)
+        key = json.dumps(column, ensure_ascii=False) if is_text else f"{name}.columns[{position}]"
+        facts = re.sub(r"(\.\d{3})\d+| 00:00:00|^0 missing, ", r"\1", statistics.get(label, ""))
         columns.append(Column(column, dtype, f"{name}[{key}]", re.sub(r", (?:median|mean) [^,]+", "", facts)))
     heading = schema.partition("\n")[0]
     return Table(name, heading.partition("DataFrame ")[2], "polars" not in heading, columns, "SAMPLE" in values)

@@ -9,7 +9,7 @@ from concurrent.futures import wait
 from functools import cache
 
 from .. import background
-from ..hosts import host, main_thread
+from ..hosts import cell_context, cell_events, host, main_thread
 from ..storage.place import Place
 from . import magic
 from .caller import Caller
@@ -61,11 +61,12 @@ def _install_hooks() -> None:
         os.register_at_fork(after_in_child=chats.clear)
     if shell := host.shell():
         magic.register(shell, _find)
-        shell.events.register("post_run_cell", _after_cell)
+        cell_events.listen(lambda _: None, _after_cell)
 
 
 def _after_cell(_result: object) -> None:
     global _made_by_this_cell
+    cell_context.note()
     for chat in list(chats):
         chat.display.after_cell()
     if _made_by_this_cell:

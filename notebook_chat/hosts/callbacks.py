@@ -17,11 +17,12 @@ _observers = ThreadPoolExecutor(1, "notebook-chat-observers")  # one, so that ch
 @contextlib.contextmanager
 def no_asking(where: str) -> Iterator[None]:
     """Marks code that a turn may be waiting on, so that it cannot wait on a turn."""
-    token = _inside.set(where)
+    before = _inside.get()
+    _inside.set(where)
     try:
         yield
     finally:
-        _inside.reset(token)
+        _inside.set(before)  # not reset: a cell that awaits ends in another context than it began
 
 
 def is_inside() -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import background
-from . import host, main_thread
+from . import cell_events, host, main_thread
 
 Handler = Callable[[Any], None]
 
@@ -44,8 +44,7 @@ class _Tap:
         self._cell_running = True
         self._unreported: list[Any] = []
         self._reloading: set[str] = set()  # comms
-        kernel.shell.events.register("pre_run_cell", self._cell_began)
-        kernel.shell.events.register("post_run_cell", self._cell_ended)
+        cell_events.listen(self._cell_began, self._cell_ended)
         if self.on_main_thread and main_thread.is_current():
             self._listen()
         else:

@@ -10,9 +10,9 @@ from typing import Any
 from .. import background
 from ..conversation.texts import encodable
 from ..errors import AgentError, Refusal
-from ..hosts import host
+from ..hosts import cell_events, host
 from ..limits import shorten
-from . import limits
+from . import limits, modules
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Activity:
         self.cell_running = False
         cell = host.Cell.running()
         self.note(result, cell.id if cell else None)
+        modules.note_imports()
 
     def note(self, result: Any, cell_id: str | None) -> None:
         if result is None or result.info is None:
@@ -69,8 +70,7 @@ def activity() -> Activity:
     made = Activity()
     if shell := host.shell():
         made.cell_running = True
-        shell.events.register("pre_run_cell", made.cell_began)
-        shell.events.register("post_run_cell", made.cell_ended)
+        cell_events.listen(made.cell_began, made.cell_ended)
         if _is_worth_fixing(error := getattr(sys, "last_value", None)):
             made.last_error = _cell_error(error, "", None)
         if (before := shell.last_execution_result) and not before.success:

@@ -2,29 +2,19 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
 
 from .. import background, processes
-from ..conversation.parts import Output
 from ..errors import Refusal
 from ..hosts import main_thread
-from ..hosts.execution import Execution
+from ..hosts.runs.cell_execution import AskBrowser, CellExecution
+from ..hosts.runs.execution import Execution
 from . import limits, variables
 from .activity import activity
 
 _TICK_SECONDS = 0.2
 _SLOWEST_REPORT_SECONDS = 2.0
 _INTERRUPT_AGAIN_SECONDS = 0.5
-
-
-@dataclass
-class Run:
-    outputs: list[dict[str, Any]] = field(default_factory=list)  # in the notebook's format
-    failed: bool = False
-    parts: list[Output] = field(default_factory=list)  # as its card shows them, once it has ended
-    waiting_for: str = ""
 
 
 @cache
@@ -36,11 +26,18 @@ def prepare(source: str) -> Execution:
     return Execution(source, variables.namespace(), limits.RUN_OUTPUTS)
 
 
-async def run(execution: Execution, progress: Callable[[Run], None], check: Callable[[], None]) -> Run:
-    """Cancelling this ends the code. `check` may refuse it just before it starts, which can be much later."""
+def prepare_cell(source: str, ask: AskBrowser) -> CellExecution:
+    return CellExecution(source, variables.namespace(), limits.RUN_OUTPUTS, ask)
+
+
+async def run(execution: Execution, progress: Callable[[str], None], check: Callable[[], None]) -> None:
+    """Cancelling this ends the code. `check` may refuse it just before it starts, which can be much later.
+
+    `progress` is called when there is more output, with what the code is waiting for, if anything.
+    """
     lock = _one_at_a_time()
     if lock.locked():
-        progress(Run(waiting_for="Waiting for other code from the chat"))
+        progress("Waiting for other code from the chat")
     await lock.acquire()
     try:
         await _follow(execution, progress, check)
@@ -49,7 +46,6 @@ async def run(execution: Execution, progress: Callable[[Run], None], check: Call
             lock.release()
         else:
             background.spawn(_interrupt(execution)).add_done_callback(lambda _: lock.release())
-    return Run(execution.capture.outputs, execution.failed)
 
 
 async def ended(execution: Execution) -> None:
@@ -61,7 +57,7 @@ async def ended(execution: Execution) -> None:
         await asyncio.sleep(_TICK_SECONDS)
 
 
-async def _follow(execution: Execution, progress: Callable[[Run], None], check: Callable[[], None]) -> None:
+async def _follow(execution: Execution, progress: Callable[[str], None], check: Callable[[], None]) -> None:
     def start() -> None:
         # The kernel's loop also turns in the middle of a cell that awaits.
         if main_thread.is_waiting() or not activity().cell_running:
@@ -69,7 +65,7 @@ async def _follow(execution: Execution, progress: Callable[[Run], None], check: 
             execution.start()
 
     loop, done = asyncio.get_running_loop(), asyncio.wrap_future(execution.done)
-    job, seen_main, shown = main_thread.submit(start), loop.time(), (True, 0)
+    job, seen_main, shown = main_thread.submit(start), loop.time(), (True, execution.outputs.version)
     began = due = loop.time()
     try:
         while not (await asyncio.wait([done], timeout=_TICK_SECONDS))[0]:
@@ -81,11 +77,11 @@ async def _follow(execution: Execution, progress: Callable[[Run], None], check: 
                 seen_main, job = loop.time(), main_thread.submit(start) if job.done() else job
             elif loop.time() - seen_main > limits.MAIN_THREAD_SECONDS:
                 raise Refusal("In a script, code runs only while the main thread is waiting in ask().")
-            if loop.time() >= due and shown != (shown := (execution.started, execution.capture.changes)):
+            if loop.time() >= due and shown != (shown := (execution.started, execution.outputs.version)):
                 # Each report carries all the output so far, so a long run reports less often.
                 due = loop.time() + min(_SLOWEST_REPORT_SECONDS, (loop.time() - began) / 4)
-                waiting_for = "" if execution.started else "Waiting for the running cell"
-                progress(Run(execution.capture.outputs, waiting_for=waiting_for))
+                progress("" if execution.started else "Waiting for the running cell")
+        done.result()
     finally:
         job.cancel()
 

@@ -8,6 +8,7 @@ from ..agents.launcher import Launcher
 from ..banners import Action, Banners
 from ..engine.engine import Engine
 from ..folders import settings_file
+from ..kernel import modules
 from ..kernel.activity import activity
 from ..persistence.autosave import Autosave
 from ..persistence.cell_output import CellOutput
@@ -58,6 +59,7 @@ class Room:
         self.restore = Restore(engine, self.autosave, self.old_results, banners)
         self.second_look = SecondLook(stores, self.restore, banners)
         turns.began.listeners.append(lambda _: self.second_look.withdraw_offer())
+        turns.began.listeners.append(lambda _: modules.note_imports())
         output.backups.found = self.history.offer
         turns.ended.listeners.append(lambda _: self.autosave.save_soon())
         stores.moved.listeners.append(chat.changed)

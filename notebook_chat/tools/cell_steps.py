@@ -1,7 +1,13 @@
 """What the tools that change or run a cell share."""
 
+import asyncio
+import contextlib
+
+from .. import background
 from ..conversation.parts import Text
 from ..conversation.texts import fenced
+from ..errors import Refusal
+from ..kernel import running
 from ..kernel.activity import activity
 from .tool import Result, ToolUse
 
@@ -18,13 +24,25 @@ async def permit(use: ToolUse, verb: str, what: str, runs: bool) -> None:
 
 
 async def run(use: ToolUse, cell_id: str, source: str, said: str) -> Result:
-    """Not as a request from the browser, which would queue behind the blocking ask() that is waiting for it."""
-    finished = await use.run(source)
-    if not finished.failed:
-        activity().ran_well(cell_id)
-    if use.notebook.is_editable:
-        await use.notebook.set_outputs(cell_id, source, finished.outputs)
-    return Result.of(finished, said)
+    async def in_browser(mark: str) -> None:
+        if not await use.notebook.run(cell_id, source):
+            raise Refusal(CHANGED)
+
+    async def hand_over_outputs() -> None:
+        await asyncio.wait([asyncio.wrap_future(execution.done)])
+        activity().note(execution.result, cell_id)
+        if use.notebook.is_editable:
+            with contextlib.suppress(Refusal):  # the card still has them
+                await use.notebook.set_outputs(cell_id, source, execution.outputs.as_json())
+
+    execution = running.prepare(source)
+    try:
+        return await use.run(execution, said)
+    finally:
+        if execution.started and not execution.is_in_its_cell:
+            handing_over = background.spawn(hand_over_outputs())
+            if execution.done.done():
+                await handing_over
 
 
 def offer(use: ToolUse, source: str, language: str) -> Result:

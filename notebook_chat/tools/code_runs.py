@@ -8,11 +8,11 @@ from collections.abc import Awaitable, Callable
 from .. import background
 from ..banners import Banners
 from ..conversation.messages import Message
-from ..conversation.parts import ToolCall
+from ..conversation.parts import Output, ToolCall
 from ..conversation.transcript import Transcript
 from ..engine.turn import Turn
 from ..hosts import host
-from ..hosts.execution import Execution
+from ..hosts.runs.execution import Execution
 from ..kernel import outputs, running
 from ..limits import CANCEL_SECONDS
 
@@ -23,14 +23,22 @@ class CodeRuns:
         self._own: set[asyncio.Task[None]] = set()  # code that a person is running from the chat
 
     async def run(
-        self, card: ToolCall, code: str, changed: Callable[[], None], turn: Turn | None, check: Callable[[], None]
-    ) -> running.Run:
+        self,
+        card: ToolCall,
+        execution: Execution,
+        changed: Callable[[], None],
+        turn: Turn | None,
+        check: Callable[[], None],
+    ) -> None:
         """Its outputs appear in the card as they come, under what is there. With no turn, a person is running it."""
-        above, execution = list(card.output), running.prepare(code)
+        above = list(card.output)
 
-        def show(run: running.Run) -> None:
-            card.output, card.note = above + outputs.as_parts(run.outputs), run.waiting_for
+        def show(parts: list[Output], note: str = "") -> None:
+            card.output, card.note = above + parts, note
             changed()
+
+        def show_so_far(note: str = "") -> None:
+            show(outputs.as_parts(execution.outputs.as_json()), note)
 
         @functools.cache
         def ending() -> asyncio.Task[None]:
@@ -39,14 +47,12 @@ class CodeRuns:
         if turn:
             turn.endings.append(ending)
         try:
-            run = await running.run(execution, show, check)
+            await running.run(execution, show_so_far, check)
         except asyncio.CancelledError:
             ending()
+            show_so_far()
             raise
-        run.parts = await outputs.as_finished_parts(run.outputs)
-        card.output, card.note = above + run.parts, ""
-        changed()
-        return run
+        show(await outputs.as_finished_parts(execution.outputs.as_json()))
 
     def run_for_person(self, name: str, code: str, transcript: Transcript) -> None:
         """Where no cell can be inserted, the output goes in the transcript."""
@@ -59,8 +65,9 @@ class CodeRuns:
         async def run() -> None:
             self._banners.set(card.id, "Running your code.", "info", {"Stop": stop})
             try:
-                run = await self.run(card, code, lambda: transcript.put(message, card), None, lambda: None)
-                card.status = "failed" if run.failed else "completed"
+                execution = running.prepare(code)
+                await self.run(card, execution, lambda: transcript.put(message, card), None, lambda: None)
+                card.status = "failed" if execution.failed else "completed"
             finally:
                 message.close_open_parts()
                 transcript.put(message, card)

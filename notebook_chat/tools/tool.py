@@ -1,17 +1,22 @@
 """What a kernel tool is, and one use of it: its card in the persona's reply, and the approval that it needs."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 from pydantic import ConfigDict
 
 from ..conversation import wording
-from ..conversation.parts import BEYOND_SCHEMA, Approval, Choice, Image, Text, ToolCall
+from ..conversation.parts import BEYOND_SCHEMA, Approval, Choice, Diff, Image, Text, ToolCall
+from ..engine.member import Member
 from ..engine.turn import Turn
 from ..errors import Refusal
-from ..kernel import limits, outputs, running
+from ..hosts.runs.execution import Execution
+from ..kernel import modules, outputs
 from ..shape import Shape
+from . import pages
 from .code_runs import CodeRuns
 from .open_notebook import OpenNotebook
 
@@ -32,10 +37,13 @@ class Result:
     images: list[Image] = field(default_factory=list)
     failed: bool = False
 
-    @classmethod
-    def of(cls, run: running.Run, preface: str = "") -> Self:
-        text = outputs.as_text(run.parts, limits.RESULT_CHARS) or "It ran, with no output."
-        return cls(f"{preface}\n{text}".strip("\n"), outputs.images(run.parts), run.failed)
+
+class _LongResult(NamedTuple):
+    message: str  # whose card holds it, so that it goes when the conversation does
+    beyond_schema: bool
+
+
+_long_results: WeakKeyDictionary[Member, dict[str, _LongResult]] = WeakKeyDictionary()  # by the card's id
 
 
 class ToolUse:
@@ -54,10 +62,31 @@ class ToolUse:
     def tell(self, text: str, images: Sequence[Image] = ()) -> Result:
         """The card holds exactly what the agent is told."""
         self.card.output = [Text(text=text), *images]
-        return Result(text, list(images))
+        return Result(self._first_page(), list(images))
 
-    async def run(self, code: str) -> running.Run:
-        return await self._runs.run(self.card, code, self.show, self.turn, self.check_access)
+    async def run(self, execution: Execution, preface: str = "") -> Result:
+        await self._runs.run(self.card, execution, self.show, self.turn, self.check_access)
+        text = self._first_page() or "It ran, with no output."
+        if stale := modules.warning():
+            text += f"\n{stale}"
+        return Result(f"{preface}\n{text}".strip("\n"), outputs.images(self.card.output), execution.failed)
+
+    def recall(self, card_id: str) -> str:
+        """The whole of a long result that this persona was given."""
+        known = _long_results.get(self.turn.member, {}).get(card_id)
+        message = self._chat.transcript.get(known.message) if known else None
+        if known is None or message is None:
+            raise Refusal(f"There is no long result {card_id!r} of yours. Check the id, or call its tool again.")
+        if known.beyond_schema:
+            self.check_access()
+        return _whole_text(next(card for card in message.tool_calls if card.id == card_id))
+
+    def _first_page(self) -> str:
+        whole = _whole_text(self.card)
+        if (opening := pages.opening(whole, self.card.id)) != whole:
+            known = _LongResult(self.turn.message.id, self._beyond_schema)
+            _long_results.setdefault(self.turn.member, {})[self.card.id] = known
+        return opening
 
     def check_still_allowed(self) -> None:
         """The level may have been lowered while the call waited or ran."""
@@ -97,6 +126,10 @@ class ToolUse:
         else:
             self._unasked = set(grants)
         self.show(status="in_progress")
+
+
+def _whole_text(card: ToolCall) -> str:
+    return outputs.as_text([part for part in card.output if not isinstance(part, Diff)], sys.maxsize)
 
 
 class Tool(Shape):

@@ -94,7 +94,7 @@ def test_output_goes_to_the_agent_and_to_no_cell_or_history(kernel, blocking):
 @pytest.mark.parametrize(
     ("code", "said"),
     [
-        ("print('before')\n{}['amount']", 'before\nTraceback (most recent call last):\n  File "<chat-'),
+        ("print('before')\n{}['amount']", "----> 2 {}["),
         ("def broken(:", "SyntaxError"),
         ("raise SystemExit(3)", "SystemExit: 3"),
         ("input('name?')", "cannot ask for input"),
@@ -124,7 +124,7 @@ def test_plots_and_tables_are_shown_and_the_callers_figure_stays_its_own(kernel)
     assert ["image/png" in output["data"] for output in outputs] == [True]
     assert kernel.value("[part.type for part in reply.tool_calls[0].output]") == ["image", "html", "image"]
     assert [block["type"] for block in results(kernel.agents)[-1]["content"]] == ["text", "image", "image"]
-    assert answer(kernel, "figure = plt.figure(); plt.plot([1]); figure", blocking=False) == "[image]"
+    assert answer(kernel, "figure = plt.figure(); plt.plot([1]); plt.close(); figure", blocking=False) == "[image]"
 
 
 @pytest.mark.parametrize("blocking", [False, True])

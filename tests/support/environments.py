@@ -11,9 +11,10 @@ from filelock import FileLock
 from tests.support.lab import ROOT
 
 COLAB_PYTHON = "3.13"
+DATA_LIBRARIES = ["matplotlib", "nbformat", "pandas", "plotly", "polars", "scikit-learn", "seaborn", "tqdm"]
 PACKAGES = {
     # A kernel needs the same minor version of anywidget as its server.
-    "ipykernel6": ["ipykernel<7", f"anywidget=={version('anywidget')}", "matplotlib", "pandas"],
+    "ipykernel6": ["ipykernel<7", f"anywidget=={version('anywidget')}", *DATA_LIBRARIES],
     "colab": [
         "anywidget==0.9.21",
         "ipykernel==6.17.1",

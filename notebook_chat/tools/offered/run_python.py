@@ -1,10 +1,11 @@
+from ...kernel import running
 from ..tool import Result, Tool, ToolUse
 
 
 class RunPython(Tool):
-    """Run Python in the user's live kernel, where their variables are, once they approve. Returns printed text, the
-    last expression's value, any traceback, and plots as images. IPython magics and top-level await work. Assignments
-    change the user's variables. No cell is added to the notebook."""
+    """Run Python in the user's live kernel, where their variables are, once they approve. It behaves as a cell
+    does, and returns what the cell would show, with plots as images. Assignments change the user's variables. It cannot
+    read input or restart the kernel. No cell is added to the notebook."""
 
     called = "run_python"
     code: str
@@ -12,6 +13,6 @@ class RunPython(Tool):
     async def carry_out(self, use: ToolUse) -> Result:
         use.show(title="Run Python", kind="execute", input=self.code, language="python")
         await use.permit("Run this in your kernel?", "Run", "run")
-        run = await use.run(self.code)
+        result = await use.run(running.prepare(self.code))
         use.card.title = "Ran Python"
-        return Result.of(run)
+        return result

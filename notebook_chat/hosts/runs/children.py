@@ -6,36 +6,34 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import psutil
 
-from .. import processes
-from . import host
+from ... import processes
+from .. import host
+from ..patches import wrapped
+from ..run_scope import Scope
 
 
 class RunChildren:
-    def __init__(self) -> None:
-        self._mark = processes.new_mark()
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._mark = scope, processes.new_mark()
         self._found: list[psutil.Process] = []
         self._before: set[int] | None = None  # None while it is not the run's code that has the main thread
-        self._their_threads: set[threading.Thread] = set()
         self._their_pids: set[int] = set()
-        self._threads: list[threading.Thread] = []
-        self._watching = contextlib.ExitStack()
 
     @contextlib.contextmanager
     def noting(self) -> Iterator[None]:
-        """On the main thread. The person's cells may run while the code awaits."""
-        shell, events = host.shell(), {"pre_run_cell": self._pause, "post_run_cell": self._resume}
-        with contextlib.ExitStack() as stack:
-            for event, callback in events.items() if shell else ():
-                shell.events.register(event, callback)
-                stack.callback(shell.events.unregister, event, callback)
-            stack.callback(self._pause)
-            self._resume()
-            yield
+        """While it is the run's code that has the main thread."""
+        self._before = processes.running()
+        try:
+            with _in_environment(processes.MARK, self._mark), wrapped(subprocess.Popen, "__init__", self._popen):
+                yield
+        finally:
+            self._found += self._new()
+            self._before = None
 
     def all(self) -> list[psutil.Process]:
         """From any thread."""
@@ -44,55 +42,28 @@ class RunChildren:
     def threads_at_work(self, namespace: dict[str, Any]) -> bool:
         """A library's background thread does not count, nor does a pool's worker that has nothing to do."""
         frames = sys._current_frames()
-        stacks = [
-            traceback.walk_stack(frame) for t in self._threads if t.is_alive() and (frame := frames.get(t.ident or 0))
-        ]
+        threads = [thread for thread in threading.enumerate() if thread in self._scope.threads]
+        stacks = [traceback.walk_stack(frame) for thread in threads if (frame := frames.get(thread.ident or 0))]
         return any(
             frame.f_globals is namespace or frame.f_code.co_qualname == "_WorkItem.run"
             for stack in stacks
             for frame, _ in stack
         )
 
-    def _resume(self, _result: object = None) -> None:
-        if self._before is None:
-            ours = (threading.main_thread().ident, _script_magics_thread())
-            self._their_threads = {thread for thread in threading.enumerate() if thread.ident not in ours}
-            self._before = processes.running()
-            self._watching.enter_context(_in_environment(processes.MARK, self._mark))
-            self._watching.enter_context(self._seeing_who_starts())
-
-    def _pause(self, _info: object = None) -> None:
-        if self._before is not None:
-            self._watching.close()
-            self._found += self._new()
-            self._before = None
-
-    @contextlib.contextmanager
-    def _seeing_who_starts(self) -> Iterator[None]:
+    def _popen(self, start: Callable[..., None], process: Any, /, *arguments: Any, **options: Any) -> None:
         """Once a thread has ended, the system no longer says which processes were its own."""
-        popen, start = subprocess.Popen.__init__, threading.Thread.start
-
-        def noting_popen(process: Any, *arguments: Any, **options: Any) -> None:
-            popen(process, *arguments, **options)
-            if threading.current_thread() in self._their_threads:
-                self._their_pids.add(process.pid)
-
-        def noting_start(thread: threading.Thread) -> None:
-            if threading.current_thread() in self._their_threads:
-                self._their_threads = self._their_threads | {thread}
-            else:
-                self._threads.append(thread)
-            start(thread)
-
-        with _replaced(subprocess.Popen, "__init__", noting_popen), _replaced(threading.Thread, "start", noting_start):
-            yield
+        start(process, *arguments, **options)
+        if not self._scope.is_ours():
+            self._their_pids.add(process.pid)
 
     def _new(self) -> list[psutil.Process]:
         if (before := self._before) is None or not (new := processes.running() - before):
             return []
         children = psutil.Process().children()
         shared = {child.pid for child in children if _is_shared(child)}
-        theirs = self._their_pids | processes.children_of_threads(t.native_id or 0 for t in self._their_threads)
+        ours = (threading.main_thread().ident, _script_magics_thread())
+        threads = [t for t in threading.enumerate() if t.ident not in ours and t not in self._scope.threads]
+        theirs = self._their_pids | processes.children_of_threads(thread.native_id or 0 for thread in threads)
         theirs = (theirs | {child.pid for child in children if child.pid in before}) - shared
         started = [
             one for one in processes.started_by(os.getpid(), self._mark, new - shared) if not _below(one, shared)
@@ -120,17 +91,6 @@ def _is_shared(process: psutil.Process) -> bool:
     with contextlib.suppress(psutil.Error):
         return any(name in " ".join(process.cmdline()) for name in ("resource_tracker", "multiprocessing.forkserver"))
     return False
-
-
-@contextlib.contextmanager
-def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    original = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        if getattr(owner, name) is value:
-            setattr(owner, name, original)
 
 
 @contextlib.contextmanager

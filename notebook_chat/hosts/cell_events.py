@@ -1,0 +1,37 @@
+"""Says when a cell of the notebook begins and ends. IPython also announces code from the chat, and nested cells."""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import host
+from .run_scope import is_in_chat_run
+
+
+def listen(began: Callable[[Any], None], ended: Callable[[Any], None]) -> Callable[[], None]:
+    """They get IPython's `info` and `result`. Returns how to stop."""
+    shell, depth = host.shell(), 0
+    if shell is None:
+        return lambda: None
+
+    def before(info: Any) -> None:
+        nonlocal depth
+        if not is_in_chat_run():
+            depth += 1
+            if depth == 1:
+                began(info)
+
+    def after(result: Any) -> None:
+        nonlocal depth
+        blank = result is not None and result.info is not None and not result.info.raw_cell.strip()
+        if not is_in_chat_run() and not blank:  # a blank cell's beginning is not announced
+            depth = max(0, depth - 1)
+            if depth == 0:
+                ended(result)
+
+    def stop() -> None:
+        shell.events.unregister("pre_run_cell", before)
+        shell.events.unregister("post_run_cell", after)
+
+    shell.events.register("pre_run_cell", before)
+    shell.events.register("post_run_cell", after)
+    return stop

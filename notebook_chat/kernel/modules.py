@@ -1,0 +1,85 @@
+"""Notices when an imported module's file changes, since the kernel goes on with the old code."""
+
+import os
+import sys
+import sysconfig
+import threading
+from dataclasses import dataclass
+from functools import cache
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+from ..hosts import host
+
+
+@dataclass(frozen=True)
+class _Import:
+    spec: ModuleSpec  # a reload makes a new one
+    stamp: tuple[int, int] | None
+
+
+_seen: set[str] = set()
+_own: dict[str, _Import] = {}  # the person's modules, as opposed to installed ones
+_noting = threading.Lock()
+
+
+def note_imports() -> None:
+    """Call soon after anything may have been imported. It costs next to nothing when nothing was."""
+    with _noting:
+        new = set()
+        if len(sys.modules) != len(_seen):
+            now = set(sys.modules.copy())
+            new = now - _seen
+            _seen.clear()
+            _seen.update(now)
+        for name in [*_own, *new]:
+            spec = _spec(name)
+            if spec and name in _own and _own[name].spec is spec:
+                continue
+            if spec and (path := spec.origin or "").endswith(".py") and not path.startswith(_installed()):
+                _own[name] = _Import(spec, _stamp(path))
+            else:
+                _own.pop(name, None)
+
+
+def warning() -> str:
+    """Empty unless a module is stale."""
+    note_imports()
+    with _noting:
+        stale = sorted(name for name, was in _own.items() if _stamp(was.spec.origin or "") not in (was.stamp, None))
+    if not stale or _reloads_by_itself():
+        return ""
+    return (
+        f"Stale import: the source of {', '.join(stale[:10])}{', …' * (len(stale) > 10)} has changed, but the kernel "
+        f"still has the old code. Run importlib.reload(sys.modules[{stale[0]!r}]), and import its names again."
+    )
+
+
+def _spec(name: str) -> ModuleSpec | None:
+    """Without waking a lazy module."""
+    module = sys.modules.get(name)
+    if name == "__main__" or not issubclass(type(module), ModuleType):
+        return None
+    spec = object.__getattribute__(module, "__dict__").get("__spec__")
+    return spec if isinstance(spec, ModuleSpec) else None
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size
+
+
+@cache
+def _installed() -> tuple[str, ...]:
+    packages = [folder for folder in sys.path if str(folder).endswith(("site-packages", "dist-packages"))]
+    ours = os.path.dirname(os.path.dirname(__file__))
+    return tuple(os.path.join(folder, "") for folder in (sysconfig.get_path("stdlib"), ours, *packages))
+
+
+def _reloads_by_itself() -> bool:
+    shell = host.shell()
+    reloader = getattr(shell.magics_manager.registry.get("AutoreloadMagics"), "_reloader", None) if shell else None
+    return bool(reloader and reloader.enabled and reloader.check_all)

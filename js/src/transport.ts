@@ -1,6 +1,7 @@
-/** The comm. Commands are sent again until they are answered; changes are applied in order, or a snapshot is fetched. */
+/** The comm. Commands that go unheard are sent again, a few times; changes are applied in order, or a snapshot is fetched. */
 
 import { signal } from "@preact/signals";
+import { bytes } from "./bytes";
 import { watchFile } from "./hosts/document";
 import { randomId, whoAmI } from "./hosts/identity";
 import { type Model, openDocument } from "./hosts/model";
@@ -24,10 +25,19 @@ interface Pending {
   timer?: ReturnType<typeof setTimeout>;
   heard: boolean;
   late: boolean;
+  large: boolean;
+  /** How often it has waited in vain to be heard. */
+  waits: number;
+  /** The newest command's id when this was last sent. An answer to a later one shows that this was lost. */
+  sentBefore: number;
+  lostOnce: boolean;
 }
 
 const STALL_MS = 1200;
 const RESEND_MS = 8000;
+const MOST_WAITS = 5;
+const MOST_BYTES = 10_000_000; // Jupyter's server drops the socket at 10 MiB
+const LARGE_BYTES = 100_000; // a proxy may drop it sooner
 const SILENCE_MS = 5000;
 const POLL = { soonest: 80, busy: 1000, idle: 5000 };
 
@@ -92,10 +102,14 @@ export class Connection {
     const id = ++this.lastId;
     const command = { ...(params as object), type };
     const envelope = { view: this.view, id, person_id: me.id, person_name: me.name, command };
+    const size = bytes(envelope);
+    if (size > MOST_BYTES) throw new Error(`That is too large to send to the kernel: over ${MOST_BYTES / 1e6} MB.`);
     return new Promise((resolve, reject) => {
-      const pending: Pending = { envelope, resolve, reject, heard: false, late: false };
+      const unsent = { heard: false, late: false, waits: 0, sentBefore: id, lostOnce: false };
+      const pending: Pending = { envelope, resolve, reject, large: size > LARGE_BYTES, ...unsent };
       this.pending.set(id, pending);
-      this.transmit(pending, STALL_MS);
+      this.transmit(pending);
+      this.wait(pending);
       this.watch(POLL.soonest);
     });
   }
@@ -150,6 +164,7 @@ export class Connection {
     else if (event.type === "working") this.heard(event.id);
     else if (event.error === null) this.settle(event.id)?.resolve(event.result as never);
     else this.settle(event.id)?.reject(new Error(event.error));
+    if (event.type === "outcome" && event.view === this.view) this.resendLost(event.id);
     this.watch(POLL.soonest);
   }
 
@@ -169,7 +184,7 @@ export class Connection {
     try {
       // The kernel may have given up, or the person pressed Stop, while this tab was frozen.
       if (request.type === "run_cell") await this.request("begin_call", { call: id });
-      this.tell("answer_call", { call: id, result: await this.run(request.type, request), error: null });
+      await this.request("answer_call", { call: id, result: await this.run(request.type, request), error: null });
     } catch (error) {
       this.tell("answer_call", { call: id, result: null, error: error instanceof Error ? error.message : `${error}` });
     }
@@ -179,18 +194,44 @@ export class Connection {
     return this.actions[type](request);
   }
 
-  private transmit(pending: Pending, patience: number): void {
-    this.post(pending.envelope);
-    pending.timer = setTimeout(() => {
+  private transmit(pending: Pending): void {
+    pending.sentBefore = this.lastId;
+    // Once the kernel has the command, its id is enough to ask for the answer again.
+    this.post(pending.heard ? { ...pending.envelope, command: {} } : pending.envelope);
+  }
+
+  /** After the last wait it stays pending: a running cell may be holding it back. */
+  private wait(pending: Pending): void {
+    const again = () => {
       pending.late = !pending.heard;
       this.showStall();
-      this.transmit(pending, Math.min(patience * 2, RESEND_MS));
-    }, patience);
+      if (pending.large && !pending.heard) this.check();
+      else this.transmit(pending);
+      if (++pending.waits < MOST_WAITS) this.wait(pending);
+    };
+    clearTimeout(pending.timer);
+    pending.timer = setTimeout(again, pending.heard ? RESEND_MS : Math.min(STALL_MS * 2 ** pending.waits, RESEND_MS));
+  }
+
+  private resendLost(answered: number): void {
+    for (const [id, pending] of this.pending) {
+      const unwatched = pending.waits >= MOST_WAITS || (pending.large && !pending.heard);
+      if (!unwatched || answered <= pending.sentBefore) continue;
+      if (pending.lostOnce) {
+        this.settle(id)?.reject(new Error("That did not reach the kernel. It may be too large for this connection."));
+      } else {
+        Object.assign(pending, { lostOnce: true, waits: 0 });
+        this.transmit(pending);
+        this.wait(pending);
+      }
+    }
   }
 
   private heard(id: number): void {
     const pending = this.pending.get(id);
-    if (pending) Object.assign(pending, { heard: true, late: false });
+    if (!pending) return;
+    Object.assign(pending, { heard: true, late: false, waits: 0, lostOnce: false });
+    this.wait(pending);
     this.showStall();
   }
 

@@ -18,7 +18,7 @@ class Command(Shape):
 
 
 class Envelope(Shape):
-    """From a view. It is sent again until answered, and carried out once."""
+    """From a view. It may be sent several times, and is carried out once."""
 
     view: str
     id: int

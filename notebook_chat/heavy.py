@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import genai_prices as genai_prices
     import jupytext as jupytext
     import mcp as mcp
+    import nbformat as nbformat
     import nest_asyncio2 as nest_asyncio2
     import uvicorn as uvicorn
 
@@ -71,7 +72,7 @@ def _free_lock() -> None:
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name not in (*_MODULES, "jupytext", "nest_asyncio2", "uvicorn"):
+    if name not in (*_MODULES, "jupytext", "nbformat", "nest_asyncio2", "uvicorn"):
         raise AttributeError(name)
     return import_module(name)
 

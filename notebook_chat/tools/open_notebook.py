@@ -3,27 +3,41 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..conversation.parts import CellChange
 from ..errors import Refusal
 from ..hosts import main_thread
 from ..hosts.outputs import colab_notebook
-from ..kernel import cells, limits
+from ..kernel import cell_order, cells, limits
+from ..kernel.cell_order import Spot
 from ..kernel.cells import Cell
 from ..storage.notebook import SavedCell, SavedNotebook
 from ..storage.place import Place
 from ..wire.browser import Browser
 from ..wire.calls import AddCell, ListCells, ReadCells, ReplaceCell, RunCell, SetOutputs
 
+_BATCH_CELLS = 500
+
+_inserting = asyncio.Lock()  # a cell's place depends on the one before, whichever chat put that there
+
+
+class Batch(NamedTuple):
+    cells: list[Cell]
+    total: int  # in the notebook
+
+
+def lock_refusal(key: str, verb: str) -> Refusal:
+    return Refusal(f'That cell is locked ("{key}": false in its metadata), so it cannot be {verb}.')
+
 
 class OpenNotebook:
     def __init__(self, place: Place, browsers: Mapping[str, Browser]) -> None:
         self._place, self._browsers = place, browsers
-        self._last_inserted: str | None = None
-        self._inserting = asyncio.Lock()  # a cell's place depends on the one before
+        self._past = cell_order.kernel_past()
+        self._last_below: str | None = None
 
     @property
     def is_editable(self) -> bool:
@@ -34,18 +48,32 @@ class OpenNotebook:
         return self._place.path
 
     async def cells(self, *, outputs: bool = True, only: str | None = None) -> list[Cell]:
-        """With unsaved edits where a browser can show them. `only` names the one cell whose outputs are wanted."""
+        """With unsaved edits where a browser can show them. `only` names the one cell that is wanted, with images."""
+        if only is None:
+            return [cell async for batch in self.batches(outputs=outputs, whole=outputs) for cell in batch.cells]
         if self.is_editable:
-            return cells.read(dict(await self._editor.call(ReadCells(outputs=outputs, only=only))))
-        if fetch := colab_notebook():
-            asked = asyncio.wrap_future(main_thread.submit(fetch))
-            if (await asyncio.wait([asked], timeout=limits.MAIN_THREAD_SECONDS))[0] and asked.result():
-                return cells.read(asked.result())
-            asked.cancel()
-        path = self.path
-        if path is None or not path.is_file():
-            raise Refusal("There is no notebook to read here: the chat is in a script, or the file is out of reach.")
-        return await asyncio.to_thread(cells.read_file, path)
+            return (await self._read(ReadCells(id=only, outputs="images" if outputs else "kinds"))).cells
+        return [cell for cell in await self._saved() if cell.id == only]
+
+    async def batches(self, start: int = 1, end: int = 0, *, outputs: bool, whole: bool = True) -> AsyncIterator[Batch]:
+        """The cells with these numbers, fetched as they are taken. Unless `whole`, a huge source may stop short."""
+        end = end or cells.WHOLE
+        if not self.is_editable:
+            saved = await self._saved()
+            yield Batch([cell for cell in saved if start <= cell.number <= end], saved[-1].number if saved else 0)
+            return
+        while start <= end:
+            last = min(end, start + _BATCH_CELLS - 1)
+            batch = await self._read(ReadCells(start=start, end=last, outputs="text" if outputs else "kinds"), whole)
+            yield batch
+            start, end = batch.cells[-1].number + 1 if batch.cells else end + 1, min(end, batch.total)
+
+    async def find(self, cell_id: str) -> Cell:
+        """With its exact source, and no outputs to speak of."""
+        found = (
+            (await self._read(ReadCells(id=cell_id, folded=False))).cells if self.is_editable else await self._saved()
+        )
+        return cells.find(found, cell_id)
 
     async def outline(self) -> list[SavedCell] | None:
         """With unsaved edits. None where no browser can tell."""
@@ -54,19 +82,36 @@ class OpenNotebook:
             return SavedNotebook(None, lambda: dict(listed)).cells
         return None
 
-    async def insert(self, source: str, kind: str = "code", after: str = "", *, run: bool = False) -> str:
-        """By default under the chat, below those put there before. `run` has the browser run it as the user would."""
-        async with self._inserting:
-            under: list[str | None] = [after] if after else [self._last_inserted, self._place.asker.cell_id]
-            cell_id = (await self._editor.call(AddCell(source=source, kind=kind, under=under, run=run))).id
-            self._last_inserted = self._last_inserted if after else cell_id
-        return cell_id
+    async def insert_below(self, source: str, *, run: bool) -> None:
+        """For the person: under the chat, below those that they put there before."""
+        async with _inserting:
+            under = [self._last_below, self._place.asker.cell_id]
+            self._last_below = (await self._editor.call(AddCell(source=source, kind="code", under=under, run=run))).id
 
-    async def find(self, cell_id: str) -> Cell:
-        return cells.find(await self.cells(outputs=False), cell_id)
+    async def spot_for(self, source: str, kind: str, after: str, *, runs: bool) -> Spot:
+        found, chat = await self.cells(outputs=False), self._place.asker.cell_id
+        if after:
+            cells.find(found, after)
+        code = source if kind == "code" else ""
+        return await asyncio.to_thread(cell_order.spot_for, found, self._past, chat, code, after, runs)
+
+    async def insert(self, source: str, kind: str, after: str, *, runs: bool) -> tuple[str, Spot]:
+        """For an agent, which will then run it if `runs`. Returns the cell's id, and where it went."""
+        async with _inserting:
+            spot = await self.spot_for(source, kind, after, runs=runs)
+            under = [spot.under.id if spot.under else None]
+            cell_id = (await self._editor.call(AddCell(source=source, kind=kind, under=under, run=False))).id
+            self._past.inserted[cell_id] = after
+            if runs:
+                self._past.ran.add(cell_id)  # also where the chat runs it, and the kernel sees no cell
+        return cell_id, spot
 
     async def replace(self, cell_id: str, expected: str, source: str | None) -> bool:
-        return (await self._editor.call(ReplaceCell(id=cell_id, expected=expected, source=source))).done
+        """None deletes the cell. False if its source is no longer `expected`."""
+        replaced = await self._editor.call(ReplaceCell(id=cell_id, expected=expected, source=source))
+        if replaced.lock:
+            raise lock_refusal(replaced.lock, "deleted" if source is None else "changed")
+        return replaced.done
 
     async def run(self, cell_id: str, expected: str) -> bool:
         """Has the browser run the cell as the person would, and waits until that has settled, however it ends.
@@ -76,6 +121,7 @@ class OpenNotebook:
         return (await self._editor.call(RunCell(id=cell_id, expected=expected))).done
 
     async def set_outputs(self, cell_id: str, expected: str, outputs: list[dict[str, Any]]) -> None:
+        self._past.ran.add(cell_id)
         as_json = json.loads(json.dumps(outputs, default=str), parse_constant=lambda _: None)
         await self._editor.call(SetOutputs(id=cell_id, expected=expected, outputs=as_json))
 
@@ -85,6 +131,30 @@ class OpenNotebook:
         if not await self.replace(change.cell_id, change.after, change.before):
             raise Refusal("That cell has been changed or deleted since, so it was left alone.")
         change.undone = True
+
+    async def _read(self, request: ReadCells, whole: bool = True) -> Batch:
+        editor = self._editor
+        answer = await editor.call(request)
+        for cell in answer.cells:
+            pieces, last = [cell["source"]], cell
+            while whole and last.get("more"):
+                rest = await editor.call(ReadCells(id=cell["id"], folded=request.folded, offset=last["more"]))
+                if not rest.cells:
+                    raise Refusal("A cell was deleted while it was being read. Try again.")
+                pieces.append((last := rest.cells[0])["source"])
+            cell["source"] = pieces
+        return Batch([cells.from_json(cell, cell["number"]) for cell in answer.cells], answer.total)
+
+    async def _saved(self) -> list[Cell]:
+        if fetch := colab_notebook():
+            asked = asyncio.wrap_future(main_thread.submit(fetch))
+            if (await asyncio.wait([asked], timeout=limits.MAIN_THREAD_SECONDS))[0] and asked.result():
+                return cells.read(asked.result())
+            asked.cancel()
+        path = self.path
+        if path is None or not path.is_file():
+            raise Refusal("There is no notebook to read here: the chat is in a script, or the file is out of reach.")
+        return await asyncio.to_thread(cells.read_file, path)
 
     @property
     def _editor(self) -> Browser:

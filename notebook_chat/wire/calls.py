@@ -50,13 +50,22 @@ class Cells(Shape):
     cells: list[Any]  # in the notebook's format
 
 
+class SomeCells(Shape):
+    cells: list[dict[str, Any]]  # in the notebook's format, each with its `number`, and `more` if its source goes on
+    total: int
+
+
 class ReadCells(BrowserCall):
-    """Images come only with `only`, the one cell whose outputs are wanted."""
+    """As many of these cells as fit in one answer: the one with `id`, or else those from `start` to `end`."""
 
     type: Literal["read_cells"] = "read_cells"
-    outputs: bool
-    only: str | None
-    Result = Cells
+    id: str | None = None
+    start: int = 1
+    end: int = 0
+    outputs: Literal["kinds", "text", "images"] = "kinds"
+    folded: bool = True  # long data URLs in a source give way to a mark
+    offset: int = 0  # into the source: the `more` of the last answer
+    Result = SomeCells
 
 
 class ListCells(BrowserCall):
@@ -95,12 +104,16 @@ class DropBackups(BrowserCall):
     Result = Changed
 
 
+class Replaced(Changed):
+    lock: str | None  # the key of its metadata that forbids it
+
+
 class ReplaceCell(BrowserCall):
     type: Literal["replace_cell"] = "replace_cell"
     id: str
     expected: str
     source: str | None  # None deletes the cell
-    Result = Changed
+    Result = Replaced
 
 
 class RunCell(BrowserCall):

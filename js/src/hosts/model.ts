@@ -43,7 +43,12 @@ export interface SavedOutput {
 
 export interface Outputs {
   length: number;
-  get(index: number): { data: Record<string, unknown>; metadata: Record<string, unknown>; toJSON(): SavedOutput };
+  get(index: number): {
+    type: string;
+    data: Record<string, unknown>;
+    metadata: Record<string, unknown>;
+    toJSON(): SavedOutput;
+  };
   set(index: number, output: SavedOutput): void;
   add(output: SavedOutput): void;
   clear(wait?: boolean): void;

@@ -3,8 +3,11 @@ from typing import Literal
 from pydantic import Field
 
 from ...conversation.parts import CellChange, Diff
+from ...kernel.cell_order import Spot
 from .. import cell_steps
 from ..tool import Result, Tool, ToolUse
+
+_LISTED_CELLS = 20
 
 
 class InsertCell(Tool):
@@ -12,7 +15,11 @@ class InsertCell(Tool):
 
     called = "insert_cell"
     source: str
-    after: str = Field(default="", description="The id of the cell to put it under. By default, under the chat.")
+    after: str = Field(
+        default="",
+        description="The id of the cell to put it under. By default it goes under the cells that have run and those "
+        "that were inserted before, so that the notebook runs from top to bottom.",
+    )
     cell_type: Literal["code", "markdown"] = "code"
     run: bool = Field(default=False, description=cell_steps.THEN_RUN)
 
@@ -22,11 +29,26 @@ class InsertCell(Tool):
         use.check_access()
         if not use.notebook.is_editable:
             return cell_steps.offer(use, source, "python" if self.cell_type == "code" else "markdown")
-        if self.after:
-            above = await use.notebook.find(self.after)
-            use.card.output = [Diff(path=f"New cell under cell {above.number}", new=source)]
+        if self.after and (spot := await use.notebook.spot_for(source, self.cell_type, self.after, runs=runs)).under:
+            use.card.output = [Diff(path=f"New cell under cell {spot.under.number}", new=source)]
         await cell_steps.permit(use, "Insert", "this cell", runs)
-        cell_id = await use.notebook.insert(source, self.cell_type, self.after)
-        use.show(title="Inserted a cell", cell_change=CellChange(cell_id=cell_id, before=None, after=source))
-        said = f"The cell was inserted, with the id {cell_id}."
+        cell_id, spot = await use.notebook.insert(source, self.cell_type, self.after, runs=runs)
+        use.show(
+            title=f"Inserted cell {spot.under.number + 1}" if spot.under else "Inserted a cell",
+            cell_change=CellChange(cell_id=cell_id, before=None, after=source),
+        )
+        said = f"The cell was inserted, with the id {cell_id}.{_about(spot, runs)}"
         return await cell_steps.run(use, cell_id, source, said) if runs else Result(said)
+
+
+def _about(spot: Spot, runs: bool) -> str:
+    said = ""
+    if spot.under and spot.reason:
+        said = f" It went under cell {spot.under.number} (id {spot.under.id}) instead, since {spot.reason}."
+        said += " To have it higher, insert it without run, then run the cells in their order." * runs
+    if spot.stale:
+        ids = ", ".join(cell.id for cell in spot.stale[:_LISTED_CELLS]) + " and more" * (
+            len(spot.stale) > _LISTED_CELLS
+        )
+        said += f" These cells below it ran earlier and use or set its names, so they may need running again: {ids}."
+    return said

@@ -20,7 +20,7 @@ class RunCell(Tool):
             raise Refusal(f"{cell.label} is not a code cell.")
         use.show(title=f"Run cell {cell.number}", input=cell.source, language="python")
         await use.permit(f"Run cell {cell.number} in your kernel?", "Run", "run")
-        if (await use.notebook.find(cell.id)).source != cell.source:
+        if use.card.approval and (await use.notebook.find(cell.id)).source != cell.source:
             raise Refusal(cell_steps.CHANGED)
         result = await cell_steps.run(use, cell.id, cell.source, "")
         use.card.title = f"Ran cell {cell.number}"

@@ -14,7 +14,7 @@ from functools import partial
 import psutil
 
 from . import report
-from .cases import growing, sharing, side_by_side, starting
+from .cases import cell_tools, growing, sharing, side_by_side, starting
 from .harness import WORK, Lab
 from .peers import PEERS, US
 
@@ -26,7 +26,14 @@ SIDE_BY_SIDE = {
     "burst": partial(side_by_side.streaming, count=5000, rate=0),
     "reopen": side_by_side.reopen,
 }
-CASES = SIDE_BY_SIDE | {
+WITH_TOOLS = {  # which the floor lacks
+    "cells20": partial(cell_tools.timing, count=20),
+    "cells2000": partial(cell_tools.timing, count=2000),
+    "find": cell_tools.characters,
+}
+CASES = {
+    **SIDE_BY_SIDE,
+    **WITH_TOOLS,
     "imports": starting.imports,
     "cold": starting.cold,
     "ask": starting.ask,
@@ -42,7 +49,11 @@ CASES = SIDE_BY_SIDE | {
     "long": growing.long_chat,
 }
 # These leave much behind in a page, or would be misled by what others have left there.
-OWN_LAB = {*SIDE_BY_SIDE, "turns", "long"}
+OWN_LAB = {*SIDE_BY_SIDE, *WITH_TOOLS, "turns", "long"}
+
+
+def takes_part(peer, case):
+    return peer == US or case in SIDE_BY_SIDE or (case in WITH_TOOLS and peer != "floor")
 
 
 def measure(lab, case, peer, new):
@@ -70,7 +81,7 @@ def run(options):
     commit = subprocess.getoutput("git describe --always --dirty 2>/dev/null")
     batch = {"batch": time.strftime("%Y-%m-%d %H:%M:%S"), "commit": commit}
     cases = [case for case in CASES if case in options.cases or not options.cases]
-    jobs = [(case, peer) for case in cases for peer in options.peers if case in SIDE_BY_SIDE or peer == US]
+    jobs = [(case, peer) for case in cases for peer in options.peers if takes_part(peer, case)]
     lab, spent = None, True
     try:
         for case, peer in jobs * options.runs:

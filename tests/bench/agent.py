@@ -5,6 +5,7 @@ The last line of a prompt says what to do:
   old N                message N of an old chat
   huge KIND SIZE TAG   a SIZE share (1 is all) of one of the huge replies, then the marker z<TAG>00000
   tool NAME JSON       call one of the client's MCP tools, and reply with its result and the time it took
+  calls FILE TAG       make the MCP calls that a JSON file lists, log each, then write the marker z<TAG>00000
   say TEXT             reply with TEXT
 
 AGENT_LOG names a file that gets each start, and the time at which each streamed chunk was written. AGENT_TAG is the
@@ -44,6 +45,7 @@ CAPABILITIES = {
 }
 COMMANDS = [{"name": name, "description": name.title()} for name in ("compact", "review")]
 STARTUP = float(os.getenv("AGENT_STARTUP", "0"))
+THINKING_SECONDS = 0.25  # between calls, so that none is charged for drawing the last
 HUGE_PIECES, HUGE_RATE = 500, 125  # so a whole one takes 4 s, and is drawn many times as it grows
 
 sessions, writing = {}, threading.Lock()
@@ -185,6 +187,16 @@ class Session:
         began = time.perf_counter()
         result = self.tools.request("tools/call", name=name, arguments=json.loads(" ".join(arguments)))
         self.say(json.dumps({"ms": (time.perf_counter() - began) * 1000, "result": result}))
+
+    def calls(self, file, tag):
+        self.tools = self.tools or Tools(self.servers[0])
+        with open(file) as listed:
+            for name, arguments in json.load(listed):
+                time.sleep(THINKING_SECONDS)
+                began = time.perf_counter()
+                result = self.tools.request("tools/call", name=name, arguments=arguments)
+                log("called", tag=tag, ms=(time.perf_counter() - began) * 1000, result=result)
+        self.say(f"Done z{tag}00000")
 
     def prompt(self, request_id, blocks):
         self.cancelled.clear()

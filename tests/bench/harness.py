@@ -84,15 +84,17 @@ class Lab(contextlib.ExitStack):
 
     # The notebook
 
-    def open(self, *cells):
-        """A new notebook with a new kernel, in place of the last. Its first cell is run."""
+    def open(self, *cells, more=()):
+        """A new notebook with a new kernel, in place of the last. Its first cell is run. `more` are whole cells."""
         if self.notebook:
             self.page.evaluate("() => { probe.pattern = null }")
             self.notebook.close()
             self.server.end_kernels()
         self.log.unlink(missing_ok=True)
         path = Path(tempfile.mkdtemp(dir=self.server.root), "c.ipynb")
-        path.write_text(json.dumps(notebook_json(*cells)))
+        content = notebook_json(*cells)
+        content["cells"] += more
+        path.write_text(json.dumps(content))
         self.notebook = Notebook(self.server, self.page, path).open()
         self.pause(1)
         self.run(0)

@@ -68,6 +68,31 @@ class JupyterAI(Peer):
         self.lab.page.click(".jp-jai-personaControls-persona-btn")
         self.lab.page.get_by_role("menuitem", name="Claude").click()
 
+    def begin_with_cells(self, cells):
+        """The chat stands beside the notebook, so that both are drawn."""
+        self.path = self.lab.open("pass", "pass", more=cells).name
+        self.prepare(0)
+        self.lab.notebook.command("docmanager:open", path="c.chat", options={"mode": "split-right"})
+        self.input.wait_for()
+        self.lab.pause(2.5)
+        self.choose_agent()
+
+    def ways_to_find(self, text):
+        """It has no search."""
+        return [("read_notebook", {"file_path": self.path}), ("read_notebook_cells", {"notebook_path": self.path})]
+
+    def ways_to_read(self, cell):
+        return [
+            ("read_cell", {"file_path": self.path, "cell_id": cell}),
+            ("read_notebook_cells", {"notebook_path": self.path, "specific_cell_id": cell}),
+        ]
+
+    def edit(self, cell, source, old, new):
+        return "edit_cell", {"file_path": self.path, "cell_id": cell, "content": source.replace(old, new)}
+
+    def run(self, cell):
+        return "run_cell", {"file_path": self.path, "cell_id": cell}
+
 
 class Floor(Peer):
     selector = ".jp-OutputArea textarea"
@@ -119,12 +144,27 @@ class NotebookChat(Peer):
             assert time.time() < deadline, "the chat was never saved into the notebook"
             self.lab.pause(0.25)
 
-    def begin(self, arguments="bot", *cells):
+    def begin(self, arguments="bot", *cells, more=()):
         """A new notebook that shows `chat`. The other cells are numbered from 2."""
-        notebook = self.lab.open(self.setup, f"chat = Chat({arguments}); chat", *cells)
+        notebook = self.lab.open(self.setup, f"chat = Chat({arguments}); chat", *cells, more=more)
         self.lab.run(1)
         self.input.wait_for()
         return notebook
+
+    def begin_with_cells(self, cells):
+        self.begin("bot, kernel='auto'", more=cells)
+
+    def ways_to_find(self, text):
+        return [("read_notebook", {"search": text})]
+
+    def ways_to_read(self, cell):
+        return [("read_notebook", {"cell_id": cell})]
+
+    def edit(self, cell, source, old, new):
+        return "edit_cell", {"cell_id": cell, "old_text": old, "new_text": new}
+
+    def run(self, cell):
+        return "run_cell", {"cell_id": cell}
 
 
 US = "notebook-chat"

@@ -44,6 +44,7 @@ def better(figure, unit, name, ours, rival, floor, times):
     """`times` less than Jupyter AI. Its figure is a lower bound if it had not shown the whole reply at the limit."""
     over = "over " if rival["unfinished"] > 0 and name != "warm_ms" else ""
     ratio = divide(rival[name], ours[name])
-    against = f"Jupyter AI: {over}{show(rival[name], unit)}; floor: {show(floor[name], unit)}"
+    against = f"Jupyter AI: {over}{show(rival[name], unit)}"
+    against += "" if math.isnan(floor[name]) else f"; floor: {show(floor[name], unit)}"
     shown = "–" if math.isnan(ratio) else f"{over}{show(ratio, '×')} less"
     return Row(figure, show(ours[name], unit), against, shown, f"{times}× less", verdict(ratio >= times, ratio))

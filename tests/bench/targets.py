@@ -30,6 +30,15 @@ def reopen(*peers):
     yield better("Keystroke to paint, p95", "ms", "key_p95_ms", *peers, 3)
 
 
+def cells(count, *peers):
+    for verb, name in [("Reading", "read_ms"), ("Editing", "edit_ms"), ("Running", "run_ms")]:
+        yield better(f"{verb} one of {count:,} cells through MCP", "ms", name, *peers, 2)
+
+
+def find(*peers):
+    yield better("Characters read and written to find and change a line in 200 cells", "", "characters", *peers, 5)
+
+
 def imports(ours):
     for figure, name in [("in the kernel", "construct_ms"), ("until its input is in the page", "shown_ms")]:
         together, bare = (ours[f"{whose}import_ms"] + ours[f"{whose}{name}"] for whose in ("", "bare_"))
@@ -127,7 +136,11 @@ def long(ours):
         yield at_most(f"{turn}: longest stall in the kernel", "ms", ours[f"{size}_turn_stall_ms"], LONG_TASK_MS)
 
 
-SIDE_BY_SIDE = {rows.__name__: rows for rows in (paced, burst, reopen)}
+SIDE_BY_SIDE = {
+    **{rows.__name__: rows for rows in (paced, burst, reopen)},
+    **{f"cells{count}": partial(cells, count) for count in (20, 2000)},
+    "find": find,
+}
 OURS_ALONE = {
     **{rows.__name__: rows for rows in (imports, cold, ask, long)},
     **{kind: partial(huge, what) for kind, what in HUGE.items()},

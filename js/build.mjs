@@ -15,7 +15,9 @@ const inlineStyles = {
       mkdirSync(OUT, { recursive: true });
       for (const file of outputFiles.filter(({ path }) => path.endsWith(".js"))) {
         const styles = outputFiles.find(({ path }) => path === file.path.replace(/js$/, "css"));
-        const text = file.text.replace("__STYLES__", () => JSON.stringify(styles?.text ?? ""));
+        const text = file.text
+          .replace("__STYLES__", () => JSON.stringify(styles?.text ?? ""))
+          .replace(/^(lucide-preact\/\S+:\n)+/gm, "lucide-preact:\n"); // above its licence, a line for each icon
         writeFileSync(`${OUT}/${basename(file.path)}`, text);
         // Each chat sends the view with its state. As text, since every host carries that.
         if (basename(file.path) === "widget.js") {
@@ -26,21 +28,30 @@ const inlineStyles = {
   },
 };
 
-const builder = await context({
-  entryPoints: { loader: "src/loader.ts", widget: "src/index.tsx", maths: "src/markdown/maths-bundle.ts" },
+const options = {
   outdir: OUT,
   bundle: true,
   minify: true,
-  format: "esm",
   target: "es2022",
   write: false,
   loader: { ".woff2": "dataurl" },
   define: { STYLES: "__STYLES__", "define.amd": "false" }, // some hosts have RequireJS on the page
   plugins: [inlineStyles],
-});
-if (process.argv.includes("--watch")) {
-  await builder.watch();
-} else {
-  await builder.rebuild();
-  await builder.dispose();
+};
+const modules = {
+  loader: "src/loader.ts",
+  widget: "src/index.tsx",
+  maths: "src/markdown/maths-bundle.ts",
+  charts: "src/charts/bundle.ts",
+};
+const withinCharts = { frame: "src/charts/frame.ts", vega: "src/charts/vega.ts" };
+
+for (const [format, entryPoints] of Object.entries({ esm: modules, iife: withinCharts })) {
+  const builder = await context({ ...options, format, entryPoints });
+  if (process.argv.includes("--watch")) {
+    await builder.watch();
+  } else {
+    await builder.rebuild();
+    await builder.dispose();
+  }
 }

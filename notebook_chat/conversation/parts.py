@@ -71,12 +71,20 @@ class Diff(Shape):
     new: str = ""
 
 
+class Chart(Shape):
+    library: str  # "plotly", "vega" or "bokeh"; "svg" for a drawing, which has only its picture
+    spec: str = Field(default="", repr=False)  # JSON with its data, gzipped, as base64; empty if it cannot be drawn
+    pictured: bool = False  # the next output is its picture
+
+
 class Html(Shape):
-    """Rich output from the kernel. Untrusted: whoever shows it sanitises it, or shows `text`."""
+    """Rich output from the kernel. Untrusted: whoever shows it sanitises it, or shows `text`, which the agent reads."""
 
     type: Literal["html"] = "html"
     html: str
     text: str = ""
+    markdown: str | None = None  # shown instead of `html`
+    chart: Chart | None = None  # the same, and `text` describes it
 
 
 Output = Annotated[Text | Image | Diff | Html, Field(discriminator="type")]

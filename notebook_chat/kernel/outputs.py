@@ -4,61 +4,76 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..conversation.parts import IMAGE_TYPES, Html, Image, Output, Text
-from ..conversation.texts import encodable, without_colours
-from ..limits import TOOL_OUTPUT_CHARS, shorten
+from ..limits import shorten
 from . import limits
+from .rich.texts import joined as joined
+from .rich.texts import plain as plain
 
 
 def as_parts(outputs: Iterable[Any]) -> list[Output]:
-    parts: list[Output] = []
-    for output in outputs:
-        part = _part(output) if isinstance(output, dict) else None
-        if isinstance(part, Image) and sum(isinstance(other, Image) for other in parts) >= limits.RUN_IMAGES:
-            part = Text(text=f"(An image was left out: at most {limits.RUN_IMAGES} are shown.)")
-        parts += [part] if part else []
-    return parts
+    return _within_limits(part for output in outputs for part in _parts(output))
 
 
 async def as_finished_parts(outputs: Iterable[Any]) -> list[Output]:
-    """For a run that has ended, so this may take its time."""
-    return as_parts(outputs)
+    """For a run that has ended, so this may take its time: charts get their data and their pictures."""
+    outputs = list(outputs)
+    bundles = {index: data for index, output in enumerate(outputs) if (data := _rich_data(output))}
+    if not bundles:
+        return as_parts(outputs)
+    from .rich.finishing import finished  # noqa: PLC0415 (slow to import)
+
+    done = dict(zip(bundles, await finished(list(bundles.values())), strict=True))
+    return _within_limits(
+        part for index, output in enumerate(outputs) for part in (done[index] if index in done else _parts(output))
+    )
 
 
 def as_text(parts: Iterable[Output], limit: int) -> str:
-    texts = ["[image]" if isinstance(part, Image) else getattr(part, "text", "") for part in parts]
+    texts = [
+        "[image]" if isinstance(part, Image) else getattr(part, "text", "")
+        for part in parts
+        if not isinstance(part, Image) or part.mime in IMAGE_TYPES
+    ]
     return shorten("\n".join(text.rstrip("\n") for text in texts), limit)
 
 
 def images(parts: Iterable[Output]) -> list[Image]:
-    return [part for part in parts if isinstance(part, Image)]
+    """Those that a model can take."""
+    return [part for part in parts if isinstance(part, Image) and part.mime in IMAGE_TYPES]
 
 
-def joined(text: Any) -> str:
-    """A saved notebook keeps text as a list of lines."""
-    return text if isinstance(text, str) else "".join(map(str, text)) if isinstance(text, list) else ""
+def _rich_data(output: Any) -> dict[str, Any] | None:
+    data = output.get("data") if isinstance(output, dict) else None
+    return data if isinstance(data, dict) and data.keys() - {"text/plain"} else None
 
 
-def plain(text: str) -> str:
-    """As a terminal would leave it: no colours, and only the last state of a progress bar."""
-    lines = without_colours(shorten(text, TOOL_OUTPUT_CHARS)).split("\n")
-    return encodable("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
+def _parts(output: Any) -> list[Output]:
+    if data := _rich_data(output):
+        from .rich.bundles import quick_parts  # noqa: PLC0415 (slow to import)
+
+        return quick_parts(data)
+    if not isinstance(output, dict):
+        return []
+    data, trace = output.get("data"), output.get("traceback")
+    said = data.get("text/plain") if isinstance(data, dict) else output.get("text")
+    text = plain("\n".join(map(str, trace)) if isinstance(trace, list) else joined(said))
+    return [Text(text=text)] if text.strip() else []
 
 
-def _part(output: dict[str, Any]) -> Output | None:
-    data = output.get("data")
-    if not isinstance(data, dict):
-        trace = output.get("traceback")
-        text = plain("\n".join(map(str, trace)) if isinstance(trace, list) else joined(output.get("text")))
-        return Text(text=text) if text.strip() else None
-    for mime in IMAGE_TYPES:
-        if encoded := "".join(joined(data.get(mime)).split()):
-            if len(encoded) * 3 // 4 > limits.IMAGE_BYTES:
-                return Text(text="(An image was left out: it is too large. Lower its size or dpi.)")
-            return Image(mime=mime, data=encoded)
-    text, html = plain(joined(data.get("text/markdown") or data.get("text/plain"))), joined(data.get("text/html"))
-    # An interactive chart is only a script, which is never run here.
-    if html and len(html) <= TOOL_OUTPUT_CHARS and "<script" not in html:
-        return Html(html=encodable(html), text=text)
-    if html and not text:
-        text = "(An interactive output, which shows only in a cell.)"
-    return Text(text=text) if text else None
+def _within_limits(parts: Iterable[Output]) -> list[Output]:
+    kept: list[Output] = []
+    count = 0
+    for part in parts:
+        if isinstance(part, Image):
+            if len(part.data) * 3 // 4 > limits.IMAGE_BYTES:
+                part = _left_out("it is too large. Lower its size or dpi", kept)
+            elif (count := count + 1) > limits.RUN_IMAGES:
+                part = _left_out(f"at most {limits.RUN_IMAGES} are shown", kept)
+        kept.append(part)
+    return kept
+
+
+def _left_out(why: str, before: list[Output]) -> Text:
+    if before and isinstance(last := before[-1], Html) and last.chart:
+        before[-1] = last.model_copy(update={"chart": last.chart.model_copy(update={"pictured": False})})
+    return Text(text=f"(An image was left out: {why}.)")

@@ -53,17 +53,22 @@ def pieces(message: Message) -> Iterator[Piece]:
             case ToolCall():
                 undo = part.cell_change.before if part.cell_change else None
                 given = "\n".join(f"{name}: {value}" for name, value in part.arguments.items())
-                folded = [output for output in part.output if not isinstance(output, Image)]
+                folded = [output for output in part.output if not _is_plot(output)]
                 yield _aside(
                     wording.tool_line(part), part.input, given, *folded, undo and f"Replaced:\n{undo}", _left_out(part)
                 )
-                yield from (_output(output) for output in part.output if isinstance(output, Image))
+                yield from (_output(output) for output in part.output if _is_plot(output))
             case Question():
                 yield _aside(part.message, wording.answers(part))
     if message.failure:
         yield _aside(message.failure.message, message.failure.detail)
     if message.role == "persona" and (footer := wording.footer(message)):
         yield _aside(footer)
+
+
+def _is_plot(output: Output) -> bool:
+    """A chart with no picture has its description in that place."""
+    return isinstance(output, Image) or (isinstance(output, Html) and bool(output.chart and not output.chart.pictured))
 
 
 def _left_out(part: ToolCall | Attachment) -> str:

@@ -1,6 +1,6 @@
 """Commands that connect a view and read the transcript."""
 
-from typing import Any
+from typing import Any, Literal
 
 from ..shape import Shape
 from .envelope import Command
@@ -81,7 +81,8 @@ class Source(Shape):
     text: str
 
 
-class LoadMaths(Command):
-    """The maths renderer is as large as the rest of the view, so it is fetched on first use."""
+class LoadScript(Command):
+    """What draws maths and charts is larger than the rest of the view, so it is fetched on first use."""
 
+    name: Literal["maths", "charts", "frame", "vega", "plotly", "bokeh"]
     early = True

@@ -1,9 +1,8 @@
 """Whatever agents, tools, files and people say stays text: nothing runs and nothing is fetched."""
 
 import base64
+import gzip
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
@@ -11,6 +10,7 @@ from playwright.sync_api import expect
 from tests.support.replies import diff, permission, printed, question, tool
 from tests.support.scripted import until, update
 from tests.support.shell import button, play, replies, start
+from tests.support.trap import serving_trap
 
 TALL = "chat = Chat(bot(), height=1800); chat"  # what is far from the screen is not drawn, so proves nothing
 ACTIVE = "script, iframe, object, embed, link, style, video, form[action], [onerror], [onload], [href^='javascript' i]"
@@ -18,28 +18,14 @@ ACTIVE = "script, iframe, object, embed, link, style, video, form[action], [oner
 
 @pytest.fixture
 def trap():
-    """A server of the test's own, which notes every request."""
-    requests = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            requests.append(self.path)
-            self.send_error(404)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.url, server.requests = f"http://127.0.0.1:{server.server_port}", requests
+    with serving_trap() as server:
         server.markup = (
             f"<img src={server.url}/img onerror=window.ran=1><script>window.ran=1</script>"
             "<svg onload=window.ran=1></svg>"
             f"<style>@import url({server.url}/css);</style><iframe src={server.url}/frame></iframe>"
             f"<form action={server.url}/form><input name=childNodes></form>"
         )
-        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def assert_inert(nb, chat, trap):
@@ -122,7 +108,8 @@ def test_an_imported_chat_with_hostile_names_and_kernel_html_is_inert(notebook, 
     table = (
         f"{markup}<link rel=stylesheet href={trap.url}/link><video poster={trap.url}/poster></video>"
         f"<table background={trap.url}/table style='background:url({trap.url}/style)'><tr>"
-        f"<td colspan=2 onmouseover=window.ran=1><a href=javascript:window.ran=1>March</a></td></tr></table>"
+        f"<td colspan=2 data-background-color='url({trap.url}/colour)' "
+        f"onmouseover=window.ran=1><a href=javascript:window.ran=1>March</a></td></tr></table>"
     )
     asked["parts"].append({"type": "attachment", "kind": "file", "label": markup, "summary": "1 kB", "text": markup})
     answered["parts"] += [
@@ -133,7 +120,10 @@ def test_an_imported_chat_with_hostile_names_and_kernel_html_is_inert(notebook, 
             "status": "completed",
             "note": markup,
             "paths": [markup],
-            "output": [{"type": "html", "html": table}],
+            "output": [
+                {"type": "html", "html": table},
+                {"type": "html", "html": "", "markdown": f"{markup} ![a]({trap.url}/a)"},
+            ],
         },
     ]
     answered |= {"author": markup, "model_name": markup, "effort": markup, "stop_reason": markup}
@@ -155,3 +145,51 @@ def test_an_imported_chat_with_hostile_names_and_kernel_html_is_inert(notebook, 
     expect(chat.log.locator(".sent .code")).to_have_text(markup)
     button(chat.log, "read 1 earlier message").click()
     assert_inert(nb, chat, trap)
+
+
+def test_a_chart_s_spec_runs_nothing_and_loads_nothing(notebook, trap):
+    from bokeh.document import Document
+    from bokeh.layouts import column
+    from bokeh.models import CustomJS, Div
+    from bokeh.plotting import figure
+
+    nb, chat = start(notebook, TALL)
+    nb.page.set_viewport_size({"width": 1280, "height": 2000})
+    url = trap.url
+    plot = figure(height=150)
+    plot.image_url([f"{url}/bokeh"], 1, 1)
+    plot.js_on_event("tap", CustomJS(code="window.ran = 1"))
+    away = f"<meta http-equiv=refresh content='0;{url}/refresh'><a href={url}/away target=_self>Away</a>"
+    document = Document()
+    document.add_root(column(plot, Div(text=away + trap.markup)))
+    specs = {
+        "plotly": {"data": [{"y": [1]}], "layout": {"title": {"text": trap.markup}, "images": [{"source": url}]}},
+        "vega": {"data": {"url": f"{url}/data.json"}, "mark": "point", "title": trap.markup},
+        "bokeh": document.to_json(deferred=False),
+    }
+    packed = {name: base64.b64encode(gzip.compress(json.dumps(spec).encode())).decode() for name, spec in specs.items()}
+    output = [
+        {"type": "html", "html": "", "text": f"{name}\n{trap.markup}", "chart": {"library": name, "spec": spec}}
+        for name, spec in (packed | {"maths": packed["vega"], "../x": "damaged"}).items()
+    ]
+    chat.send("say first")
+    expect(replies(chat).first).to_contain_text("1,240 tokens")
+    nb.value("chat.export('chat.json')")
+    record = json.loads((file := nb.folder / "chat.json").read_text())
+    record["messages"][1]["parts"].append({"type": "tool", "title": "Ran", "status": "completed", "output": output})
+    record["messages"][1]["revision"] += 100
+    file.write_text(json.dumps(record))
+    with nb.page.expect_file_chooser() as chooser:
+        chat.menu("Import")
+    chooser.value.set_files(file)
+
+    folded = chat.log.get_by_role("button", name="Description", expanded=False)
+    expect(folded).to_have_count(3)  # the last two have only their descriptions
+    frames = {name: chat.log.frame_locator(f"iframe[title={name}]").frame_locator("iframe") for name in specs}
+    frames["bokeh"].locator(".bk-Canvas").click()
+    for frame in frames.values():
+        assert frame.locator("#chart").evaluate("() => [window.ran, origin]") == [None, "null"]
+    with nb.page.expect_event("framenavigated"):  # to the browser's own page of refusal
+        frames["bokeh"].get_by_role("link", name="Away").click()
+    nb.page.evaluate("url => fetch(url, {mode: 'no-cors'}).then(() => {})", f"{url}/last")
+    assert trap.requests == ["/last"]

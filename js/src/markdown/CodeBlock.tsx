@@ -1,13 +1,17 @@
-import { useMemo, useRef } from "preact/hooks";
+import { createContext } from "preact";
+import { useContext, useMemo, useRef } from "preact/hooks";
 import { useChat } from "../state/chat";
 import { Action, Copy } from "./Action";
 import { Code } from "./Code";
 
 const PYTHON = /^(i?python3?|py)$/i;
 
+/** Code within an output is data, which nobody has offered to be run. */
+export const Runnable = createContext(true);
+
 function Actions({ language, code }: { language: string; code(): string }) {
   const chat = useChat();
-  const usable = PYTHON.test(language) && chat.usable.value;
+  const usable = useContext(Runnable) && PYTHON.test(language) && chat.usable.value;
   const use = (run: boolean) => () => chat.act("use_code", { code: code(), run });
   return (
     <div class="code-bar dim">

@@ -109,7 +109,10 @@ function spanOf(token: Block): ComponentChildren {
 }
 
 function linkOf({ href, text, tokens, autolink }: Tokens.Link) {
-  const [address, label] = autolink ? [href, text] : [decode(href), spans(tokens)];
+  return autolink ? link(href, text) : link(decode(href), spans(tokens));
+}
+
+export function link(address: string, label: ComponentChildren) {
   // Anything else is a path on the kernel's machine, or a script.
   if (!/^(https?:\/\/|mailto:)/i.test(address)) return <span title={address}>{label}</span>;
   return (

@@ -8,6 +8,7 @@ from ...conversation.messages import Message
 from ...conversation.parts import Diff, Html, Notice, Text, Thinking, ToolCall
 from ...errors import Refusal
 from ...hosts.widget import asset
+from ...kernel import chart_scripts
 from ...limits import PAGE_MESSAGES
 from ...wire import viewing as wire
 from ...wire.browser import Browser
@@ -70,8 +71,10 @@ async def answer_call(room: Room, browser: Browser, command: wire.AnswerCall) ->
     browser.answer(command.call, command.result, command.error)
 
 
-async def load_maths(room: Room, browser: Browser, command: wire.LoadMaths) -> wire.Source:
-    return wire.Source(text=asset("maths.js"))
+async def load_script(room: Room, browser: Browser, command: wire.LoadScript) -> wire.Source:
+    if command.name in chart_scripts.FILES:
+        return wire.Source(text=await asyncio.to_thread(chart_scripts.read, command.name))
+    return wire.Source(text=asset(f"{command.name}.js"))
 
 
 async def close_banner(room: Room, browser: Browser, command: wire.CloseBanner) -> None:

@@ -2,10 +2,13 @@ import { Ban, Check, CircleDashed, X } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
 import { Action } from "../../markdown/Action";
 import { Code } from "../../markdown/Code";
+import { Runnable } from "../../markdown/CodeBlock";
+import { Markdown } from "../../markdown/Markdown";
 import { Picture } from "../../markdown/Picture";
 import { useChat } from "../../state/chat";
 import type { Approval, ToolCall } from "../../wire";
 import { Decide } from "../Decide";
+import { ChartView } from "./ChartView";
 import { DiffView } from "./DiffView";
 import { Fold } from "./Fold";
 import { byWords } from "./facts";
@@ -104,7 +107,7 @@ function Details({ call, inputClass }: { call: ToolCall; inputClass: string }) {
         </dl>
       )}
       {output.map((part, index) => (
-        <OutputView key={index} output={part} />
+        <OutputView key={index} output={part} before={output[index - 1]} after={output[index + 1]} />
       ))}
       {call.left_out && <LeftOut what="The result" />}
       {repeated && (
@@ -118,17 +121,32 @@ function Details({ call, inputClass }: { call: ToolCall; inputClass: string }) {
   );
 }
 
-function OutputView({ output }: { output: Output }) {
+function OutputView({ output, before, after }: { output: Output; before?: Output; after?: Output }) {
   switch (output.type) {
     case "diff":
       return <DiffView path={output.path} before={output.old} after={output.new} />;
     case "image":
+      if (before?.type === "html" && before.chart?.pictured) return null;
       return (
         <div class="tool-picture">
           <Picture image={output} label="Output of the tool" />
         </div>
       );
     case "html":
+      if (output.chart) {
+        const picture = output.chart.pictured && after?.type === "image" ? after : undefined;
+        return <ChartView chart={output.chart} text={output.text} picture={picture} />;
+      }
+      if (output.markdown) {
+        return (
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+          <div class="kernel-markdown" tabIndex={0}>
+            <Runnable.Provider value={false}>
+              <Markdown text={output.markdown} streaming={false} />
+            </Runnable.Provider>
+          </div>
+        );
+      }
       return <KernelHtml html={output.html} text={output.text} />;
     default:
       return <Printed text={output.text} />;

@@ -1,0 +1,26 @@
+/** Code that the kernel sends on first use, to keep the view small. */
+
+import { signal } from "@preact/signals";
+import { type Chat, useChat } from "../state/chat";
+
+/** Makes a hook that gives the bundle once it has come. After a failure, its next use tries again. */
+export function onDemand<Bundle>(name: "maths" | "charts"): () => Bundle | null {
+  const bundle = signal<Bundle | null>(null);
+  const asked = new WeakSet<Chat>();
+  async function load(chat: Chat): Promise<void> {
+    asked.add(chat);
+    try {
+      const { text } = await chat.request("load_script", { name });
+      const address = URL.createObjectURL(new Blob([text], { type: "text/javascript" }));
+      bundle.value = await import(/* @vite-ignore */ address);
+      URL.revokeObjectURL(address);
+    } catch {
+      asked.delete(chat);
+    }
+  }
+  return function useBundle() {
+    const chat = useChat();
+    if (!bundle.value && !asked.has(chat)) void load(chat);
+    return bundle.value;
+  };
+}

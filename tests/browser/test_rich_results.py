@@ -1,0 +1,70 @@
+"""Charts, tables, Markdown and maths in a card."""
+
+import json
+
+from playwright.sync_api import expect
+
+from tests.kernel.support import tool
+from tests.support.scripted import until
+from tests.support.shell import button, play, start
+
+CHAT = """
+import altair as alt, bokeh.plotting as bk, os, pandas as pd, plotly.express as px
+from IPython.display import HTML, Markdown, Math
+from tests.kernel.support import tool_bot
+os.environ["BROWSER_PATH"] = "none"  # so only Altair's chart gets a picture
+df = pd.DataFrame({"shop": ["North", "South"], "amount": [1234, 99], "unplotted": ["private", "private"]})
+chat = Chat(tool_bot(), kernel="auto", height=1800); chat
+"""
+
+
+def run(nb, chat, code):
+    nb.page.set_viewport_size({"width": 1280, "height": 2000})
+    reply = play(chat, tool("run_python", code=code) | {"quiet": True})
+    expect(reply).to_contain_text("1,240 tokens")
+    return reply
+
+
+def drawn(reply, library):
+    return reply.frame_locator(f"iframe[title^={library}]").frame_locator("iframe")
+
+
+def test_charts_are_drawn_and_the_notebook_keeps_only_their_pictures(notebook):
+    nb, chat = start(notebook, CHAT)
+    reply = run(
+        nb,
+        chat,
+        "px.bar(df, x='shop', y='amount').show()\n"
+        "display(alt.Chart(df).mark_bar().encode(y='shop', x='amount'))\n"
+        "bk.output_notebook(); p = bk.figure(width=900); p.line([1, 2], [2, 1]); bk.show(p)",
+    )
+    plotly = drawn(reply, "Plotly")
+    expect(reply.get_by_role("button", name="Description", expanded=False)).to_have_count(3)
+    plotly.locator(".bars .point").first.hover(force=True)
+    expect(plotly.locator(".hovertext")).to_contain_text("amount=1234")
+    expect(drawn(reply, "Vega").locator(".marks")).to_be_visible()
+    expect(drawn(reply, "Bokeh").locator(".bk-Canvas")).to_be_visible()
+    expect(reply.locator("img.picture")).to_have_count(0)
+
+    chat.root.evaluate("root => root.style.width = '400px'")
+    for frame in reply.locator("iframe").all():
+        nb.page.wait_for_function("frame => frame.getBoundingClientRect().width < 400", arg=frame.element_handle())
+
+    saved = until(lambda: "data:image/png" in (held := json.dumps(nb.json()["cells"][0]["outputs"])) and held)
+    assert not any(held in saved for held in ('"spec"', "North", "private"))
+
+
+def test_markdown_maths_and_html_are_shown_formatted_with_nothing_to_run(notebook):
+    nb, chat = start(notebook, CHAT)
+    reply = run(
+        nb,
+        chat,
+        "display(Markdown('**Bold**\\n```python\\nx = 1\\n```'), Math('x^2'), HTML('<ul><li>Point</li></ul>'))\n"
+        "df.style.highlight_max('amount')",
+    )
+    expect(reply.locator("strong")).to_have_text("Bold")
+    expect(reply.locator("math msup")).to_be_visible()
+    expect(reply.get_by_role("listitem")).to_have_text("Point")
+    expect(reply.get_by_role("cell", name="1234")).to_have_css("background-color", "rgb(255, 255, 0)")
+    expect(button(reply, "Copy code")).to_be_visible()
+    expect(button(reply, "Run")).to_have_count(0)

@@ -183,6 +183,7 @@ def test_a_chart_s_spec_runs_nothing_and_loads_nothing(notebook, trap):
         chat.menu("Import")
     chooser.value.set_files(file)
 
+    chat.root.evaluate("root => root.scrollIntoView()")
     folded = chat.log.get_by_role("button", name="Description", expanded=False)
     expect(folded).to_have_count(3)  # the last two have only their descriptions
     frames = {name: chat.log.frame_locator(f"iframe[title={name}]").frame_locator("iframe") for name in specs}

@@ -22,6 +22,7 @@ def run(nb, chat, code):
     nb.page.set_viewport_size({"width": 1280, "height": 2000})
     reply = play(chat, tool("run_python", code=code) | {"quiet": True})
     expect(reply).to_contain_text("1,240 tokens")
+    chat.root.evaluate("root => root.scrollIntoView()")  # a chart is drawn once it is in view
     return reply
 
 

@@ -6,11 +6,14 @@ import os
 import re
 import shutil
 
+import psutil
 import pytest
 
+from notebook_chat import background
+from notebook_chat.kernel import outputs
 from tests.kernel.real_kernel import Kernel
 from tests.kernel.support import results, run, told
-from tests.support.scripted import Agents
+from tests.support.scripted import Agents, until
 from tests.support.trap import serving_trap
 
 SETUP = """
@@ -151,7 +154,8 @@ display(SVG("{svg}<text y='20'>Start</text></svg>"))
 display(alt.Chart('{trap.url}/data.json').mark_point().encode(x='a:Q'))
 display(alt.Chart(pd.DataFrame({{'u': ['{trap.url}/mark.png']}})).mark_image(width=9, height=9).encode(url='u'))
 px.bar(df, x='shop', y='n').add_layout_image(source='{trap.url}/logo.png', sizex=1, sizey=1).show()
-bk.output_notebook(); p = bk.figure(); p.line([1, 2], [1, 2]); p.image_url(['{trap.url}/bokeh.png'], 1, 1); bk.show(p)
+bk.output_notebook(); p = bk.figure(); p.line([1, 2], [1, 2]); p.image_url(['{trap.url}/bokeh.png'], 1, 1)
+bk.show(bk.gridplot([[p]]))
 """,
         )
         kernel.run("patch.stop()")
@@ -159,6 +163,17 @@ bk.output_notebook(); p = bk.figure(); p.line([1, 2], [1, 2]); p.image_url(['{tr
     assert 'An SVG drawing, with the words "Start"' in text
     assert f"{trap.url}/data.json" in text
     assert pictures(kernel) == [b"PNG"] * 4, text
+
+
+def test_stopping_a_run_ends_the_making_of_its_pictures():
+    def painters():
+        return [child for child in psutil.Process().children() if "painter.py" in " ".join(child.cmdline())]
+
+    endless = {"data": {"sequence": {"start": 0, "stop": 10**7}}, "mark": "point"}
+    work = background.submit(outputs.as_finished_parts([{"data": {"application/vnd.vegalite.v6.json": endless}}]))
+    [painter] = until(painters)
+    work.cancel()
+    until(lambda: not painter.is_running(), 20)
 
 
 def test_a_huge_chart_is_described_and_stays_out_of_the_journal(kernel):

@@ -84,6 +84,7 @@ def bokeh(source: str) -> Picture:
         if not program:
             raise LookupError("Playwright has no Chromium")
         browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        os.environ["BOKEH_SIMPLE_IDS"] = "no"  # or new models would take the ids of those that are read
         import_module("bokeh.plotting")  # which defines the models
         document = import_module("bokeh.document").Document.from_json(json.loads(source))
         export = import_module("bokeh.io.export").get_screenshot_as_png

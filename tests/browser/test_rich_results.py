@@ -43,7 +43,7 @@ def test_charts_are_drawn_and_the_notebook_keeps_only_their_pictures(notebook):
     expect(reply.get_by_role("button", name="Description", expanded=False)).to_have_count(3)
     plotly.locator(".bars .point").first.hover(force=True)
     expect(plotly.locator(".hovertext")).to_contain_text("amount=1234")
-    expect(drawn(reply, "Vega").locator(".marks")).to_be_visible()
+    expect(drawn(reply, "Vega").locator("svg.marks")).to_be_visible()
     expect(drawn(reply, "Bokeh").locator(".bk-Canvas")).to_be_visible()
     expect(reply.locator("img.picture")).to_have_count(0)
 

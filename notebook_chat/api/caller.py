@@ -10,7 +10,7 @@ from ..conversation.messages import Message
 from ..engine.approvals import Approver
 from ..errors import AgentError, Refusal
 from ..hosts import callbacks, channel, main_thread
-from ..kernel.attachments import from_objects
+from ..kernel.attachments import from_objects, named
 from ..room import asking
 from .display import Display
 
@@ -32,9 +32,11 @@ class Caller:
             attachments = from_objects(objects, self._room.engine.chat.cwd)
         return asking.Asking(text, recipients, attachments, approver, timeout, **how)
 
-    def ask_typed(self, text: str, to: list[str], attach: object) -> list[Message]:
+    def ask_typed(self, text: str, to: list[str], words: list[str], as_is: bool) -> list[Message]:
         """For %%chat."""
-        return self.ask(self.request(text, to or None, attach, None, None, several=len(to) > 1, typed=True))
+        attach = [named(word, self._room.engine.chat.cwd) for word in words]
+        how = {"several": len(to) > 1, "typed": True, "as_is": as_is}
+        return self.ask(self.request(text, to or None, attach, None, None, **how))
 
     def ask(self, request: asking.Asking) -> list[Message]:
         callbacks.check_may_ask()

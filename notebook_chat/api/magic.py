@@ -14,9 +14,9 @@ from ..conversation.messages import Message
 from ..errors import AgentError, Refusal
 from ..storage.html import NO_MATHS
 
-AskTyped = Callable[[str, list[str], object], list[Message]]  # the text, to whom, and what to attach
+AskTyped = Callable[[str, list[str], list[str], bool], list[Message]]  # the text, to whom, what to attach, and --as-is
 
-_USAGE = "%%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...]"
+_USAGE = "%%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...] [--as-is]"
 
 
 def register(shell: Any, find_chat: Callable[[str | None], AskTyped | None]) -> None:
@@ -29,12 +29,13 @@ def register(shell: Any, find_chat: Callable[[str | None], AskTyped | None]) -> 
     def chat(line: str, cell: str) -> None:
         """Send the cell's text to a chat, wait, and show the replies under the cell.
 
-        %%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...]
+        %%chat [PERSONA ...] [--name CHAT] [--attach VARIABLE_OR_FILE ...] [--as-is]
         """
         parser = Parser(add_help=False)
         parser.add_argument("to", nargs="*")
         parser.add_argument("--name", "-n")
         parser.add_argument("--attach", "-a", nargs="+", action="extend", default=[])
+        parser.add_argument("--as-is", action="store_true")
         try:
             given = parser.parse_intermixed_args(shlex.split(line.replace("\\", "\\\\")))
         except ValueError as error:
@@ -42,9 +43,8 @@ def register(shell: Any, find_chat: Callable[[str | None], AskTyped | None]) -> 
         if (ask := find_chat(given.name)) is None:
             named = "" if given.name is None else f"name={given.name!r}"
             raise UsageError(f"There is no such chat open. Run Chat({named}) in a cell first.")
-        attach = [shell.user_ns.get(name, name) for name in given.attach]
         try:
-            replies = ask(cell.strip(), given.to, attach)
+            replies = ask(cell.strip(), given.to, given.attach, given.as_is)
         except (AgentError, Refusal) as error:
             raise UsageError(str(error)) from None
         # Not as Markdown output, which the notebook would render with its remote images.

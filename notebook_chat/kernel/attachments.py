@@ -1,7 +1,9 @@
 """Turns variables, and what Python passes as `attach=`, into chips."""
 
 import io
+import mimetypes
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,11 +11,13 @@ from typing import Any
 from .. import background
 from ..agents import library_logs
 from ..conversation.parts import Access, Attachment
+from ..conversation.texts import encodable, without_colours
 from ..errors import Refusal
 from ..hosts import figures
-from . import files, limits, outputs, preview, schema, variables
+from . import files, limits, paths, preview, schema, spelling, variables
 
 _PATH_CHARS = 255
+_NAME_WORDS = 5  # more are a sentence that ends with a file's name
 
 
 def from_objects(objects: Iterable[object], cwd: str) -> list[Attachment]:
@@ -28,11 +32,27 @@ def from_objects(objects: Iterable[object], cwd: str) -> list[Attachment]:
     return [_from_object(value, cwd).model_copy(update={"needs": "off"}) for value in given]
 
 
+def named(word: str, cwd: str) -> object:
+    """What a word after `%%chat --attach` stands for: a variable or a file, and never the word itself."""
+    if word in (known := variables.namespace()):
+        if known[word] is None:
+            raise Refusal(f"{word} is None, so there is nothing to attach.")
+        return known[word]
+    try:
+        return files.locate(word, ".", cwd)
+    except Refusal:
+        near = paths.near(word, [Path(), Path(cwd)])
+        file = f" Did you mean {near!r}?" if near else ""
+        variable = spelling.suggestion(word, variables.own())
+        advice = (variable or file) if word.isidentifier() else (file or variable)
+        raise Refusal(f"There is no variable or file {word!r} to attach.{advice}") from None
+
+
 def of_variable(name: str, value: Any, *, values: bool) -> Attachment:
     summary = schema.headline(value)
     if values and (picture := _picture(value)):
         return files.of_image(name, picture).model_copy(update={"kind": "variable", "summary": summary, "needs": "ask"})
-    text = outputs.plain((preview if values else schema).describe(name, value))
+    text = encodable(without_colours((preview if values else schema).describe(name, value)))
     needs: Access = "ask" if values else "schema"
     return Attachment(
         kind="variable", label=name, summary=summary, text=f"<variable>\n{text}\n</variable>", needs=needs
@@ -43,8 +63,7 @@ def _from_object(value: Any, cwd: str) -> Attachment:
     if isinstance(value, Attachment):
         return value
     if isinstance(value, os.PathLike) or (isinstance(value, str) and _is_path(value, cwd)):
-        path = Path(value).expanduser()
-        return files.from_path(path if os.path.exists(path) else Path(cwd, path), cwd)
+        return files.from_path(files.locate(value, ".", cwd))
     name = next((name for name, other in variables.variables().items() if other is value), None)
     if isinstance(value, str):
         return files.of_text(name or "Text", value).model_copy(update={"kind": "object"})
@@ -59,8 +78,15 @@ def _is_path(text: str, cwd: str) -> bool:
     """Text that looks like a file's name is taken for one, so that a mistyped name is not sent as words."""
     if not text or len(text) > _PATH_CHARS or "\n" in text or "://" in text:
         return False
-    exists = any(os.path.exists(os.path.join(folder, os.path.expanduser(text))) for folder in (".", cwd))
-    return exists or (" " not in text and Path(text).suffix[1:].isalpha())
+    folders, path = [Path(), Path(cwd)], Path(os.path.expanduser(text))
+    if any(paths.existing(folder / path) for folder in folders):
+        return True
+    is_in_a_folder = "/" in text and path.parent.name and any(os.path.isdir(each / path.parent) for each in folders)
+    has_ending = re.fullmatch(r"\.[^\W\d]\w*|\.7z", path.suffix)
+    if is_in_a_folder or (has_ending and " " not in text):
+        return True
+    is_short = len(text.split()) <= _NAME_WORDS and mimetypes.guess_file_type(text)[0]
+    return bool(has_ending and (is_short or paths.near(text, folders, cutoff=0.8)))
 
 
 def _picture(value: Any) -> bytes | None:

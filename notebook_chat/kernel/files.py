@@ -1,11 +1,12 @@
 """Files as chips, and finding them by name."""
 
 import base64
+import contextlib
 import io
 import os
 import re
 import tempfile
-from collections import deque
+import unicodedata
 from functools import cache
 from pathlib import Path
 
@@ -15,24 +16,34 @@ from ..conversation.parts import Attachment, Image
 from ..conversation.texts import encodable
 from ..errors import Refusal
 from ..limits import MB
-from . import cells, limits
+from . import cells, limits, paths
 
 _IMAGES = {b"\x89PNG\r\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF87a": "image/gif", b"GIF89a": "image/gif"}
-_SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv", "site-packages")
-_MOST_ENTRIES = 5000
 _HEAD_BYTES = 5 * limits.FILE_CHARS
 
 
-def from_path(path: Path, cwd: str, label: str | None = None) -> Attachment:
-    """The start of a text file, an image, or a notebook's cells. Of anything else, only where it is."""
-    path = Path(os.path.abspath(path))
-    place = str(path.relative_to(cwd) if path.is_relative_to(cwd) else path)
-    label = label or path.name
+def locate(given: str | os.PathLike[str], *folders: str) -> Path:
+    """What `given` names, from the first of `folders` that has it."""
+    for folder in folders:
+        if found := paths.existing(Path(folder, os.path.expanduser(given))):
+            # Through a link, ".." leads to the target's parent.
+            return found.resolve() if ".." in found.parts else found.absolute()
+    near = paths.near(os.fspath(given), [Path(folder) for folder in folders])
+    advice = f"Did you mean {near!r}?" if near else "Check its name."
+    raise Refusal(f"There is no file {os.fspath(given)!r} to attach. {advice}")
+
+
+def from_path(path: Path, label: str | None = None) -> Attachment:
+    """The start of a text file, an image, or a notebook's cells. Of anything else, only where it is.
+
+    `path` is absolute: the agent's shell and the kernel each have a working folder, and either may change.
+    """
+    place, label = _quoted(path), label or encodable(path.name)
     try:
         if path.is_dir():
             return Attachment(kind="file", label=label, summary="Folder", text=f"The folder {place} is attached.")
         if not path.is_file():
-            raise Refusal(f"There is no file {place!r} to attach. Check its name.")
+            raise Refusal(f"{place} is neither a file nor a folder, so it cannot be attached.")
         size = path.stat().st_size
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
@@ -40,12 +51,13 @@ def from_path(path: Path, cwd: str, label: str | None = None) -> Attachment:
                 return of_image(label, head + file.read(limits.IMAGE_BYTES))
     except OSError as error:
         raise Refusal(f"{place} could not be read: {error.strerror}.") from None
-    about = f"path={place!r}"
+    about = f"path={place}"
     if path.suffix.lower() == ".ipynb":
         body = cells.overview(cells.read_file(path))
-    elif decoded := _decoded(head if size <= len(head) else _whole_characters(head)):
-        body = _start_of(decoded[0], "Read the rest from its path.")
-        about += "" if decoded[1] == "utf-8" else f" guessed_encoding={decoded[1]!r}"
+    elif (best := from_bytes(head if size <= len(head) else _whole_characters(head)).best()) and "\0" not in str(best):
+        body = _start_of(io.StringIO(str(best), newline=None).read(), "Read the rest from its path.")
+        if best.encoding not in ("ascii", "utf_8"):
+            about += f" guessed_encoding={best.encoding!r} note='If letters look wrong, so is the guess.'"
     else:
         body = "It could not be read as text, so its content is not shown. Read it from its path."
     return Attachment(kind="file", label=label, summary=_size(size), text=f"<file {about}>\n{body}\n</file>")
@@ -56,7 +68,7 @@ def from_upload(name: str, data: bytes) -> Attachment:
     label = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).strip(". ")[-60:] or "upload"
     path = Path(tempfile.mkdtemp(dir=_uploads().name), label)
     path.write_bytes(data)
-    chip = from_path(path, os.devnull, label)
+    chip = from_path(path, label)
     return chip.model_copy(update={"upload": str(path)}) if chip.text else chip
 
 
@@ -73,25 +85,12 @@ def of_image(label: str, data: bytes) -> Attachment:
 
 
 def matching(folder: Path, query: str, most: int) -> list[tuple[str, str]]:
-    """The paths under `folder` that hold `query`, shallow ones first, each with its size."""
-    found: list[tuple[str, str]] = []
-    waiting, seen = deque([folder]), 0
-    while waiting and seen < _MOST_ENTRIES and len(found) < most:
-        try:
-            with os.scandir(waiting.popleft()) as listing:
-                entries = [entry for entry, _ in zip(listing, range(_MOST_ENTRIES), strict=False)]
-            for entry in sorted(entries, key=lambda entry: entry.name):
-                seen += 1
-                name = Path(entry.path).relative_to(folder).as_posix()
-                if entry.name.startswith(".") or entry.name in _SKIPPED_FOLDERS or not name.isprintable():
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append(Path(entry.path))
-                elif query.casefold() in name.casefold() and entry.is_file():
-                    found.append((name, _size(entry.stat().st_size)))
-        except OSError:
-            continue
-    return found[:most]
+    """The paths that `query` could mean, each with its size."""
+    found = []
+    for name in paths.matching(folder, query, most):
+        with contextlib.suppress(OSError):
+            found.append((encodable(name), _size(os.path.getsize(folder / os.path.expanduser(name)))))
+    return found
 
 
 @cache
@@ -105,18 +104,17 @@ def _image_type(data: bytes) -> str | None:
     return next((mime for start, mime in _IMAGES.items() if data.startswith(start)), None)
 
 
-def _decoded(data: bytes) -> tuple[str, str] | None:
-    """Text with plain newlines, and its encoding: one of those that editors and spreadsheets save in."""
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if best is None or "\0" in str(best):
-        return None
-    return io.StringIO(str(best), newline=None).read(), best.encoding.replace("_", "-")
-
-
 def _whole_characters(head: bytes) -> bytes:
-    """Cut at an even length, before a byte that starts a character in UTF-8."""
+    """Cut at a line's end, else before a byte that starts a character in UTF-8. UTF-16 needs an even length."""
+    if (end := head.rfind(b"\n")) > len(head) // 2:
+        return head[: end + end % 2]
     ends = range(len(head) - 2, 0, -2)
     return head[: next((end for end in ends if not 0x80 <= head[end] < 0xC0), len(head))]
+
+
+def _quoted(path: Path) -> str:
+    """As Python would write it. A model would write a loose accent back as part of its letter, and miss the file."""
+    return repr(str(path)) if unicodedata.is_normalized("NFC", str(path)) else ascii(str(path))
 
 
 def _start_of(text: str, advice: str) -> str:

@@ -29,6 +29,7 @@ class Asking:
     several: bool = False
     everyone: bool = False  # with no recipients named, the whole roster answers
     typed: bool = False  # other text is data, in which only an opening mention of someone on the roster is an address
+    as_is: bool = False  # typed text goes even if a #word in it is nearly a variable's name
 
     def __post_init__(self) -> None:
         if self.timeout is not None and not (isinstance(self.timeout, int | float) and self.timeout > 0):
@@ -39,6 +40,8 @@ async def send(room: Room, asking: Asking, *, awaited: bool) -> Delivery:
     room.engine.chat.check_open()
     roster = room.roster
     to = list(dict.fromkeys(roster.spelled(persona) for persona in asking.to or ()))
+    if asking.typed and not asking.as_is:
+        room.chips.check_typed(asking.text, roster.names, "add --as-is after %%chat")
     names = [] if to else roster.seated
     if not to:
         to = routing.mentions(asking.text, roster.names) if asking.typed else routing.address(asking.text, names)[0]

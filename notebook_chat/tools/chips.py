@@ -11,11 +11,12 @@ from ..conversation.routing import CODE, WORD_START, is_command, without_address
 from ..engine.context import Context
 from ..engine.sendable import check_attachments
 from ..errors import Refusal
-from ..kernel import attachments, cells, files, limits, outputs, schema, variables
+from ..kernel import attachments, cells, files, limits, outputs, schema, spelling, variables
 from ..kernel.activity import CellError, activity
 from ..wire.kernel import Reference
 from .open_notebook import OpenNotebook
 
+_CHECKED_WORDS = 100  # a pasted log may have thousands
 # Indented lines are code too.
 _TYPED = re.compile(rf"{CODE}|(?m:^(?: {{4}}|\t).*)|{WORD_START}#([^\W\d]\w*)")
 
@@ -38,7 +39,7 @@ class Chips:
         self, text: str, names: Sequence[str], given: list[Attachment], edited_from: str = ""
     ) -> list[Attachment]:
         """`given`, plus the schema of each variable that `text` newly names with #. `names` may be its address."""
-        if self._chat.access == "off" or "#" not in text or is_command(without_address(text, names), ()):
+        if not self._may_name(text, names):
             return given
         known, had = variables.variables(), {*_typed_in(edited_from), *(chip.label for chip in given)}
         wanted = [name for name in _typed_in(text) if name in known and name not in had][: limits.ATTACHMENTS]
@@ -49,6 +50,23 @@ class Chips:
         with contextlib.suppress(Refusal):  # a schema that is slow to read must not hold the message back
             return [*given, *await variables.looking(chips)] if wanted else given
         return given
+
+    def near_misses(self, text: str, names: Sequence[str], edited_from: str = "") -> dict[str, str]:
+        """Each word that `text` newly names with # and that is nearly a variable, with that variable's name."""
+        if not self._may_name(text, names):
+            return {}
+        known, had = variables.variables(), _typed_in(edited_from)
+        unknown = [word for word in _typed_in(text) if word not in known and word not in had][:_CHECKED_WORDS]
+        own = variables.own() if unknown else {}
+        return {word: meant for word in unknown if (meant := spelling.slip_for(word, own))}
+
+    def check_typed(self, text: str, names: Sequence[str], way_out: str, edited_from: str = "") -> None:
+        if misses := self.near_misses(text, names, edited_from):
+            asked = [f"There is no variable {word}. Did you mean #{meant}?" for word, meant in misses.items()]
+            raise Refusal(f"{' '.join(asked)} To send it as it is, {way_out}.")
+
+    def _may_name(self, text: str, names: Sequence[str]) -> bool:
+        return self._chat.access != "off" and "#" in text and not is_command(without_address(text, names), ())
 
     async def complete(self, query: str) -> list[Reference]:
         access, wanted = self._chat.access, query.casefold()
@@ -70,7 +88,8 @@ class Chips:
         access, cwd, name = self._chat.access, self._chat.cwd, reference.name
         values = access in BEYOND_SCHEMA
         if reference.kind == "file":
-            return self.of_file(await asyncio.to_thread(files.from_path, Path(cwd, name), cwd), Path(cwd, name))
+            path = await asyncio.to_thread(files.locate, name, cwd)
+            return self.of_file(await asyncio.to_thread(files.from_path, path), path)
         if reference.kind == "variable" and access != "off":
             return await variables.looking(lambda: attachments.of_variable(name, variables.find(name), values=values))
         if not values:
@@ -101,7 +120,7 @@ def _typed_in(text: str) -> dict[str, None]:
 
 
 def _variables(wanted: str) -> list[Reference]:
-    known = variables.variables()
+    known = variables.own() | {name: it for name, it in variables.variables().items() if name.casefold() == wanted}
     names = [name for name in reversed(known) if wanted in name.casefold()]
     if wanted:  # otherwise the newest come first
         names.sort(key=lambda name: (not name.casefold().startswith(wanted), len(name)))

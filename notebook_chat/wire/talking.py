@@ -11,6 +11,16 @@ class Send(Command):
     active: str | None = None  # this person's active persona
     picked: bool = False  # chosen in the To control for this message, which counts as a mention
     attachments: list[Attachment] = []
+    as_is: bool = False  # also if a #word is nearly a variable's name
+
+
+class NearMiss(Shape):
+    typed: str
+    meant: str
+
+
+class Sending(Shape):
+    misses: list[NearMiss] = []  # with any, nothing was sent
 
 
 class Stop(Command):

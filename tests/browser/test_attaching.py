@@ -54,3 +54,19 @@ def test_what_cannot_be_sent_is_refused_and_the_draft_stays(notebook):
     blocks = until(lambda: nb.agents.received("session/prompt", "Ada"))[0]["params"]["prompt"]
     images = [(block["mimeType"], base64.b64decode(block["data"])[:2]) for block in blocks if block["type"] == "image"]
     assert images == [("image/png", b"\x89P"), ("image/jpeg", b"\xff\xd8")]
+
+
+def test_a_mistyped_name_keeps_the_draft_until_it_is_mended_or_meant(notebook):
+    nb, chat = start(notebook, "sales = [1]; chat = Chat(bot()); chat")
+    chat.send("say #Sales and `#Sales` now")
+    expect(chat.root.get_by_text("There is no variable Sales. Did you mean #sales?")).to_be_visible()
+    expect(chat.input).to_have_value("say #Sales and `#Sales` now")
+    assert nb.agents.prompts() == []
+    chat.button("Send with #sales").click()
+    assert until(nb.agents.prompts)[0].endswith("holds: int\n</variable>\nsay #sales and `#Sales` now")
+    expect(chat.input).to_have_value("")
+
+    chat.send("say #salse now")
+    chat.button("Send as it is").click()
+    assert until(lambda: nb.agents.prompts()[1:]) == ["say #salse now"]
+    expect(chat.button("Send as it is")).to_be_hidden()

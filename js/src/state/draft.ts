@@ -3,7 +3,7 @@
 import { batch, computed, effect, signal } from "@preact/signals";
 import { count, megabytes } from "../format";
 import { stash, stashed } from "../hosts/stash";
-import type { Attachment } from "../wire";
+import type { Attachment, NearMiss } from "../wire";
 import { Address } from "./address";
 import type { Chat } from "./chat";
 
@@ -17,6 +17,7 @@ interface Loading {
   attached: Promise<boolean>;
 }
 
+const NAMED = /(?<![^\s([,;，。、：（])#([\p{L}\p{N}_]+)/gu;
 const STASH_AFTER_MS = 500;
 const STASHED_ATTACHMENT_CHARS = 200_000; // the page's storage is small, and JupyterLab needs it too
 const ENCODING_ALLOWANCE = 1.4; // base64 adds a third to the largest upload
@@ -30,6 +31,8 @@ export class Draft {
   readonly empty = computed(
     () => !/\S/.test(this.text.value) && !this.attachments.value.length && !this.loading.value.length,
   );
+  /** The #words for which the kernel last sent the draft back. */
+  readonly misses = signal<NearMiss[]>([]);
   /** The list of personas is open. */
   readonly choosing = signal(false);
   readonly address: Address;
@@ -105,12 +108,32 @@ export class Draft {
     this.keepSoon();
   }
 
-  async send(): Promise<void> {
+  /** Those of `misses` that the text still has. */
+  missed(): NearMiss[] {
+    const misses = this.misses.value;
+    return misses.length ? misses.filter((miss) => this.mended([miss]) !== this.text.value) : misses;
+  }
+
+  sendMended(): Promise<void> {
+    this.write(this.mended(this.misses.peek()));
+    return this.send();
+  }
+
+  private mended(misses: NearMiss[]): string {
+    const text = this.text.value;
+    return text.replace(NAMED, (whole, word: string, position: number) => {
+      const meant = misses.find(({ typed }) => typed === word)?.meant;
+      return meant && !this.address.inCode(text, position) ? `#${meant}` : whole;
+    });
+  }
+
+  /** `asIs` sends a #word even if it is nearly a variable's name. */
+  async send(asIs = false): Promise<void> {
     const loading = this.loading.peek();
     if (loading.length && (await Promise.all(loading.map(({ attached }) => attached))).includes(false)) return;
     if (this.empty.peek()) return;
     const content = { text: this.text.peek(), attachments: this.attachments.peek() };
-    const delivery = this.deliver(content);
+    const delivery = this.deliver(content, asIs);
     batch(() => {
       this.write("");
       this.attachments.value = [];
@@ -121,7 +144,7 @@ export class Draft {
     this.keep();
   }
 
-  private async deliver(content: Content): Promise<boolean> {
+  private async deliver(content: Content, asIs: boolean): Promise<boolean> {
     const { chat, address } = this;
     if (!chat.ready.peek()) await connected(chat);
     const to = address.recipients(content.text);
@@ -135,8 +158,15 @@ export class Draft {
       }
     }
     const [active, picked] = [address.chosen.peek(), address.picked.peek()];
-    const sent = chat.act("send", { ...content, active, picked });
+    const sent = chat.request("send", { ...content, active, picked, as_is: asIs }).then(
+      ({ misses }) => {
+        if (misses.length) this.misses.value = misses;
+        return !misses.length;
+      },
+      (error: Error) => this.refuse(error.message),
+    );
     batch(() => {
+      this.misses.value = [];
       chat.problem.value = null;
       address.picked.value = false;
       address.chosen.value = to.at(-1) ?? active;

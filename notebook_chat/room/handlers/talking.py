@@ -12,20 +12,25 @@ from ...wire import talking as wire
 from ...wire.browser import Browser
 from ..room import Room
 
+_IN_AN_EDITOR = "put the word in `backticks`"
 
-async def send(room: Room, browser: Browser, command: wire.Send) -> None:
+
+async def send(room: Room, browser: Browser, command: wire.Send) -> wire.Sending:
     several = room.browsers.mention_only
     # A view that has only just appeared may not know the roster yet.
     active = room.roster.spelled(command.active) if command.active else None if several else room.roster.active
     to = routing.recipients(command.text, room.roster.names, active, picked=command.picked, mention_only=several)
     if not to and not several:
         raise Refusal("There is nobody to send this to. Choose a persona, or mention one with @.")
+    if to and not command.as_is and (misses := room.chips.near_misses(command.text, room.roster.names)):
+        return wire.Sending(misses=[wire.NearMiss(typed=typed, meant=meant) for typed, meant in misses.items()])
     attachments = await room.chips.with_typed(command.text, room.roster.names, command.attachments) if to else None
     item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments or command.attachments)
     room.queue.submit(item)
     if to and not several:
         room.roster.activate(to[-1])
     await room.publisher.first_words(item.id)
+    return wire.Sending()
 
 
 async def stop(room: Room, browser: Browser, command: wire.Stop) -> None:
@@ -45,6 +50,7 @@ async def resend(room: Room, browser: Browser, command: wire.Resend) -> None:
     to = [name for name in routing.mentions(command.text, roster.names) if name not in unaddressed]
     to = to or list(dict.fromkeys(map(roster.spelled, original.to)))
     to = to or routing.recipients("", (), roster.active, picked=False, mention_only=several)
+    room.chips.check_typed(command.text, roster.names, _IN_AN_EDITOR, original.text)
     kept = _kept(original.attachments, command.kept)
     attachments = await room.chips.with_typed(command.text, room.roster.names, kept, original.text)
     room.queue.submit(Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments))
@@ -56,6 +62,7 @@ async def edit_queued(room: Room, browser: Browser, command: wire.EditQueued) ->
 
 async def save_queued(room: Room, browser: Browser, command: wire.SaveQueued) -> None:
     item = room.queue.find(command.queued)
+    room.chips.check_typed(command.text, room.roster.names, _IN_AN_EDITOR, item.text)
     kept = _kept(item.attachments, command.kept)
     attachments = await room.chips.with_typed(command.text, room.roster.names, kept, item.text)
     to = routing.mentions(command.text, room.roster.names) if item.names is None else []

@@ -10,7 +10,7 @@ import { Attachments } from "./Attachments";
 import { Bar } from "./Bar";
 import { attachFiles, chooseFiles } from "./files";
 import { Input } from "./Input";
-import { FixError, MissingPersona, PassedKeys, StartFailure, Trouble } from "./Notes";
+import { FixError, MissingPersona, NearMisses, PassedKeys, StartFailure, Trouble } from "./Notes";
 import { Plans } from "./Plans";
 import { Queue } from "./Queue";
 import "./composer.css";
@@ -34,6 +34,7 @@ export function Composer() {
         <Trouble />
         <Pinned />
         <Queue />
+        <NearMisses />
       </div>
       <div class="composer" onFocusIn={() => (focused.value = true)} onFocusOut={() => (focused.value = false)}>
         <Bar />

@@ -27,6 +27,28 @@ export function Trouble() {
   );
 }
 
+/** The draft came back, because a #word in it is nearly a variable's name. */
+export function NearMisses() {
+  const { draft } = useView();
+  const misses = useComputed(() => draft.missed()).value;
+  if (!misses.length) return null;
+
+  function send(mended: boolean) {
+    void (mended ? draft.sendMended() : draft.send(true));
+    draft.focus();
+  }
+
+  const actions: Action[] = [
+    [`Send with ${misses.map(({ meant }) => `#${meant}`).join(", ")}`, () => send(true)],
+    ["Send as it is", () => send(false)],
+  ];
+  return (
+    <Note level="warning" actions={actions} onDismiss={() => (draft.misses.value = [])}>
+      Not sent. {misses.map(({ typed, meant }) => `There is no variable ${typed}. Did you mean #${meant}?`).join(" ")}
+    </Note>
+  );
+}
+
 export function FixError() {
   const chat = useChat();
   const { draft } = useView();

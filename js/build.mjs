@@ -42,6 +42,7 @@ const modules = {
   loader: "src/loader.ts",
   widget: "src/index.tsx",
   maths: "src/markdown/maths-bundle.ts",
+  languages: "src/markdown/languages-bundle.ts",
   charts: "src/charts/bundle.ts",
 };
 const withinCharts = { frame: "src/charts/frame.ts", vega: "src/charts/vega.ts" };

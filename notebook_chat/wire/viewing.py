@@ -84,5 +84,5 @@ class Source(Shape):
 class LoadScript(Command):
     """What draws maths and charts is larger than the rest of the view, so it is fetched on first use."""
 
-    name: Literal["maths", "charts", "frame", "vega", "plotly", "bokeh"]
+    name: Literal["maths", "languages", "charts", "frame", "vega", "plotly", "bokeh"]
     early = True

@@ -60,12 +60,14 @@ def test_markdown_maths_and_html_are_shown_formatted_with_nothing_to_run(noteboo
     reply = run(
         nb,
         chat,
-        "display(Markdown('**Bold**\\n```python\\nx = 1\\n```'), Math('x^2'), HTML('<ul><li>Point</li></ul>'))\n"
+        "display(Markdown('**Bold**\\n```python\\nx = 1\\n```\\n```ts\\nconst y\\n```'), Math('x^2'))\n"
+        "display(HTML('<ul><li>Point</li></ul>'))\n"
         "df.style.highlight_max('amount')",
     )
     expect(reply.locator("strong")).to_have_text("Bold")
     expect(reply.locator("math msup")).to_be_visible()
     expect(reply.get_by_role("listitem")).to_have_text("Point")
     expect(reply.get_by_role("cell", name="1234")).to_have_css("background-color", "rgb(255, 255, 0)")
-    expect(button(reply, "Copy code")).to_be_visible()
+    expect(button(reply, "Copy code")).to_have_count(2)
+    expect(reply.locator(".hljs-keyword", has_text="const")).to_be_visible()
     expect(button(reply, "Run")).to_have_count(0)

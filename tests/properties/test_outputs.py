@@ -1,6 +1,5 @@
 """Reading outputs, which a saved notebook may hold in any state."""
 
-import asyncio
 import base64
 from array import array
 from html import escape
@@ -8,6 +7,7 @@ from html import escape
 from hypothesis import given
 from hypothesis import strategies as st
 
+from notebook_chat import background
 from notebook_chat.conversation.parts import ToolCall
 from notebook_chat.kernel import outputs
 from tests.properties.strategies import damaged
@@ -52,5 +52,5 @@ def test_a_table_s_cells_reach_the_agent_as_they_are(rows):
 
 
 def test_a_picture_that_came_with_a_chart_is_the_one_that_is_used():
-    parts = asyncio.run(outputs.as_finished_parts([{"data": BUNDLES[0] | {"image/png": "AAAA"}}]))
+    parts = background.submit(outputs.as_finished_parts([{"data": BUNDLES[0] | {"image/png": "AAAA"}}])).result()
     assert [image.data for image in outputs.images(parts)] == ["AAAA"]

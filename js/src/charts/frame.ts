@@ -38,10 +38,14 @@ const DRAW: Record<string, (spec: Spec) => Promise<unknown>> = {
   },
   bokeh(doc) {
     const [root] = doc.roots;
+    // Its usual size is more than a narrow chat shows at once.
+    const own = root.attributes;
+    if (root.name === "Figure" && !own.sizing_mode) {
+      if (!own.frame_height) own.height ??= HEIGHT;
+      if (!own.frame_width && !own.width) Object.assign(own, { sizing_mode: "stretch_width", max_width: 600 });
+    }
     const sizing = root.attributes?.sizing_mode;
     if (/both|height/.test(sizing)) element.style.height = `${HEIGHT}px`;
-    // Its usual height is more than a chat shows at once.
-    else if (root.name === "Figure" && !root.attributes.frame_height) root.attributes.height ??= HEIGHT;
     if (!/both|width/.test(sizing)) element.style.width = "max-content";
     return Bokeh.embed.embed_item({ doc, root_id: root.id }, element.id);
   },

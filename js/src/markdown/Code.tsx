@@ -1,21 +1,25 @@
 import { signal } from "@preact/signals";
 import { useContext, useMemo } from "preact/hooks";
+import { onDemand } from "./on-demand";
 import { Seen, Slab } from "./Slab";
 import "./code.css";
 
 const PIECE = /[\s\S]{1,3000}[^\n]{0,20000}\n?/g;
+const SELDOM = /^((java|type)script|[cm]?[jt]sx?|julia|r)$/i;
 
+const useLanguages = onDemand<typeof import("./languages-bundle")>("languages");
 const highlighter = signal<typeof import("./highlighter") | null>(null);
 
 function Highlighted({ text, language }: { text: string; language: string }) {
   const wanted = useContext(Seen) && language !== "";
   const loaded = wanted ? highlighter.value : null;
+  const more = useLanguages(wanted && SELDOM.test(language));
   if (wanted && !loaded) {
     void import("./highlighter").then((module) => {
       highlighter.value = module;
     });
   }
-  return <>{useMemo(() => loaded?.highlight(text, language) ?? text, [loaded, text, language])}</>;
+  return <>{useMemo(() => loaded?.highlight(text, language, more) ?? text, [loaded, more, text, language])}</>;
 }
 
 function Piece({ text, language }: { text: string; language: string }) {

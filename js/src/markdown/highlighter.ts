@@ -1,14 +1,12 @@
 /** Imported on first use, so that opening a chat does not pay for it. */
 
+import type { LanguageFn } from "highlight.js";
 import hljs from "highlight.js/lib/core";
 import bash from "highlight.js/lib/languages/bash";
 import diff from "highlight.js/lib/languages/diff";
 import ini from "highlight.js/lib/languages/ini";
-import javascript from "highlight.js/lib/languages/javascript";
 import json from "highlight.js/lib/languages/json";
-import julia from "highlight.js/lib/languages/julia";
 import python from "highlight.js/lib/languages/python";
-import r from "highlight.js/lib/languages/r";
 import sql from "highlight.js/lib/languages/sql";
 import xml from "highlight.js/lib/languages/xml";
 import yaml from "highlight.js/lib/languages/yaml";
@@ -18,11 +16,8 @@ for (const [name, language] of Object.entries({
   bash,
   diff,
   ini,
-  javascript,
   json,
-  julia,
   python,
-  r,
   sql,
   xml,
   yaml,
@@ -37,7 +32,10 @@ const LONGEST = 12_000;
 const ESCAPES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#x27;": "'" };
 
 /** As elements rather than HTML, so that a growing block keeps the nodes it has. */
-export function highlight(code: string, language: string): ComponentChildren {
+export function highlight(code: string, language: string, more: Record<string, LanguageFn> | null): ComponentChildren {
+  for (const [name, grammar] of Object.entries(more ?? {})) {
+    if (!hljs.getLanguage(name)) hljs.registerLanguage(name, grammar);
+  }
   if (code.length > LONGEST || !hljs.getLanguage(language)) return code;
   const open: ComponentChildren[][] = [[]];
   for (const [piece, scope] of hljs

@@ -1,10 +1,11 @@
 /** Code that the kernel sends on first use, to keep the view small. */
 
 import { signal } from "@preact/signals";
-import { type Chat, useChat } from "../state/chat";
+import { useContext } from "preact/hooks";
+import { type Chat, ChatContext } from "../state/chat";
 
 /** Makes a hook that gives the bundle once it has come. After a failure, its next use tries again. */
-export function onDemand<Bundle>(name: "maths" | "charts"): () => Bundle | null {
+export function onDemand<Bundle>(name: "maths" | "charts" | "languages"): (wanted?: boolean) => Bundle | null {
   const bundle = signal<Bundle | null>(null);
   const asked = new WeakSet<Chat>();
   async function load(chat: Chat): Promise<void> {
@@ -18,9 +19,10 @@ export function onDemand<Bundle>(name: "maths" | "charts"): () => Bundle | null 
       asked.delete(chat);
     }
   }
-  return function useBundle() {
-    const chat = useChat();
-    if (!bundle.value && !asked.has(chat)) void load(chat);
+  return function useBundle(wanted = true) {
+    const chat = useContext(ChatContext);
+    if (!wanted) return null;
+    if (chat && !bundle.value && !asked.has(chat)) void load(chat);
     return bundle.value;
   };
 }

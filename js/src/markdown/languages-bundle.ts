@@ -1,0 +1,5 @@
+/** Grammars that a Python notebook seldom needs. The kernel sends them when such code first appears. */
+
+export { default as javascript } from "highlight.js/lib/languages/javascript";
+export { default as julia } from "highlight.js/lib/languages/julia";
+export { default as r } from "highlight.js/lib/languages/r";

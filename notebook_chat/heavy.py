@@ -29,6 +29,8 @@ _MODULES = {
     "genai_prices": ("genai_prices",),
     "mcp": ("mcp.server.lowlevel", "mcp.server.streamable_http_manager", "uvicorn"),
 }
+# The libraries would import these at first use, where a fork does not wait for them. Their names may change.
+_LATER = {"mcp": ("anyio._backends._asyncio", "uvicorn.lifespan.off", "uvicorn.protocols.http.auto")}
 _FORK_PATIENCE_SECONDS = 10
 
 _loaded: set[str] = set()
@@ -51,6 +53,9 @@ def _import(library: Library) -> None:
     try:
         for module in _MODULES[library]:
             import_module(module)
+        for module in _LATER.get(library, ()):
+            with contextlib.suppress(ModuleNotFoundError):
+                import_module(module)
         _loaded.add(library)
     except Exception:
         _forget_orphans(set(sys.modules) - before)

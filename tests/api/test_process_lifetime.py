@@ -146,10 +146,10 @@ warnings.simplefilter("ignore")
 bot = Persona("Bot", command={bot().command!r})
 Chat(bot).post("hello")
 until(lambda: "mcp" in sys.modules)
-if os.fork() == 0:
+if (child := os.fork()) == 0:
     signal.alarm(30)
     os._exit(Chat(bot).ask("say 0").text != "0")
-assert os.wait()[1] == 0"""
+assert os.waitpid(child, 0)[1] == 0"""
     assert owner(bot().command, "", first).wait() == 0
 
 

@@ -10,12 +10,13 @@ from .. import background
 from ..errors import AgentError, Refusal
 from ..shape import Shape
 from ..wire.browser import Browser
-from ..wire.envelope import Command, Envelope, Outcome, Working
+from ..wire.envelope import Command, Envelope, Outcome, Receipt, Working
 from .browsers import Browsers
 
 Handlers = Mapping[str, tuple[type[Command], Callable[[Any, Browser, Any], Awaitable[Shape | None]]]]
 
 _ACKNOWLEDGE_SECONDS = 0.3
+_ABOUT_CALLS = ("answer_call", "begin_call")
 _KEPT_OUTCOMES, _KEPT_IDS = 16, 4096
 
 
@@ -54,10 +55,10 @@ class Commands:
         self._send(Working(view=envelope.view, id=envelope.id))
 
     async def _run(self, envelope: Envelope) -> None:
-        outcome = Outcome(view=envelope.view, id=envelope.id)
+        kind = str(envelope.command.get("type"))
+        outcome = (Receipt if kind in _ABOUT_CALLS else Outcome)(view=envelope.view, id=envelope.id)
         timer = asyncio.get_running_loop().call_later(_ACKNOWLEDGE_SECONDS, self._acknowledge, envelope)
         try:
-            kind = str(envelope.command.get("type"))
             if kind not in self._handlers:
                 raise Refusal(f"The kernel does not know the command {kind!r}. Run the cell again.")
             shape, handler = self._handlers[kind]

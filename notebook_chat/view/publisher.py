@@ -8,15 +8,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..conversation.messages import Message
+from ..conversation.parts import ToolCall
 from ..conversation.transcript import Transcript, Watcher
 from ..hosts.channel import Channel
 from ..limits import FLUSH_SECONDS, PAGE_MESSAGES
 from ..shape import Shape
-from ..wire.envelope import Add, Append, Batch, Change, PutPart, Reset, Revise, SetState, Snapshot
+from ..wire.envelope import Add, Append, Batch, Call, Change, PutPart, Receipt, Reset, Revise, SetState, Snapshot
 from ..wire.state import State
 
 _MARK_SECONDS = 1.0
 _FIRST_WORDS_SECONDS = 0.01
+# A quick tool is over by then: its card is drawn once, and the drawing does not hold up its work in the browser.
+_TOOL_SECONDS = 0.1
 # Text that comes faster than this fills a new screen with every batch. Fewer batches leave the browser time for typing.
 _TORRENT_CHARS_PER_SECOND = 60_000
 _TORRENT_SECONDS = 0.12
@@ -62,6 +65,7 @@ class Publisher(Watcher):
         self._state: State | None = None  # as the views have it; None until one has said hello
         self._traits: set[str] = set()
         self._timer: asyncio.Handle | None = None
+        self._patient = False  # the timer is for changes that may wait
         self._mark: asyncio.TimerHandle | None = None
         self._next_flush = 0.0
         self._awaited: tuple[str, asyncio.Event] | None = None  # a question just sent from a view
@@ -73,7 +77,9 @@ class Publisher(Watcher):
         self._note(message).revised = True
 
     def part_changed(self, message: Message, index: int) -> None:
-        self._note(message).parts.add(index)
+        part = message.parts[index]
+        at_work = isinstance(part, ToolCall) and part.status == "in_progress"
+        self._note(message, _TOOL_SECONDS if at_work else 0).parts.add(index)
         if self._awaited and message.reply_to == self._awaited[0]:  # a reply's first words go at once
             self._awaited[1].set()
             self._awaited = None
@@ -110,12 +116,13 @@ class Publisher(Watcher):
     def _flush_in(self, seconds: float) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(seconds, self.flush)
+        self._timer, self._patient = asyncio.get_running_loop().call_later(seconds, self.flush), False
 
     def send(self, event: Shape) -> None:
         """Whatever is unsent goes first, so that an answer never overtakes what it caused."""
-        self.catch_up()
-        self.flush()
+        if not isinstance(event, Call | Receipt):
+            self.catch_up()
+            self.flush()
         self._emit(event)
 
     def snapshot(self) -> Snapshot:
@@ -163,13 +170,16 @@ class Publisher(Watcher):
         page = messages[-PAGE_MESSAGES:]
         return page, len(messages) - len(page) + self._transcript.unread
 
-    def _note(self, message: Message) -> _Unsent:
-        self._schedule()
+    def _note(self, message: Message, patience: float = 0) -> _Unsent:
+        self._schedule(patience)
         return self._unsent.get(message.id) or self._unsent.setdefault(message.id, _Unsent(message))
 
-    def _schedule(self) -> None:
-        if self._timer is None:
-            self._timer = asyncio.get_running_loop().call_at(self._next_flush, self.flush)
+    def _schedule(self, patience: float = 0) -> None:
+        """A change with `patience` may wait that long, unless another comes that may not."""
+        if self._timer is None or (self._patient and not patience):
+            loop = asyncio.get_running_loop()
+            self._flush_in(max(self._next_flush - loop.time(), patience))
+            self._patient = bool(patience)
 
     def _emit_batch(self, changes: list[Change]) -> None:
         self.seq += 1

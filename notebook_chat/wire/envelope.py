@@ -91,6 +91,10 @@ class Outcome(Shape):
     error: str | None = None
 
 
+class Receipt(Outcome):
+    """The outcome of a browser's word about a call, which changes nothing that it shows."""
+
+
 class Working(Shape):
     """The command has arrived and will take a while."""
 

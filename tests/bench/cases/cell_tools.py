@@ -60,7 +60,7 @@ def timing(lab, peer, count):
     yield {"edit_ms": median(ms for ms, _ in make(lab, peer, edits))}
     assert settings[-1] in held(lab, cell)["source"]
     yield {"run_ms": median(ms for ms, _ in make(lab, peer, [peer.run(cell["id"])] * TRIALS))}
-    assert held(lab, cell)["execution_count"] >= TRIALS
+    assert (held(lab, cell)["execution_count"] or 0) >= TRIALS, "the cell was not run as a cell"
 
 
 def characters(lab, peer):

@@ -60,7 +60,8 @@ def measure(lab, case, peer, new):
     """Whatever goes wrong, the figures so far are kept."""
     result = {"figures": {}, "load": os.getloadavg()[0]}
     signal.signal(signal.SIGALRM, lambda *_: lab.kill_browser())
-    signal.alarm(lab.limit * (1 if case in SIDE_BY_SIDE else 4) + 120)
+    drawing = cell_tools.DRAWING_SECONDS if case in WITH_TOOLS else 0
+    signal.alarm(lab.limit * (1 if case in SIDE_BY_SIDE else 4) + drawing + 120)
     try:
         if new:
             lab.start()

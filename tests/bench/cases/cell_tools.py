@@ -6,6 +6,8 @@ from itertools import pairwise
 from statistics import median
 
 TRIALS = 11
+DRAWING_SECONDS = 900
+NOTEBOOK = "[...jupyterapp.shell.widgets('main')].find((widget) => widget.model?.cells)"
 OLD, NEW = "threshold = 0.25", "threshold = 0.4"
 
 
@@ -30,6 +32,9 @@ def begin(lab, peer, count):
     """Returns the cell in the middle, which is the one to work on."""
     cells = list(analysis(count))
     peer.begin_with_cells(cells)
+    # JupyterLab goes on building editors for minutes after it shows a long notebook, and every call would wait on that.
+    drawn = f"{NOTEBOOK}.content.widgets.every((cell) => !cell.isPlaceholder())"
+    lab.page.wait_for_function(drawn, polling=2000, timeout=DRAWING_SECONDS * 1000)
     lab.settle()
     return cells[count // 2]
 
@@ -46,8 +51,7 @@ def make(lab, peer, calls):
 
 
 def held(lab, cell):
-    notebook = "[...jupyterapp.shell.widgets('main')].find((widget) => widget.model?.cells)"
-    return lab.page.evaluate(f"id => [...{notebook}.model.cells].find((cell) => cell.id === id).toJSON()", cell["id"])
+    return lab.page.evaluate(f"id => [...{NOTEBOOK}.model.cells].find((cell) => cell.id === id).toJSON()", cell["id"])
 
 
 def timing(lab, peer, count):

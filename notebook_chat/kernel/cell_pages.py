@@ -11,6 +11,7 @@ from .cells import WHOLE, Cell
 ROOM = limits.PAGE_CHARS - 1200  # the rest is for what is said above and below the cells
 SEARCH_CHARS = 200  # of what is looked for, which a page repeats
 
+_LINE_CHARS = 12  # the least that a line counts for, which keeps a page under 1,500 lines
 _LEAST_OUTPUT_CHARS = 200
 _LEAST_CUT_CHARS = 1000
 _OUTLINE_CHARS = 70
@@ -28,13 +29,19 @@ class Page:
     def add(self, cells: Sequence[Cell]) -> None:
         for cell in cells:
             if self.next is None and (text := self._entry(cell, WHOLE)):
-                if len(text) > ROOM and self._room >= _LEAST_CUT_CHARS:  # no later page would hold it whole either
-                    text = self._entry(cell, self._room)
-                if len(text) > self._room and self.entries:
+                if _size(text) > ROOM and self._room >= _LEAST_CUT_CHARS:  # no later page would hold it whole either
+                    text = self._shortened(cell)
+                if _size(text) > self._room and self.entries:
                     self.next = cell.number
                 else:
                     self.entries.append(text)
-                    self._room -= len(text) + 1
+                    self._room -= _size(text) + 1
+
+    def _shortened(self, cell: Cell) -> str:
+        chars = self._room
+        while (size := _size(text := self._entry(cell, chars))) > self._room and chars > _LEAST_CUT_CHARS:
+            chars = max(chars * self._room // size - _LINE_CHARS, _LEAST_CUT_CHARS)
+        return text
 
 
 def whole(cell: Cell, room: int) -> str:
@@ -55,7 +62,7 @@ def all_at_once(cells: Sequence[Cell]) -> str | None:
         )
 
     sizes = range(_LEAST_OUTPUT_CHARS, ROOM)
-    fitting = bisect.bisect(sizes, ROOM, key=lambda size: len(text(size)))
+    fitting = bisect.bisect(sizes, ROOM, key=lambda size: _size(text(size)))
     return text(sizes[fitting - 1]) if fitting else None
 
 
@@ -103,6 +110,10 @@ def _matching(pattern: re.Pattern[str], text: str, prefix: str) -> list[str]:
             line = "…" * (left > start) + text[left:right] + "…" * (right < end)
         found.append(f"{prefix}{number}: {line}")
     return found
+
+
+def _size(text: str) -> int:
+    return max(len(text), (text.count("\n") + 1) * _LINE_CHARS)
 
 
 def _cut_note(cell: Cell) -> str:

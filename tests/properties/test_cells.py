@@ -8,6 +8,7 @@ from notebook_chat.kernel import cell_pages, data_urls
 from notebook_chat.kernel.cell_names import names_in
 from notebook_chat.kernel.cell_order import KernelPast, spot_for
 from notebook_chat.kernel.cells import Cell
+from notebook_chat.tools import pages
 
 texts = st.builds(lambda line, times: line * times, st.text("ab \n", max_size=30), st.sampled_from([1, 40, 700, 3000]))
 names = st.sampled_from("abc")
@@ -26,7 +27,8 @@ def test_pages_fit_and_pass_over_no_cell(contents, way):
     while start:
         page = cell_pages.Page(entry)
         page.add(cells[start - 1 :])
-        assert len("\n".join(page.entries)) <= cell_pages.ROOM
+        assert len(text := "\n".join(page.entries)) <= cell_pages.ROOM
+        assert not pages.split(text)[1]
         entries, start = entries + page.entries, page.next
     assert all(cell.id in text for cell, text in zip(cells, entries, strict=True))
     assert len(cell_pages.all_at_once(cells) or "") <= cell_pages.ROOM

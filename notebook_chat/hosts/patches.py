@@ -27,6 +27,7 @@ def wrapped(owner: Any, name: str, around: Callable[..., Any]) -> contextlib.Abs
 
     @functools.wraps(original)
     def wrapper(*arguments: Any, **options: Any) -> Any:
+        __tracebackhide__ = True
         return around(original, *arguments, **options)
 
     return replaced(owner, name, wrapper)

@@ -48,6 +48,7 @@ class Scope:
         """Like `diverted`, but `around` is also given the original."""
 
         def choose(original: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+            __tracebackhide__ = True
             return around(original, *arguments, **options) if self.is_ours() else original(*arguments, **options)
 
         return wrapped(owner, name, choose)

@@ -7,6 +7,7 @@ from .. import background
 from ..conversation.parts import Text
 from ..conversation.texts import fenced
 from ..errors import Refusal
+from ..hosts.runs.execution import Execution
 from ..kernel import running
 from ..kernel.activity import activity
 from .tool import Result, ToolUse
@@ -25,7 +26,7 @@ async def permit(use: ToolUse, verb: str, what: str, runs: bool) -> None:
 
 async def run(use: ToolUse, cell_id: str, source: str, said: str) -> Result:
     async def in_browser(mark: str) -> None:
-        if not await use.notebook.run(cell_id, source):
+        if not await use.notebook.run(cell_id, source, mark):
             raise Refusal(CHANGED)
 
     async def hand_over_outputs() -> None:
@@ -35,7 +36,10 @@ async def run(use: ToolUse, cell_id: str, source: str, said: str) -> Result:
             with contextlib.suppress(Refusal):  # the card still has them
                 await use.notebook.set_outputs(cell_id, source, execution.outputs.as_json())
 
-    execution = running.prepare(source)
+    if use.notebook.is_editable:
+        execution: Execution = running.prepare_cell(source, lambda mark: background.submit(in_browser(mark)))
+    else:
+        execution = running.prepare(source)
     try:
         return await use.run(execution, said)
     finally:

@@ -113,12 +113,12 @@ class OpenNotebook:
             raise lock_refusal(replaced.lock, "deleted" if source is None else "changed")
         return replaced.done
 
-    async def run(self, cell_id: str, expected: str) -> bool:
+    async def run(self, cell_id: str, expected: str, mark: str) -> bool:
         """Has the browser run the cell as the person would, and waits until that has settled, however it ends.
 
         False, with nothing run, if the source is no longer `expected`. A blank cell is only cleared.
         """
-        return (await self._editor.call(RunCell(id=cell_id, expected=expected))).done
+        return (await self._editor.call(RunCell(id=cell_id, expected=expected, mark=mark))).done
 
     async def set_outputs(self, cell_id: str, expected: str, outputs: list[dict[str, Any]]) -> None:
         self._past.ran.add(cell_id)

@@ -122,6 +122,7 @@ class RunCell(BrowserCall):
     type: Literal["run_cell"] = "run_cell"
     id: str
     expected: str
+    mark: str  # goes with the request, so that the kernel knows it from the person's own
     Result = Changed
 
 

@@ -64,7 +64,7 @@ def test_its_error_is_the_last_error_and_it_cannot_end_the_kernel_or_ask_for_inp
 
 @pytest.mark.parametrize("wait", ["child.wait()", "import asyncio; await asyncio.sleep(600)"])
 def test_stop_ends_it_with_its_processes_and_replaces_the_old_output(notebook, any_kernel, wait):
-    nb, chat = started(notebook, "print('old')", kernel=any_kernel)
+    nb, chat = started(notebook, "print('earlier run')", kernel=any_kernel)
     nb.run(1)
     nb.set_source(1, f"import subprocess; child = subprocess.Popen(['/bin/sleep', '600']); print('new')\n{wait}")
     chat.send(RUN)
@@ -72,7 +72,7 @@ def test_stop_ends_it_with_its_processes_and_replaces_the_old_output(notebook, a
     chat.button("Stop").click()
     expect(prompt(nb)).to_have_text("[3]:")
     expect(chat.log.get_by_role("img", name="Cancelled")).to_be_visible()
-    expect(output(nb)).not_to_contain_text("old")
+    expect(output(nb)).not_to_contain_text("earlier run")
     pid = nb.value("child.pid")
     until(lambda: not is_running(pid))
 

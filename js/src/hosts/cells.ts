@@ -43,12 +43,12 @@ export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "dr
       return { done: true, lock: null };
     },
 
-    async run_cell({ id, expected }) {
+    async run_cell({ id, expected, mark }) {
       const panel = await findPanel(model);
       const { notebook, cells } = open(false);
       const cell = unchanged(cells, id, expected);
       if (cell?.type !== "code") return { done: false };
-      await runCell(notebook, cell, panel);
+      await runCell(notebook, cell, panel, mark);
       return { done: true };
     },
 

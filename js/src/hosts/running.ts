@@ -52,27 +52,27 @@ function shownWidgets(notebook: NotebookDocument): string[] {
 }
 
 /** Resolves when the run has settled in any way. JupyterLab rejects when the cell is moved, deleted or run again. */
-export async function runCell(notebook: NotebookDocument, cell: Cell, panel: Panel | undefined): Promise<void> {
+export async function runCell(notebook: NotebookDocument, cell: Cell, panel?: Panel, mark?: string): Promise<void> {
   const kernel = notebook.sessionContext.session?.kernel;
   if (!kernel) throw new Error("The notebook has no kernel in this browser.");
   const widget = panel?.content?.widgets?.find(({ model }) => model === cell);
-  const deletedCells = notebook.model.deletedCells?.splice(0) ?? [];
+  const metadata = { deletedCells: notebook.model.deletedCells?.splice(0) ?? [], notebook_chat_run: mark };
   const recordTiming = panel?.content?.notebookConfig?.recordTiming;
   const running =
     typeof widget?.constructor.execute === "function"
-      ? widget.constructor.execute(widget, notebook.sessionContext, { deletedCells, recordTiming })
-      : runWithoutPanel(kernel, cell, deletedCells);
+      ? widget.constructor.execute(widget, notebook.sessionContext, { ...metadata, recordTiming })
+      : runWithoutPanel(kernel, cell, metadata);
   await running.catch(() => {});
 }
 
-async function runWithoutPanel(kernel: Kernel, cell: Cell, deletedCells: string[]): Promise<void> {
+async function runWithoutPanel(kernel: Kernel, cell: Cell, metadata: object): Promise<void> {
   const { outputs } = cell;
   const code = cell.sharedModel.getSource();
   outputs?.clear();
   Object.assign(cell, { executionCount: null, trusted: true });
   if (!outputs || !code.trim()) return;
   const request = { code, allow_stdin: false, stop_on_error: false };
-  const execution = kernel.requestExecute(request, true, { cellId: cell.id, deletedCells });
+  const execution = kernel.requestExecute(request, true, { ...metadata, cellId: cell.id });
   cell.executionState = "running";
   const displays = new Map<string, number[]>();
   execution.onIOPub = ({ header: { msg_type }, content: { transient, ...content } }) => {

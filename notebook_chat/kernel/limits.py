@@ -11,7 +11,7 @@ SAMPLED_ROWS = 10_000
 DESCRIPTION_CHARS = 12_000
 INSPECT_SECONDS = 3.0
 
-PAGE_CHARS = 19_000  # every agent passes on a result of 20,000 whole, and a page has a note
+PAGE_CHARS = 13_000  # of code or prose, this much is seldom split again by tools/pages.py
 RESULT_CHARS = 20_000  # of a run, for the agent
 RUN_OUTPUTS = 200
 RUN_IMAGES = 8

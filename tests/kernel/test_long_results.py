@@ -18,7 +18,7 @@ def test_the_pages_of_a_long_result_add_up_to_all_of_it(agents):
     while found := NEXT.search(pages[-1]):
         chat.ask(use("read_more", result=result, page=int(found[2])))
         pages.append(told(agents))
-    assert max(len(page.encode()) for page in pages) <= 20_000
+    assert max(len(page.encode()) for page in pages) <= 15_500
     whole = "\n".join([start, *(page.rpartition("\n")[0] for page in pages[1:]), end])
     assert whole.startswith("".join(f"{n} 売上\n" for n in range(9000)))
     assert end.endswith("ZeroDivisionError: division by zero")

@@ -1,5 +1,7 @@
 """Printed text is reduced as a terminal reduces it, and paged without loss."""
 
+import json
+
 import pyte
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -34,4 +36,4 @@ def test_pages_are_small_and_join_up_to_the_text(runs):
     start, middle, end = pages.split(text)
     assert start + "".join(middle) + end == text
     for answer in [pages.opening(text, "id"), *(pages.page(text, "id", n + 1) for n in range(len(middle)))]:
-        assert len(answer.encode()) <= 20_000 and answer.count("\n") < 2_000
+        assert len(json.dumps(answer, ensure_ascii=False).encode()) <= 15_500 and answer.count("\n") < 2_000

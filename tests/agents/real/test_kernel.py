@@ -47,14 +47,16 @@ def test_it_reads_a_variable_and_runs_code_with_one_approval_each(chat, model, n
         assert (len(asked) <= 1, len(cards)) == (True, 1)
 
 
-@pytest.mark.parametrize("line", ["row {} " + "of plain words " * 6, "{}", "売上の合計 {} " * 4])
+@pytest.mark.parametrize(
+    "line", ["row {} " + "of plain words " * 6, "{}", "売上の合計 {} " * 4], ids=["long", "short", "wide"]
+)
 def test_every_page_of_a_long_result_reaches_the_model_whole(chat, model, line):
     def passed_on(tool, **arguments):
         model.will(*kernel_tool(tool, **arguments), Step("Done."))
         chat.ask("Go on", approve=lambda request: True)
         return json.dumps(model.requests[-1].body, ensure_ascii=False)
 
-    lines = [line.replace("{}", f"<{n}>") for n in range(50_000 // len(line.format(1234).encode()))]
+    lines = [line.replace("{}", f"<{n}>") for n in range(50_000 // len(line.replace("{}", "<1234>").encode()))]
     heard = passed_on("run_python", code=f"for n in range({len(lines)}): print({line!r}.replace('{{}}', f'<{{n}}>'))")
     result, pages = re.search(r"read_more\(result=\W+(\w+)\W+page=1\) gives page 1 of (\d+)", heard).groups()
     for page in range(int(pages)):

@@ -1,4 +1,4 @@
-"""The libraries that take long to import. This is the only place that puts an import off.
+"""The libraries that take long to import.
 
 `await heavy.load("acp")` imports one on a thread, without holding up the chats. After that it is `heavy.acp`.
 """

@@ -1,8 +1,7 @@
-"""How much the kernel tools and attachments take in and give out. docs/kernel.md lists them for users."""
+"""How much the kernel tools and attachments take in and give out. The pages that docs/kernel.md links list them for users."""
 
 from ..limits import MB
 
-LISTED_VARIABLES = 200
 COLUMNS = 200
 PREVIEW_COLUMNS = 40
 PREVIEW_ROWS = 5  # at each end

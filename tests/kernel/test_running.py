@@ -94,7 +94,7 @@ def test_output_goes_to_the_agent_and_to_no_cell_or_history(kernel, blocking):
 @pytest.mark.parametrize(
     ("code", "said"),
     [
-        ("print('before')\n{}['amount']", "----> 2 {}["),
+        ("print('before')\n{}['amount']", "----> 2 {}['amount']"),
         ("def broken(:", "SyntaxError"),
         ("raise SystemExit(3)", "SystemExit: 3"),
         ("input('name?')", "cannot ask for input"),

@@ -1,9 +1,13 @@
 """Text as outputs hold it."""
 
+import re
 from typing import Any
 
-from ...conversation.texts import encodable, without_colours
+from ...conversation.screen import Screen
+from ...conversation.texts import encodable
 from ...limits import TOOL_OUTPUT_CHARS, shorten
+
+_SPELLED_COLOUR = re.compile(r"\^\[\[[\d;]*m")  # as IPython's tracebacks have them under Pygments 3
 
 
 def joined(text: Any) -> str:
@@ -13,8 +17,9 @@ def joined(text: Any) -> str:
 
 def plain(text: str) -> str:
     """As a terminal would leave it: no colours, and only the last state of a progress bar."""
-    lines = without_colours(shorten(text, TOOL_OUTPUT_CHARS)).split("\n")
-    return encodable("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
+    screen = Screen(2 * TOOL_OUTPUT_CHARS)
+    screen.write(_SPELLED_COLOUR.sub("", text))
+    return encodable(shorten(str(screen), TOOL_OUTPUT_CHARS))
 
 
 def brief(text: object, limit: int = 120) -> str:

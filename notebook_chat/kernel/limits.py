@@ -1,4 +1,4 @@
-"""How much the kernel tools and attachments take in and give out. The pages that docs/kernel.md links list them for users."""
+"""How much the kernel tools and attachments take in and give out. The manual lists them for users."""
 
 from ..limits import MB
 

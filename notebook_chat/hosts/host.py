@@ -58,8 +58,10 @@ def notebook_path() -> Path | None:
 
 def calling_line() -> str | None:
     """The line of a cell that this thread is carrying out."""
-    frames = [(frame, number) for frame, number in traceback.walk_stack(None) if frame.f_locals is shell().user_ns]
-    return next((linecache.getline(frame.f_code.co_filename, number) for frame, number in frames), None)
+    for frame, number in traceback.walk_stack(sys._getframe()):
+        if frame.f_locals is shell().user_ns:
+            return linecache.getline(frame.f_code.co_filename, number)
+    return None
 
 
 @cache

@@ -87,8 +87,11 @@ def hand_on(home: Home, successor: Home) -> None:
 
 def before(journal: str) -> list[Home]:
     """Those that it was handed on from."""
-    earlier = [home for home in every() if home.successor == journal]
-    return [*earlier, *(first for home in earlier for first in before(home.journal))]
+    known = every()
+    earlier = [home for home in known if home.successor == journal]
+    for later in earlier:  # which grows
+        earlier += [home for home in known if home.successor == later.journal and home not in earlier]
+    return earlier
 
 
 def every() -> list[Home]:

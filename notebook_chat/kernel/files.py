@@ -54,10 +54,11 @@ def from_path(path: Path, label: str | None = None) -> Attachment:
     about = f"path={place}"
     if path.suffix.lower() == ".ipynb":
         body = cells.overview(cells.read_file(path))
-    elif (best := from_bytes(head if size <= len(head) else _whole_characters(head)).best()) and "\0" not in str(best):
-        body = _start_of(io.StringIO(str(best), newline=None).read(), "Read the rest from its path.")
-        if best.encoding not in ("ascii", "utf_8"):
-            about += f" guessed_encoding={best.encoding!r} note='If letters look wrong, so is the guess.'"
+    elif decoded := _decoded(head if size <= len(head) else _whole_characters(head)):
+        text, encoding = decoded
+        body = _start_of(io.StringIO(text, newline=None).read(), "Read the rest from its path.")
+        if encoding not in ("ascii", "utf_8"):
+            about += f" guessed_encoding={encoding!r} note='If letters look wrong, so is the guess.'"
     else:
         body = "It could not be read as text, so its content is not shown. Read it from its path."
     return Attachment(kind="file", label=label, summary=_size(size), text=f"<file {about}>\n{body}\n</file>")
@@ -102,6 +103,15 @@ def _image_type(data: bytes) -> str | None:
     if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
         return "image/webp"
     return next((mime for start, mime in _IMAGES.items() if data.startswith(start)), None)
+
+
+def _decoded(data: bytes) -> tuple[str, str] | None:
+    """With its encoding. A guess takes UTF-8 with many signs, such as € or ✅, for a code page."""
+    with contextlib.suppress(UnicodeDecodeError):
+        if b"\0" not in data and b"\x1b$" not in data:  # UTF-16 and ISO-2022 can pass for UTF-8
+            return data.decode("utf-8-sig"), "utf_8"
+    best = from_bytes(data).best()
+    return (str(best), best.encoding) if best and "\0" not in str(best) else None
 
 
 def _whole_characters(head: bytes) -> bytes:

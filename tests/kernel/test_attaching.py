@@ -239,3 +239,9 @@ def test_the_magic_sends_nothing_until_a_near_miss_is_mended_or_meant(workspace)
         assert kernel.value("[chip.label for chip in chat.messages[0].attachments]") == ["sales", "notes.md"]
     finally:
         kernel.close()
+
+
+@pytest.mark.parametrize("text", ["price,unit\n5,€\n6,£", "test,ok" + "\na,✅\nb,❌" * 50, "├── a\n│   └── b", "x\n°"])
+def test_a_file_in_utf_8_is_never_guessed_to_be_something_else(make_chat, workspace, text):
+    (workspace / "signs.csv").write_text(text, encoding="utf-8")
+    assert chips(make_chat(bot()), attach="signs.csv")[0].text.endswith(f"signs.csv'>\n{text}\n</file>")

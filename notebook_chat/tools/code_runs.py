@@ -48,11 +48,11 @@ class CodeRuns:
             turn.endings.append(ending)
         try:
             await running.run(execution, show_so_far, check)
-        except asyncio.CancelledError:
+            show(await outputs.as_finished_parts(execution.outputs.as_json()))
+        except asyncio.CancelledError:  # which may come while pictures are made
             ending()
             show_so_far()
             raise
-        show(await outputs.as_finished_parts(execution.outputs.as_json()))
 
     def run_for_person(self, name: str, code: str, transcript: Transcript) -> None:
         """Where no cell can be inserted, the output goes in the transcript."""

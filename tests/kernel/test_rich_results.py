@@ -176,6 +176,18 @@ def test_stopping_a_run_ends_the_making_of_its_pictures():
     until(lambda: not painter.is_running(), 20)
 
 
+def test_stopping_while_pictures_are_made_keeps_what_the_code_showed(kernel):
+    endless = {"data": {"sequence": {"start": 0, "stop": 10**7}}, "mark": "point"}
+    code = f"print('Fitted'); display({{'application/vnd.vegalite.v6.json': {endless}}}, raw=True)"
+    kernel.run(f"chat.post({run(code)!r})")
+    process = psutil.Process(kernel.value("__import__('os').getpid()"))
+    until(lambda: any("painter.py" in " ".join(child.cmdline()) for child in process.children()), 20)
+    kernel.run("chat.stop()")
+    until(lambda: kernel.value("chat.messages[-1].tool_calls[0].status") == "cancelled")
+    shown = kernel.value("[part.text for part in chat.messages[-1].tool_calls[0].output]")
+    assert shown == ["Fitted\n", "Vega-Lite chart\n- point"]
+
+
 def test_a_huge_chart_is_described_and_stays_out_of_the_journal(kernel):
     text = answer(kernel, "go.Figure(go.Scatter(y=np.r_[-7, np.random.default_rng(0).random(400_000), np.nan]))")
     assert "400,002 values from -7 to" in text

@@ -126,6 +126,22 @@ def test_a_chart_is_described(kernel, code):
     assert len(text) < 700
 
 
+@pytest.mark.parametrize(
+    ("code", "is_map"),
+    [
+        ("px.imshow(np.eye(2))", False),
+        ("px.treemap(df, path=['shop'], values='n')", False),
+        ("px.scatter_map(df, lat='n', lon='n')", True),
+        ("px.density_map(df, lat='n', lon='n')", True),
+        ("px.scatter_geo(df, lat='n', lon='n')", True),
+        ("px.choropleth(df, locations='shop')", True),
+    ],
+)
+def test_only_a_geographic_map_is_left_to_a_cell(kernel, code, is_map):
+    assert ("loads from the network" in answer(kernel, code)) == is_map
+    assert kernel.value("bool(reply.tool_calls[0].output[0].chart.spec)") != is_map
+
+
 @pytest.mark.parametrize("renderer", ["default", "mimetype"])
 def test_an_altair_chart_is_seen_and_its_raw_ranges_are_not_passed_off_as_drawn(kernel, renderer):
     text = answer(

@@ -1,6 +1,7 @@
 """Finds and describes a Plotly figure."""
 
 import base64
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,8 +11,9 @@ from .values import number, summary, unpacked
 
 _CODES = {"i1": "b", "u1": "B", "u1c": "B", "i2": "h", "u2": "H", "i4": "i", "u4": "I", "f4": "f", "f8": "d"}
 _NOT_DATA = {"customdata", "ids", "hovertext", "hovertemplate", "colorscale", "selectedpoints", "meta", "i", "j", "k"}
-_MAPS = ("geo", "map", "mapbox", "choropleth")  # how the names of their traces end
-_COMPUTED = ("box", "violin")
+_MAP = re.compile(r"(scatter|density|choropleth)(geo|map|mapbox)|choropleth")  # not a heatmap or a treemap
+_COMPUTED = ("box", "violin", "waterfall")
+_SCALED = {"percent": "scaled to 100%", "fraction": "scaled to 1"}
 
 
 def find(data: dict[str, Any]) -> Drawing | None:
@@ -23,7 +25,7 @@ def find(data: dict[str, Any]) -> Drawing | None:
         frames = json_after(r"Plotly\.addFrames\('[\w-]+',\s*(?=\[)", html)
         figure = dict(zip(("data", "layout", "frames"), found + frames, strict=False))
     traces = figure.get("data") or []
-    if any(trace.get("type", "").endswith(_MAPS) for trace in traces):
+    if any(_MAP.fullmatch(trace.get("type", "")) for trace in traces):
         return Drawing("plotly", "", f"{_describe(figure)}\n(Its map loads from the network, so only a cell draws it.)")
     return Drawing("plotly", as_json(figure), _describe(figure))
 
@@ -76,7 +78,7 @@ def _shape(shape: dict[str, Any]) -> str:
 def _place(trace: dict[str, Any]) -> str:
     if "scene" in trace or trace.get("type", "").endswith(("3d", "surface")):
         return str(trace.get("scene", "scene"))
-    if trace.keys() & {"x", "y", "z", "xaxis"} and not trace.get("type", "").endswith(_MAPS):
+    if trace.keys() & {"x", "y", "z", "xaxis"} and not _MAP.fullmatch(trace.get("type", "")):
         return f"{trace.get('xaxis', 'x')}/{trace.get('yaxis', 'y')}"
     return str(trace.get("subplot", ""))
 

@@ -73,6 +73,19 @@ CHARTS = {
         "ys: 3 values from 4 to 6, 1 missing",
         "image: 1 × 3 × 3 values from 0 to 1",
     ],
+    "px.histogram(df, x='n', color='shop', cumulative=True, barnorm='percent')": ["cumulative", "scaled to 100%"],
+    "px.area(df, x='n', y='amount', groupnorm='fraction')": ["scaled to 1"],
+    "go.Figure(go.Waterfall(y=[5, 2, -1]))": ["waterfall (ranges are of the raw values)"],
+    "bk.output_notebook(); import bokeh.models as bm; p = bk.figure(y_range=(10, 0)); p.line([1, 2], [3, 4])\n"
+    "p.add_layout(bm.Span(location=3)); p.add_layout(bm.Label(x=1, y=1, text='Peak')); bk.show(p)": [
+        "y axis (shown from 10 to 0)",
+        'Annotations: Span at y 3, Label "Peak"',
+    ],
+    "alt.Chart(df).mark_line().encode(x='n', detail=['shop', 'day'])": ["detail: shop (3 values", "detail: day"],
+    "bk.output_notebook(); from bokeh.transform import cumsum; p = bk.figure()\n"
+    "p.wedge(0, 0, 1, cumsum('n', True), cumsum('n'), source=df); bk.show(p)": [
+        "end_angle (n): raw field: 3 values from 1 to 3"
+    ],
     "bk.figure()": ["Bokeh draws nothing", "show("],
 }
 

@@ -19,6 +19,7 @@ _ALONG = {
 }
 _SIDES = {"x": ("below", "above"), "y": ("left", "right")}
 _SCALES = {"DatetimeAxis": "datetime", "LogAxis": "log", "CategoricalAxis": "categories"}
+_GUIDES = ("Axis", "Grid", "Legend", "Panel")  # how their names end
 
 Model = dict[str, Any]
 
@@ -81,8 +82,8 @@ class _Document:
                 dated.update(_ALONG[name] if kind == "DatetimeAxis" else ())
                 ends = self._read(plot.get(f"{name}_range"))
                 if {"start", "end"} <= ends.keys() and f"{name}_range_name" not in self._read(axis):
-                    shown = summary([ends["start"], ends["end"]], milliseconds=name in dated)
-                    notes.append(f"shown {shown.removeprefix('2 values ')}")
+                    start, end = (_position(ends[key], name in dated) for key in ("start", "end"))
+                    notes.append(f"shown from {start} to {end}")
                 head = named(f"{name} axis", self._text(self._read(axis).get("axis_label")))
                 axes.append(head + (f" ({', '.join(notes)})" if notes else ""))
         yield f"{named('Plot', self._text(plot.get('title')))}: {'; '.join(axes)}".removesuffix(": ")
@@ -97,6 +98,17 @@ class _Document:
             yield f"- {self._series(renderer, ', '.join(labels.get(renderer['id'], [])), dated)}"
         if len(renderers) > MOST_SERIES:
             yield f"- and {len(renderers) - MOST_SERIES:,} more series"
+        if marks := [self._annotation(item, dated) for item in around if not self._kind(item).endswith(_GUIDES)]:
+            yield f"Annotations: {some(marks, MOST_SERIES)}"
+
+    def _annotation(self, reference: Model, dated: set[str]) -> str:
+        own = self._read(reference)
+        words = own.get("text") or own.get("title")
+        head = named(self._kind(reference), words if isinstance(words, str) else "")
+        if self._kind(reference) != "Span" or "location" not in own or own.get("location_units") == "screen":
+            return head
+        along = "x" if own.get("dimension") == "height" else "y"
+        return f"{head} at {along} {_position(own['location'], along in dated)}"
 
     def _text(self, text: Any) -> Any:
         return self._text(self._read(text).get("text")) if isinstance(text, dict) else text
@@ -112,6 +124,8 @@ class _Document:
             if stacked := self._read(rule.get("expr")).get("fields"):
                 facts.append(f"{name}: the sum of {some([quoted(field) for field in stacked], 8)}")
                 rule = {"field": stacked[-1], "transform": True}
+            elif self._kind(rule.get("expr")) == "CumSum":  # as a pie's slices are
+                rule = {"field": self._read(rule["expr"]).get("field"), "transform": True}
             if (field := rule.get("field")) in columns:
                 values, shape = _column(columns[field])
                 raw = "raw field: " if filtered or rule.get("transform") else ""
@@ -121,6 +135,10 @@ class _Document:
                 facts.append(f"{name}: {brief(number(rule['value']))}")
         kind = self._kind(renderer.get("glyph") or reference) + ("" if renderer.get("visible", True) else " (hidden)")
         return f"{named(kind, label)}: {'; '.join(facts)}".removesuffix(": ")
+
+
+def _position(value: Any, dated: bool) -> str:
+    return summary([value], milliseconds=dated).removeprefix("1 value of ") if isinstance(value, int | float) else "?"
 
 
 def _models(part: Any) -> Iterator[Model]:

@@ -48,6 +48,8 @@ def _describe(figure: dict[str, Any]) -> str:
         lines.append(f"And {len(plots) - MOST_PLOTS:,} more subplots")
     if len(traces) > 1 and layout.get("barmode") and any(trace.get("type") in ("bar", "histogram") for trace in traces):
         lines.append(f"Bar mode: {layout['barmode']}".replace("relative", "stacked"))
+    if scaled := _SCALED.get(layout.get("barnorm", "")):
+        lines.append(f"The bars at each place are {scaled}, and their ranges are of the raw values")
     for label, part in (("Legend", layout.get("legend")), ("Colour bar", layout.get("coloraxis", {}).get("colorbar"))):
         if title := _title(part or {}):
             lines.append(named(label, title))
@@ -102,6 +104,10 @@ def _axes(place: str, layout: dict[str, Any]) -> Iterator[str]:
 def _trace(trace: dict[str, Any]) -> str:
     kind = trace.get("type", "scatter")
     notes = [trace["mode"]] if "mode" in trace else []
+    if trace.get("cumulative", {}).get("enabled"):
+        notes.append("cumulative")
+    if scaled := _SCALED.get(trace.get("groupnorm", "")):
+        notes.append(scaled)
     if kind.startswith("histogram"):
         norm = f", as {trace['histnorm']}" if trace.get("histnorm") else ""
         notes.append(f"{trace.get('histfunc', 'count')} per bin{norm}; ranges are of the raw values")

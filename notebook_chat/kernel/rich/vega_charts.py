@@ -89,9 +89,14 @@ def _view(spec: Spec, above: Spec, datasets: Spec) -> Iterator[str]:
                 yield f"  and {len(views) - MOST_SERIES:,} more"
     if mark := spec.get("mark"):
         kind = mark["type"] if isinstance(mark, dict) else mark
-        channels = {name: value for name, value in encoding.items() if name not in _UNSEEN and isinstance(value, dict)}
-        raw = transformed or kind in _PILED or any("aggregate" in value for value in channels.values())
-        facts = [_channel(name, value, rows, raw) for name, value in channels.items() if value.keys() != {"value"}]
+        used = [
+            (name, value)
+            for name, given in encoding.items()
+            for value in (given if isinstance(given, list) else [given])
+            if name not in _UNSEEN and isinstance(value, dict)
+        ]
+        raw = transformed or kind in _PILED or any("aggregate" in value for _, value in used)
+        facts = [_channel(name, value, rows, raw) for name, value in used if value.keys() != {"value"}]
         yield f"- {kind}: {'; '.join(facts)}" if facts else f"- {kind}"
 
 

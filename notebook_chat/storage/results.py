@@ -1,7 +1,7 @@
 """Leaves out of a message what a notebook's reader would not see: what tools returned, and what attachments held."""
 
 from ..conversation.messages import Message, Shared
-from ..conversation.parts import Attachment, Diff, Image, Notice, Part, ToolCall
+from ..conversation.parts import Attachment, Chart, Diff, Html, Image, Notice, Output, Part, ToolCall
 
 
 def without_results(message: Message) -> Message:
@@ -30,6 +30,15 @@ def _call(call: ToolCall) -> ToolCall:
     if call.kind == "execute":
         cell = next((output.new for output in call.output if isinstance(output, Diff)), "")
         kept.input, kept.language = (call.input, call.language) if call.input or not cell else (cell, "python")
-        kept.arguments, kept.output = call.arguments, [output for output in call.output if isinstance(output, Image)]
+        kept.arguments, kept.output = call.arguments, [plot for output in call.output if (plot := _plot(output))]
     kept.left_out = call.left_out or (kept.input, kept.output) != (call.input, call.output)
     return kept
+
+
+def _plot(output: Output) -> Output | None:
+    """A chart's spec and description hold values, so one with no picture leaves only a line in its place."""
+    if isinstance(output, Html) and output.chart and not output.chart.pictured:
+        library = output.chart.library
+        text = f"A {library.capitalize()} chart is left out here. The notebook keeps only pictures, and it has none."
+        return Html(html="", text=text, chart=Chart(library=library))
+    return output if isinstance(output, Image) else None

@@ -5,8 +5,9 @@ import json
 from playwright.sync_api import expect
 
 from tests.kernel.support import tool
+from tests.support.saved import move_to_another_machine
 from tests.support.scripted import until
-from tests.support.shell import button, play, start
+from tests.support.shell import button, play, replies, run_chat, start
 
 CHAT = """
 import altair as alt, bokeh.plotting as bk, os, pandas as pd, plotly.express as px
@@ -52,7 +53,30 @@ def test_charts_are_drawn_and_the_notebook_keeps_only_their_pictures(notebook):
         nb.page.wait_for_function("frame => frame.getBoundingClientRect().width < 400", arg=frame.element_handle())
 
     saved = until(lambda: "data:image/png" in (held := json.dumps(nb.json()["cells"][0]["outputs"])) and held)
-    assert not any(held in saved for held in ('"spec"', "North", "private"))
+    assert not any(held in saved for held in ("H4sI", "North", "private"))  # the first is how a packed spec starts
+    assert all(f"A {library} chart is left out" in saved for library in ("Plotly", "Bokeh"))
+    assert "A Vega chart" not in saved
+
+    nb.save()
+    move_to_another_machine(nb)
+    reply = replies(run_chat(nb)).first
+    expect(reply.get_by_text("A Plotly chart is left out")).to_be_visible()
+    expect(reply.locator("img.picture")).to_have_count(1)
+
+
+def test_plotly_s_heatmaps_and_large_scatter_plots_are_drawn(notebook):
+    nb, chat = start(notebook, CHAT)
+    reply = run(
+        nb,
+        chat,
+        "px.imshow([[1, 2], [3, 4]], title='Heat').show()\n"
+        "px.scatter(x=range(1500), y=range(1500), title='Many').show()",
+    )
+    expect(drawn(reply, "'Plotly chart \"Heat'").locator(".hm image")).to_be_visible()
+    many = drawn(reply, "'Plotly chart \"Many'")
+    expect(many.locator(".gl-canvas-context")).to_be_visible()
+    expect(reply.get_by_role("button", name="Description", expanded=False)).to_have_count(2)
+    expect(many.locator(".no-webgl")).to_have_count(0)
 
 
 def test_markdown_maths_and_html_are_shown_formatted_with_nothing_to_run(notebook):

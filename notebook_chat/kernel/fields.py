@@ -22,6 +22,8 @@ def is_record(value: Any) -> bool:
         return hasattr(kind, "_fields")
     if package_of(kind) == "scipy" and (issubclass(kind, dict) or kind.__name__.endswith("Result")):
         return True
+    if descends_from(value, "pandas", "BaseGroupBy"):  # its repr is only an address
+        return True
     generated = hasattr(kind, "__dataclass_fields__") and hasattr(kind.__repr__, "__wrapped__")
     return generated or _writer_of_repr(kind) in (object, SimpleNamespace)
 

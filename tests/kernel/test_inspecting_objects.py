@@ -172,3 +172,8 @@ def test_an_annotation_that_names_nothing_is_given_as_written():
     made = {}
     exec("def f(rows: NotDefined): ...", made)
     assert "f(rows: NotDefined)" in preview.describe("f", made["f"])
+
+
+def test_a_groupby_shows_its_keys_and_not_its_address():
+    assert "keys = 'who'" in preview.describe("groups", TABLE.groupby("who"))
+    assert SECRET not in schema.describe("groups", TABLE.groupby("who"))

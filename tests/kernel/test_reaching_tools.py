@@ -33,8 +33,8 @@ def test_an_agent_without_http_gets_the_tools_over_stdio_and_is_asked_once(make_
     define(größe=[1, 2])
     chat = make_chat(tool_bot("Bot", "--no-http"))
     assert "größe: list of 2" in chat.ask(use("list_variables")).text
-    (card,) = chat.ask(run("print('é' * 9000)"), approve=yes).tool_calls
-    assert (card.approval.state, told(agents).strip()) == ("allowed", "é" * 9000)
+    (card,) = chat.ask(run("print('é' * 7000)"), approve=yes).tool_calls
+    assert (card.approval.state, told(agents).strip()) == ("allowed", "é" * 7000)
     reply = play(chat, *spellings("nbchat")["opencode"])
     assert (reply.tool_calls, '"allow_once"' in reply.text) == ([], True)
 

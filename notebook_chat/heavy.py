@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     import acp as acp
+    import chardet as chardet
     import genai_prices as genai_prices
     import jupytext as jupytext
     import mcp as mcp
@@ -77,7 +78,7 @@ def _free_lock() -> None:
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name not in (*_MODULES, "jupytext", "nbformat", "nest_asyncio2", "uvicorn"):
+    if name not in (*_MODULES, "chardet", "jupytext", "nbformat", "nest_asyncio2", "uvicorn"):
         raise AttributeError(name)
     return import_module(name)
 

@@ -10,8 +10,7 @@ import unicodedata
 from functools import cache
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
+from .. import heavy
 from ..conversation.parts import Attachment, Image
 from ..conversation.texts import encodable
 from ..errors import Refusal
@@ -54,10 +53,9 @@ def from_path(path: Path, label: str | None = None) -> Attachment:
     about = f"path={place}"
     if path.suffix.lower() == ".ipynb":
         body = cells.overview(cells.read_file(path))
-    elif decoded := _decoded(head if size <= len(head) else _whole_characters(head)):
-        text, encoding = decoded
-        body = _start_of(io.StringIO(text, newline=None).read(), "Read the rest from its path.")
-        if encoding not in ("ascii", "utf_8"):
+    elif encoding := heavy.chardet.detect(head)["encoding"]:
+        body = _start_of(io.TextIOWrapper(io.BytesIO(head), encoding, "replace").read(), "Read the rest from its path.")
+        if encoding.lower() not in ("ascii", "utf-8", "utf-8-sig"):
             about += f" guessed_encoding={encoding!r} note='If letters look wrong, so is the guess.'"
     else:
         body = "It could not be read as text, so its content is not shown. Read it from its path."
@@ -103,23 +101,6 @@ def _image_type(data: bytes) -> str | None:
     if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
         return "image/webp"
     return next((mime for start, mime in _IMAGES.items() if data.startswith(start)), None)
-
-
-def _decoded(data: bytes) -> tuple[str, str] | None:
-    """With its encoding. A guess takes UTF-8 with many signs, such as € or ✅, for a code page."""
-    with contextlib.suppress(UnicodeDecodeError):
-        if b"\0" not in data and b"\x1b$" not in data:  # UTF-16 and ISO-2022 can pass for UTF-8
-            return data.decode("utf-8-sig"), "utf_8"
-    best = from_bytes(data).best()
-    return (str(best), best.encoding) if best and "\0" not in str(best) else None
-
-
-def _whole_characters(head: bytes) -> bytes:
-    """Cut at a line's end, else before a byte that starts a character in UTF-8. UTF-16 needs an even length."""
-    if (end := head.rfind(b"\n")) > len(head) // 2:
-        return head[: end + end % 2]
-    ends = range(len(head) - 2, 0, -2)
-    return head[: next((end for end in ends if not 0x80 <= head[end] < 0xC0), len(head))]
 
 
 def _quoted(path: Path) -> str:

@@ -41,7 +41,15 @@ def printed(kernel):
 
 @pytest.mark.parametrize(
     "way",
-    ["exit()", "quit(1)", "os._exit(0)", "os.kill(os.getpid(), 9)", "get_ipython().kernel.do_shutdown(restart=True)"],
+    [
+        "exit()",
+        "quit(1)",
+        "os._exit(0)",
+        "os.kill(os.getpid(), 9)",
+        "get_ipython().kernel.do_shutdown(restart=True)",
+        "__import__('signal').raise_signal(15)",
+        "os.killpg(os.getpgid(subprocess.Popen(['true']).pid), 15)",  # meant for the child alone
+    ],
 )
 def test_asking_to_exit_ends_the_code_and_not_the_kernel(fresh, way):
     fresh.run("precious = 7")

@@ -30,15 +30,25 @@ def kernel_kept_alive(scope: Scope) -> Iterator[None]:
     def leave(original: Callable[..., Any], /, *arguments: Any) -> Any:
         if os.getpid() != pid:  # a forked worker ends this way
             return original(*arguments)
-        raise Exited("The code ended here, as it asked to exit. Only the user can end or restart the kernel.")
+        raise Exited("The code ended here, as it would have ended the kernel. Only the user can end or restart it.")
 
     def kill(original: Callable[..., Any], /, target: int, number: int) -> Any:
         return leave(original, target, number) if target == pid and number in _FATAL else original(target, number)
+
+    def kill_group(original: Callable[..., Any], /, group: int, number: int) -> Any:
+        """A child is in the kernel's group, unless it was given its own."""
+        fatal = group in (0, os.getpgrp()) and number in _FATAL
+        return leave(original, group, number) if fatal else original(group, number)
+
+    def raise_signal(original: Callable[..., Any], /, number: int) -> Any:
+        return leave(original, number) if number in _FATAL else original(number)
 
     with contextlib.ExitStack() as stack:
         for owner, name in ((shell, "ask_exit"), (host.kernel(), "do_shutdown"), (os, "_exit"), (os, "abort")):
             stack.enter_context(scope.wrapped(owner, name, lambda original, *given, **_: leave(original, *given)))
         stack.enter_context(scope.wrapped(os, "kill", kill))
+        stack.enter_context(scope.wrapped(os, "killpg", kill_group))
+        stack.enter_context(scope.wrapped(signal, "raise_signal", raise_signal))
         if hasattr(shell, "keepkernel_on_exit"):
             stack.callback(setattr, shell, "keepkernel_on_exit", shell.keepkernel_on_exit)
         yield

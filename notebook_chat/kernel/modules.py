@@ -1,12 +1,13 @@
 """Notices when an imported module's file changes, since the kernel goes on with the old code."""
 
 import os
+import struct
 import sys
 import sysconfig
 import threading
 from dataclasses import dataclass
 from functools import cache
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
 
 from ..hosts import host
@@ -37,7 +38,7 @@ def note_imports() -> None:
             if spec and name in _own and _own[name].spec is spec:
                 continue
             if spec and (path := spec.origin or "").endswith(".py") and not path.startswith(_installed()):
-                _own[name] = _Import(spec, _stamp(path))
+                _own[name] = _Import(spec, None if _changed_since_compiled(spec) else _stamp(path))
             else:
                 _own.pop(name, None)
 
@@ -70,6 +71,20 @@ def _stamp(path: str) -> tuple[int, int] | None:
     except OSError:
         return None
     return found.st_mtime_ns, found.st_size
+
+
+def _changed_since_compiled(spec: ModuleSpec) -> bool:
+    """It may have changed before we first looked. An import leaves the source's time and size in the bytecode."""
+    if sys.dont_write_bytecode or type(spec.loader) is not SourceFileLoader or not spec.cached:
+        return False
+    try:
+        with open(spec.cached, "rb") as file:
+            by_hash, *compiled = struct.unpack("<4x3I", file.read(16))
+        source = os.stat(spec.origin or "")
+    except (OSError, struct.error):
+        return False
+    kept_current = not by_hash and os.access(os.path.dirname(spec.cached), os.W_OK)
+    return kept_current and compiled != [int(source.st_mtime) % 2**32, source.st_size]
 
 
 @cache

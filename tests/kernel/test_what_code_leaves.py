@@ -172,3 +172,11 @@ def test_an_edited_module_is_said_to_be_stale_until_it_is_reloaded(fresh, tmp_pa
     fresh.run("%load_ext autoreload\n%autoreload 2")
     module.write_text("def scale(): return 20000\n")
     assert answer(fresh, "features.scale()", blocking=False) == "20000"
+
+
+def test_a_module_that_changed_right_after_its_import_is_said_to_be_stale(fresh, tmp_path):
+    (tmp_path / "features.py").write_text("scale = 1\n")
+    fresh.run("sys.dont_write_bytecode = False")
+    fresh.run("import features, pathlib; pathlib.Path('features.py').write_text('scale = 100');")
+    assert "source of features has changed" in answer(fresh, "features.scale", blocking=False)
+    assert answer(fresh, "import importlib; importlib.reload(features).scale", blocking=False) == "100"

@@ -180,3 +180,12 @@ def test_a_module_that_changed_right_after_its_import_is_said_to_be_stale(fresh,
     fresh.run("import features, pathlib; pathlib.Path('features.py').write_text('scale = 100');")
     assert "source of features has changed" in answer(fresh, "features.scale", blocking=False)
     assert answer(fresh, "import importlib; importlib.reload(features).scale", blocking=False) == "100"
+
+
+def test_code_that_ends_during_a_cell_of_the_person_s_swaps_no_figure_with_it(fresh):
+    fresh.run("import asyncio, matplotlib.pyplot as plt; drawn, go = asyncio.Event(), asyncio.Event()")
+    fresh.run(f"chat.post({run('plt.figure(figsize=(1, 1)); plt.plot([1]); drawn.set(); await go.wait();')!r});")
+    until(lambda: fresh.value("drawn.is_set()"))
+    cell = "plt.figure(figsize=(2, 2)); plt.plot([2]); go.set()\nwhile chat.busy: await asyncio.sleep(0.01)"
+    assert [output["data"]["text/plain"] for output in fresh.run(cell)] == ["<Figure size 200x200 with 1 Axes>"]
+    assert told(fresh.agents) == "[image]"

@@ -6,6 +6,7 @@ import itertools
 import linecache
 import sys
 import traceback
+from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
@@ -26,7 +27,7 @@ class ByShell:
         self._prepared = prepared(source)
         self.awaits: bool = self._shell.should_run_async(source, **self._prepared)
 
-    async def evaluate(self) -> bool:
+    async def evaluate(self, before_figures: Callable[[], None]) -> bool:
         """Whether it went well."""
         shell, outer_result = self._shell, self._shell.displayhook.exec_result
 
@@ -43,6 +44,7 @@ class ByShell:
                 self.result = await shell.run_cell_async(self._source, store_history=False, **self._prepared)
             finally:
                 shell.displayhook.exec_result = outer_result
+                before_figures()
                 shell.events.trigger("post_execute")
                 shell.events.trigger("post_run_cell", self.result)
             if not host.kernel():
@@ -61,7 +63,7 @@ class InScript:
         self._steps = _compiled(source)
         self.awaits = any(step.co_flags & inspect.CO_COROUTINE for step in self._steps)
 
-    async def evaluate(self) -> bool:
+    async def evaluate(self, before_figures: Callable[[], None]) -> bool:
         value = None
         try:
             for step in self._steps:
@@ -72,6 +74,7 @@ class InScript:
             elif value is not None and value.canvas.manager is None:
                 self._capture.result(_picture(value))
         finally:
+            before_figures()
             plots.show_open(lambda figure: self._capture.display(_picture(figure)))
         return True
 

@@ -123,17 +123,17 @@ class Execution:
 
     async def _run(self, code: evaluation.ByShell | evaluation.InScript) -> None:
         try:
-            with self._guarded(), self._capture.streams(), plots.set_aside(), _except_during_cells(self._in_front):
-                await self._evaluate(code)
+            with self._guarded(), self._capture.streams(), plots.Aside(), _except_during_cells(self._in_front) as last:
+                await self._evaluate(code, last)
         except BaseException as error:
             self._fail(error)
         finally:
             self.result = code.result
             self._finish()
 
-    async def _evaluate(self, code: evaluation.ByShell | evaluation.InScript) -> None:
+    async def _evaluate(self, code: evaluation.ByShell | evaluation.InScript, last: Callable[[], None]) -> None:
         with self._interrupts.heard():
-            self.failed = not await code.evaluate() or self.outputs.ends_in_error
+            self.failed = not await code.evaluate(last) or self.outputs.ends_in_error
 
     @contextlib.contextmanager
     def _in_front(self) -> Iterator[None]:
@@ -151,18 +151,29 @@ class Execution:
 
 
 @contextlib.contextmanager
-def _except_during_cells(block: Block) -> Iterator[None]:
-    """The person's cells may run while the code awaits. What they make is theirs, and its figures are not."""
+def _except_during_cells(block: Block) -> Iterator[Callable[[], None]]:
+    """The person's cells may run while the code awaits. What they make is theirs, and its figures are not.
+
+    Gives what to call before the code's figures are shown, since it may end in the middle of such a cell.
+    """
     with contextlib.ExitStack() as held:
+        aside: plots.Aside | None = None
 
-        def hold(other: Block) -> None:
+        def step_back(_info: object) -> None:
+            nonlocal aside
             held.close()
-            held.enter_context(other())
+            aside = held.enter_context(plots.Aside())
 
-        hold(block)
-        stop = cell_events.listen(lambda _: hold(plots.set_aside), lambda _: hold(block))
+        def step_forward(_result: object = None) -> None:
+            nonlocal aside
+            aside = None
+            held.close()
+            held.enter_context(block())
+
+        step_forward()
+        stop = cell_events.listen(step_back, step_forward)
         try:
-            yield
+            yield lambda: aside.exchange() if aside else None
         finally:
             stop()
 

@@ -5,30 +5,43 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Self
 
 from .. import host
 
 _IN_A_NOTEBOOK = re.compile("inline|ipympl|widget|nbagg|notebook", re.IGNORECASE)
 
 
-@contextlib.contextmanager
-def set_aside() -> Iterator[None]:
+class Aside:
     """Figures that are open and not yet shown are neither drawn on nor shown by what runs in the block."""
-    inline, registry = _inline(), _registry()
-    if registry is None or (host.kernel() and not (inline and inline.InlineBackend.instance().close_figures)):
-        yield  # where figures stay open from cell to cell, they are everybody's
-        return
-    waiting, pending = dict(registry.figs), dict(vars(inline.show)) if inline else {}
-    registry.figs.clear()
-    if inline:
-        vars(inline.show).update(_to_draw=[], _draw_called=False)
-    try:
-        yield
-    finally:
-        registry.figs.update(waiting)
+
+    def __init__(self) -> None:
+        self._open: dict[int, Any] = {}
+        self._to_draw: list[Any] = []
+        self._draw_called = False
+
+    def __enter__(self) -> Self:
+        self.exchange()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if registry := _registry():
+            registry.figs.update(self._open)
+        if inline := _inline():
+            inline.show._to_draw = [*self._to_draw, *inline.show._to_draw]
+            inline.show._draw_called |= self._draw_called
+
+    def exchange(self) -> None:
+        """Those that are aside come back, and the open ones go aside."""
+        inline, registry = _inline(), _registry()
+        if registry is None or (host.kernel() and not (inline and inline.InlineBackend.instance().close_figures)):
+            return  # where figures stay open from cell to cell, they are everybody's
+        back, self._open = self._open, dict(registry.figs)
+        registry.figs.clear()
+        registry.figs.update(back)
         if inline:
-            vars(inline.show).update(pending)
+            self._to_draw, inline.show._to_draw = inline.show._to_draw, self._to_draw
+            self._draw_called, inline.show._draw_called = inline.show._draw_called, self._draw_called
 
 
 def show_open(show: Callable[[Any], object]) -> None:

@@ -189,3 +189,16 @@ def test_code_that_ends_during_a_cell_of_the_person_s_swaps_no_figure_with_it(fr
     cell = "plt.figure(figsize=(2, 2)); plt.plot([2]); go.set()\nwhile chat.busy: await asyncio.sleep(0.01)"
     assert [output["data"]["text/plain"] for output in fresh.run(cell)] == ["<Figure size 200x200 with 1 Axes>"]
     assert told(fresh.agents) == "[image]"
+
+
+def test_interrupts_in_the_middle_of_printing_leave_nothing_stuck(fresh):
+    code = (
+        "import signal; signal.signal(signal.SIGALRM, signal.default_int_handler)\n"
+        "for _ in range(2000):\n"
+        "    try:\n"
+        "        signal.setitimer(signal.ITIMER_REAL, 0.0003)\n"
+        "        while True: print(end='')\n"
+        "    except KeyboardInterrupt: pass"
+    )
+    assert answer(fresh, code, blocking=True) == "It ran, with no output."
+    assert "notebook-chat-output" not in fresh.value("[thread.name for thread in threading.enumerate()]")

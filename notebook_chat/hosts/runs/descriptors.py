@@ -134,7 +134,7 @@ class _Pipe:
 
     def __init__(self, end: int, take: Callable[[bytes], None]) -> None:
         self._end, self._take, self._ended = end, take, False
-        self._reading = threading.Lock()
+        self._reading = threading.RLock()  # only its holder can release it
         self._thread = threading.Thread(target=self._follow, name="notebook-chat-output", daemon=True)
 
     @classmethod
@@ -148,17 +148,20 @@ class _Pipe:
 
     def read(self) -> bool:
         """Whether there was anything."""
-        if self._reading.acquire(timeout=1):  # a signal handler may print in the middle of a read
-            try:
-                if not self._ended:
-                    data = os.read(self._end, _READ_BYTES)
-                    self._ended = not data
-                    self._take(data)
-                    return True
-            except (OSError, ValueError):  # nothing yet, or nowhere to put it
-                pass
-            finally:
+        try:  # an interrupt may come just as the lock is taken
+            # Not for ever: a signal handler may print while this thread has a lock that the reader needs.
+            if self._reading.acquire(timeout=1) and not self._ended:
+                data = os.read(self._end, _READ_BYTES)
+                self._ended = not data
+                self._take(data)
+                return True
+        except (OSError, ValueError):  # nothing yet, or nowhere to put it
+            pass
+        finally:
+            try:  # noqa: SIM105 (suppress() is Python code, which an interrupt could land in)
                 self._reading.release()
+            except RuntimeError:
+                pass
         return False
 
     def close_if_ended(self) -> None:

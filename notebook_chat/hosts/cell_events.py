@@ -7,6 +7,12 @@ from . import host
 from .run_scope import is_in_chat_run
 
 
+def is_under_way() -> bool:
+    """Whether IPython is in a cell. Events cannot tell: a chat may be made outside any, as by a button's callback."""
+    shell = host.shell()
+    return shell is not None and shell.display_trap._nested_level > 0
+
+
 def listen(began: Callable[[Any], None], ended: Callable[[Any], None]) -> Callable[[], None]:
     """They get IPython's `info` and `result`. Returns how to stop."""
     shell, depth = host.shell(), 0

@@ -1,4 +1,4 @@
-"""Follows the user's cells as they run: whether one is running, and the last one that failed."""
+"""Follows the user's cells as they run, to know the last one that failed."""
 
 import sys
 import traceback
@@ -30,16 +30,11 @@ class CellError:
 
 class Activity:
     def __init__(self) -> None:
-        self.cell_running = False
         self.last_error: CellError | None = None
         self.error_stands = False  # its cell has not run well since
         self.watchers: set[Callable[[], None]] = set()  # called on the agents' thread when either changes
 
-    def cell_began(self, _info: object) -> None:
-        self.cell_running = True
-
     def cell_ended(self, result: Any) -> None:
-        self.cell_running = False
         cell = host.Cell.running()
         self.note(result, cell.id if cell else None)
         modules.note_imports()
@@ -69,8 +64,7 @@ def activity() -> Activity:
     """The first call comes while a cell is making a `Chat()`, perhaps because the one before it failed."""
     made = Activity()
     if shell := host.shell():
-        made.cell_running = True
-        cell_events.listen(made.cell_began, made.cell_ended)
+        cell_events.listen(lambda _: None, made.cell_ended)
         if _is_worth_fixing(error := getattr(sys, "last_value", None)):
             made.last_error = _cell_error(error, "", None)
         if (before := shell.last_execution_result) and not before.success:

@@ -6,11 +6,10 @@ from functools import cache
 
 from .. import background, processes
 from ..errors import Refusal
-from ..hosts import main_thread
+from ..hosts import cell_events, main_thread
 from ..hosts.runs.cell_execution import AskBrowser, CellExecution
 from ..hosts.runs.execution import Execution
 from . import limits, variables
-from .activity import activity
 
 _TICK_SECONDS = 0.2
 _SLOWEST_REPORT_SECONDS = 2.0
@@ -60,7 +59,7 @@ async def ended(execution: Execution) -> None:
 async def _follow(execution: Execution, progress: Callable[[str], None], check: Callable[[], None]) -> None:
     def start() -> None:
         # The kernel's loop also turns in the middle of a cell that awaits.
-        if main_thread.is_waiting() or not activity().cell_running:
+        if main_thread.is_waiting() or not cell_events.is_under_way():
             check()
             execution.start()
 

@@ -202,3 +202,17 @@ def test_interrupts_in_the_middle_of_printing_leave_nothing_stuck(fresh):
     )
     assert answer(fresh, code, blocking=True) == "It ran, with no output."
     assert "notebook-chat-output" not in fresh.value("[thread.name for thread in threading.enumerate()]")
+
+
+def test_a_chat_that_was_made_outside_any_cell_runs_code(tmp_path):
+    kernel, agents = Kernel(tmp_path), Agents(tmp_path)
+    try:
+        kernel.run(
+            "def clicked():\n"
+            f"    global chat; chat = Chat(tool_bot(), kernel='auto', save=False); chat.post({run('6 * 7')!r})\n"
+            "import asyncio; asyncio.get_running_loop().call_later(0.3, clicked);"
+        )
+        until(lambda: results(agents))
+        assert told(agents) == "42"
+    finally:
+        kernel.close()

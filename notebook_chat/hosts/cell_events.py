@@ -15,23 +15,24 @@ def is_under_way() -> bool:
 
 def listen(began: Callable[[Any], None], ended: Callable[[Any], None]) -> Callable[[], None]:
     """They get IPython's `info` and `result`. Returns how to stop."""
-    shell, depth = host.shell(), 0
+    shell = host.shell()
+    begun: list[Any] = []  # outermost first
     if shell is None:
         return lambda: None
 
     def before(info: Any) -> None:
-        nonlocal depth
         if not is_in_chat_run():
-            depth += 1
-            if depth == 1:
+            begun.append(info)
+            if len(begun) == 1:
                 began(info)
 
     def after(result: Any) -> None:
-        nonlocal depth
-        blank = result is not None and result.info is not None and not result.info.raw_cell.strip()
+        info = getattr(result, "info", None)
+        blank = info is not None and not info.raw_cell.strip()
         if not is_in_chat_run() and not blank:  # a blank cell's beginning is not announced
-            depth = max(0, depth - 1)
-            if depth == 0:
+            # Those inside it are over too: nothing announces the end of a `run_cell_async()`.
+            del begun[begun.index(info) if info in begun else -1 :]
+            if not begun:
                 ended(result)
 
     def stop() -> None:

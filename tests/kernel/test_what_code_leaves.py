@@ -216,3 +216,10 @@ def test_a_chat_that_was_made_outside_any_cell_runs_code(tmp_path):
         assert told(agents) == "42"
     finally:
         kernel.close()
+
+
+def test_cells_are_still_followed_after_one_that_awaited_another(fresh):
+    fresh.run("await get_ipython().run_cell_async('pass', transformed_cell='pass');")
+    fresh.finish(fresh.begin("{}['amount']"))
+    fresh.run(f"chat.ask({script(tool('read_last_error'))!r});")
+    assert "KeyError: 'amount'" in told(fresh.agents)

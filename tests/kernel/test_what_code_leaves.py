@@ -223,3 +223,7 @@ def test_cells_are_still_followed_after_one_that_awaited_another(fresh):
     fresh.finish(fresh.begin("{}['amount']"))
     fresh.run(f"chat.ask({script(tool('read_last_error'))!r});")
     assert "KeyError: 'amount'" in told(fresh.agents)
+
+
+def test_a_chat_that_the_code_shows_is_named(kernel):
+    assert answer(kernel, "chat", blocking=False).startswith(kernel.value("repr(chat)"))

@@ -35,4 +35,5 @@ def _text(widget: Any) -> str:
         return html.unescape(re.sub("<[^>]*>", "", widget.value)).replace("\u2007", " ").strip()
     if isinstance(widget, ipywidgets.FloatProgress | ipywidgets.IntProgress):
         return f"{widget.description} [{widget.value:g} of {widget.max:g}]".strip()
-    return "Password()" if isinstance(widget, ipywidgets.Password) else repr(widget)
+    # A chat is listed as a weak proxy, of which repr() gives only the address.
+    return "Password()" if isinstance(widget, ipywidgets.Password) else str(widget.__repr__())

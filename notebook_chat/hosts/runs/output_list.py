@@ -43,7 +43,8 @@ class OutputList:
             if self._left_out:
                 note = f"… {self._left_out:,} outputs were not kept. Show fewer at a time …\n"
                 outputs.insert(self._gap, {"output_type": "stream", "name": "stdout", "text": note})
-        return [{key: value for key, value in output.items() if key != "transient"} for output in outputs]
+        shown = [output for output in outputs if not widgets.shows_nothing(output)]
+        return [{key: value for key, value in output.items() if key != "transient"} for output in shown]
 
     def take(self, kind: str, content: Json) -> None:
         """One message, of any type."""

@@ -15,6 +15,11 @@ def is_one(output: dict[str, Any]) -> bool:
     return _VIEW in output.get("data", ())
 
 
+def shows_nothing(output: dict[str, Any]) -> bool:
+    """In its last state it is closed, hidden or empty, as a finished inner progress bar is."""
+    return is_one(output) and output["data"].get("text/plain") == ""
+
+
 def with_last_state(output: dict[str, Any]) -> dict[str, Any]:
     if not is_one(output):
         return output

@@ -38,7 +38,6 @@ const RESEND_MS = 8000;
 const MOST_WAITS = 5;
 const MOST_BYTES = 10_000_000; // Jupyter's server drops the socket at 10 MiB
 const LARGE_BYTES = 100_000; // a proxy may drop it sooner
-const NUDGES = 4;
 const SILENCE_MS = 5000;
 const POLL = { soonest: 80, busy: 1000, idle: 5000 };
 
@@ -55,7 +54,6 @@ export class Connection {
   private readonly closing = new AbortController();
   private lastId = 0;
   private views = 0;
-  private nudges = 0;
   private seq: number | null = null; // null while a snapshot is on its way
   private early: Batch[] = [];
   private watchdog?: ReturnType<typeof setTimeout>;
@@ -80,9 +78,6 @@ export class Connection {
       source?.connect(onStatus);
       signal.addEventListener("abort", () => source?.disconnect(onStatus));
     }
-    const onMessage = () => this.nudge();
-    kernel?.iopubMessage?.connect(onMessage);
-    signal.addEventListener("abort", () => kernel?.iopubMessage?.disconnect(onMessage));
     const onGone = () => this.close(); // all that VS Code says of a restart
     kernel?.disposed?.connect(onGone);
     signal.addEventListener("abort", () => kernel?.disposed?.disconnect(onGone));
@@ -187,26 +182,11 @@ export class Connection {
     if (this.answeredCalls.has(id)) return;
     this.answeredCalls.add(id);
     try {
-      this.nudges = request.type === "read_cells" || request.type === "run_cell" ? NUDGES : 0;
-      // The kernel may have given up, or the person pressed Stop, while this tab was frozen.
-      if (request.type === "run_cell") {
-        await this.request("begin_call", { call: id });
-        this.nudges = NUDGES;
-      }
+      if (request.type === "run_cell") this.tell("begin_call", { call: id });
       await this.request("answer_call", { call: id, result: await this.run(request.type, request), error: null });
     } catch (error) {
       this.tell("answer_call", { call: id, result: null, error: error instanceof Error ? error.message : `${error}` });
     }
-  }
-
-  /**
-   * Jupyter's server holds a small message back until TCP has acknowledged the one before, which takes 40 ms unless
-   * the browser has something to send. So where another step is likely to follow at once, it sends a poll.
-   */
-  private nudge(): void {
-    if (this.nudges === 0) return;
-    this.nudges--;
-    this.post({ poll: true });
   }
 
   private run<T extends keyof Calls>(type: T, request: Calls[T]) {

@@ -2,15 +2,19 @@
 
 import asyncio
 import contextlib
+from collections.abc import Awaitable, Callable
 
 from .. import background
 from ..conversation.parts import Text
 from ..conversation.texts import fenced
 from ..errors import Refusal
+from ..hosts import cell_events, main_thread
 from ..hosts.runs.execution import Execution
 from ..kernel import running
 from ..kernel.activity import activity
-from .tool import Result, ToolUse
+from ..kernel.cells import Cell
+from .open_notebook import Unfit
+from .tool import Result, Right, ToolUse
 
 THEN_RUN = "Also run the cell, and return its output."
 CHANGED = "That cell has changed since it was read, so it was left alone. Read it again."
@@ -24,10 +28,20 @@ async def permit(use: ToolUse, verb: str, what: str, runs: bool) -> None:
         await use.permit(f"{verb} {what}?", verb, "cells")
 
 
-async def run(use: ToolUse, cell_id: str, source: str, said: str) -> Result:
+async def on_cell[T](use: ToolUse, cell_id: str, step: Callable[[Cell, int | None], Awaitable[T]], *rights: Right) -> T:
+    """Each trip to the browser waits for it to draw, which is slow in a long notebook. So where nobody is asked,
+    `step` is first tried on the cell as last seen, with a number for the browser to check along with the source."""
+    browser_checks = use.notebook.is_editable and not main_thread.is_waiting() and not cell_events.is_under_way()
+    if browser_checks and use.goes_unasked(*rights) and (seen := use.notebook.last_seen.get(cell_id)):
+        with contextlib.suppress(Unfit):
+            return await step(seen, seen.number)
+    return await step(await use.notebook.find(cell_id), None)
+
+
+async def run(use: ToolUse, cell_id: str, source: str, said: str, number: int | None = None) -> Result:
     async def in_browser(mark: str) -> None:
-        if not await use.notebook.run(cell_id, source, mark):
-            raise Refusal(CHANGED)
+        if not await use.notebook.run(cell_id, source, mark, number):
+            raise Unfit(CHANGED)
 
     async def hand_over_outputs() -> None:
         await asyncio.wait([asyncio.wrap_future(execution.done)])

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import json
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
@@ -29,8 +30,12 @@ class Batch(NamedTuple):
     total: int  # in the notebook
 
 
-def lock_refusal(key: str, verb: str) -> Refusal:
-    return Refusal(f'That cell is locked ("{key}": false in its metadata), so it cannot be {verb}.')
+class Unfit(Refusal):
+    """The cell is not as a step needs it, and nothing was done."""
+
+
+def lock_refusal(key: str, verb: str) -> Unfit:
+    return Unfit(f'That cell is locked ("{key}": false in its metadata), so it cannot be {verb}.')
 
 
 class OpenNotebook:
@@ -38,6 +43,7 @@ class OpenNotebook:
         self._place, self._browsers = place, browsers
         self._past = cell_order.kernel_past()
         self._last_below: str | None = None
+        self.last_seen: dict[str, Cell] = {}  # by id, without outputs. The person may have changed them since
 
     @property
     def is_editable(self) -> bool:
@@ -106,19 +112,21 @@ class OpenNotebook:
                 self._past.ran.add(cell_id)  # also where the chat runs it, and the kernel sees no cell
         return cell_id, spot
 
-    async def replace(self, cell_id: str, expected: str, source: str | None) -> bool:
-        """None deletes the cell. False if its source is no longer `expected`."""
-        replaced = await self._editor.call(ReplaceCell(id=cell_id, expected=expected, source=source))
+    async def replace(self, cell_id: str, expected: str, source: str | None, number: int | None = None) -> bool:
+        """None deletes the cell. False if its source is no longer `expected`, or its number `number`."""
+        replaced = await self._editor.call(ReplaceCell(id=cell_id, expected=expected, number=number, source=source))
         if replaced.lock:
             raise lock_refusal(replaced.lock, "deleted" if source is None else "changed")
+        if replaced.done and (seen := self.last_seen.pop(cell_id, None)) and source is not None:
+            self.last_seen[cell_id] = dataclasses.replace(seen, source=source)
         return replaced.done
 
-    async def run(self, cell_id: str, expected: str, mark: str) -> bool:
+    async def run(self, cell_id: str, expected: str, mark: str, number: int | None) -> bool:
         """Has the browser run the cell as the person would, and waits until that has settled, however it ends.
 
-        False, with nothing run, if the source is no longer `expected`. A blank cell is only cleared.
+        False, with nothing run, if the cell is no longer as expected. A blank cell is only cleared.
         """
-        return (await self._editor.call(RunCell(id=cell_id, expected=expected, mark=mark))).done
+        return (await self._editor.call(RunCell(id=cell_id, expected=expected, number=number, mark=mark))).done
 
     async def set_outputs(self, cell_id: str, expected: str, outputs: list[dict[str, Any]]) -> None:
         self._past.ran.add(cell_id)
@@ -143,7 +151,9 @@ class OpenNotebook:
                     raise Refusal("A cell was deleted while it was being read. Try again.")
                 pieces.append((last := rest.cells[0])["source"])
             cell["source"] = pieces
-        return Batch([cells.from_json(cell, cell["number"]) for cell in answer.cells], answer.total)
+        found = [cells.from_json(cell, cell["number"]) for cell in answer.cells]
+        self.last_seen |= {cell.id: dataclasses.replace(cell, saved_outputs=[]) for cell in found}
+        return Batch(found, answer.total)
 
     async def _saved(self) -> list[Cell]:
         if fetch := colab_notebook():

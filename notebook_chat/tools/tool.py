@@ -105,11 +105,15 @@ class ToolUse:
         if access == "ask" and not self._unasked <= set(self._chat.store.state.grants):
             raise Refusal("This has come to need the user's approval while it waited. Call the tool again to ask.")
 
+    def goes_unasked(self, *rights: Right) -> bool:
+        granted = self._chat.store.state.grants
+        return self._chat.access == "auto" or all(f"{right}:{self.persona}" in granted for right in rights)
+
     async def permit(self, question: str, yes: str, *rights: Right) -> None:
         """Returns only if the call may go ahead."""
         self.check_access()
         store, grants = self._chat.store, [f"{right}:{self.persona}" for right in rights]
-        if self._chat.access == "ask" and not set(grants) <= set(store.state.grants):
+        if not self.goes_unasked(*rights):
             choices = [
                 Choice(id="once", label=yes, kind="allow_once"),
                 Choice(id="always", label=wording.SHARED["always"], kind="allow_always"),

@@ -61,10 +61,8 @@ class Browser:
 
     def begin(self, call_id: str) -> None:
         """From here on the call may take as long as it needs."""
-        waiting = self.calls.get(call_id)
-        if waiting is None or waiting.answer.done():
-            raise Refusal("That call is no longer wanted.")
-        waiting.deadline.reschedule(None)
+        if (waiting := self.calls.get(call_id)) and not waiting.answer.done():
+            waiting.deadline.reschedule(None)
 
     def answer(self, call_id: str, result: Any, error: str | None) -> None:
         if (waiting := self.calls.get(call_id)) and not waiting.answer.done():

@@ -112,6 +112,7 @@ class ReplaceCell(BrowserCall):
     type: Literal["replace_cell"] = "replace_cell"
     id: str
     expected: str
+    number: int | None  # where it is expected, if that matters
     source: str | None  # None deletes the cell
     Result = Replaced
 
@@ -122,6 +123,7 @@ class RunCell(BrowserCall):
     type: Literal["run_cell"] = "run_cell"
     id: str
     expected: str
+    number: int | None
     mark: str  # goes with the request, so that the kernel knows it from the person's own
     Result = Changed
 

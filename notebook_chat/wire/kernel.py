@@ -57,7 +57,7 @@ class UndoCellChange(Command):
 
 
 class BeginCall(Command):
-    """A browser is about to carry out a call that may take long. Refused if the kernel no longer waits for it."""
+    """A browser is about to carry out a call that may take long."""
 
     call: str
 

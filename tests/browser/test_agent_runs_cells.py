@@ -109,3 +109,15 @@ def test_a_run_that_queues_behind_the_person_s_cell_happens_once_or_not_at_all(n
     expect(output(nb)).to_contain_text("ran" if "ask" in then else "called this run off")
     expect(prompt(nb)).to_have_text("[4]:")
     assert nb.value("runs") == int("ask" in then)
+
+
+def test_a_cell_that_changed_or_moved_since_it_was_read_is_taken_as_it_is_now(notebook):
+    nb, chat = started(notebook, "rate = 1\nrate", "pass")
+    assert answer(nb, chat) == "1"
+    nb.set_source(1, "rate = 2\nrate")
+    assert answer(nb, chat) == "2"
+    nb.set_source(1, "rate = 3 + 30\nrate")
+    assert answer(nb, chat, use("edit_cell", cell_id="cell-1", old_text="30", new_text="40", run=True)).endswith("43")
+    nb.evaluate("panel.content.moveCell(1, 2)")
+    assert answer(nb, chat) == "43"
+    expect(chat.log).to_contain_text("Ran cell 3")

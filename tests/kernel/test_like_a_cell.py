@@ -23,7 +23,7 @@ pytestmark = pytest.mark.timeout(900)
 _PIECES = re.split(r"(?m)^# %% (.*)\n", Path(__file__).with_name("snippets.txt").read_text())[1:]
 SNIPPETS = dict(itertools.batched(_PIECES, 2, strict=True))
 PROBE = "__import__('tests.kernel.state_probe').kernel.state_probe.print_changes()"
-PATH = {"PATH": "/usr/bin:/bin"}
+PATH = {"PATH": "/usr/bin:/bin", "BROWSER_PATH": "/none"}  # a cell makes no picture of a chart
 # What differs between any two runs.
 VARYING = re.compile(
     r"0x[0-9a-f]{6,}|In\[\w+\]|ipykernel_\d+/\d+"

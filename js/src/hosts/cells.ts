@@ -30,9 +30,9 @@ export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "dr
       return { id: cell.id };
     },
 
-    replace_cell({ id, expected, source }) {
+    replace_cell({ id, expected, number, source }) {
       const { notebook, cells } = open();
-      const cell = unchanged(cells, id, expected);
+      const cell = unchanged(cells, id, expected, number);
       if (!cell) return { done: false, lock: null };
       const lock = ["editable", ...(source === null ? ["deletable"] : [])].find(
         (key) => cell.getMetadata(key) === false,
@@ -43,10 +43,10 @@ export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "dr
       return { done: true, lock: null };
     },
 
-    async run_cell({ id, expected, mark }) {
+    async run_cell({ id, expected, number, mark }) {
       const panel = await findPanel(model);
       const { notebook, cells } = open(false);
-      const cell = unchanged(cells, id, expected);
+      const cell = unchanged(cells, id, expected, number);
       if (cell?.type !== "code") return { done: false };
       await runCell(notebook, cell, panel, mark);
       return { done: true };
@@ -64,6 +64,6 @@ export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "dr
   };
 }
 
-function unchanged(cells: Cell[], id: string, source: string): Cell | undefined {
-  return cells.find((cell) => cell.id === id && cell.sharedModel.getSource() === source);
+function unchanged(cells: Cell[], id: string, source: string, number: number | null = null): Cell | undefined {
+  return (number ? cells.slice(number - 1, number) : cells).find((cell) => cell.id === id && cell.sharedModel.getSource() === source);
 }

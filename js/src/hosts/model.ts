@@ -23,7 +23,6 @@ export interface LuminoSignal<T> {
 export interface Kernel {
   statusChanged?: LuminoSignal<string>;
   connectionStatusChanged?: LuminoSignal<string>;
-  iopubMessage?: LuminoSignal<unknown>;
   disposed?: LuminoSignal<unknown>;
   requestExecute(request: object, dispose: true, metadata: object): Execution;
 }

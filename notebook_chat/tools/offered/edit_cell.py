@@ -1,4 +1,5 @@
 import re
+from functools import partial
 
 from pydantic import Field
 
@@ -7,8 +8,8 @@ from ...errors import Refusal
 from ...kernel import data_urls
 from ...kernel.cells import Cell
 from .. import cell_steps
-from ..open_notebook import lock_refusal
-from ..tool import Result, Tool, ToolUse
+from ..open_notebook import Unfit, lock_refusal
+from ..tool import Result, Right, Tool, ToolUse
 from .read_notebook import CELL_ID
 
 _UNDO_CHARS = 1_000_000  # the chat keeps both versions of the cell, and sends them to every browser
@@ -36,7 +37,13 @@ class EditCell(Tool):
                 return cell_steps.offer(use, self.source, "python")
             lines = [f"-{line}" for line in self.old_text.split("\n")] + [f"+{n}" for n in self.new_text.split("\n")]
             return cell_steps.offer(use, "\n".join(lines), "diff")
-        cell = await use.notebook.find(self.cell_id)
+        rights: list[Right] = ["cells", "run"] if self.run else ["cells"]
+        said = "The cell was edited."
+        to_run = await cell_steps.on_cell(use, self.cell_id, partial(self._edit, use), *rights)
+        return Result(said) if to_run is None else await cell_steps.run(use, self.cell_id, to_run, said)
+
+    async def _edit(self, use: ToolUse, cell: Cell, number: int | None) -> str | None:
+        """The new source, if it is to be run."""
         if cell.locked:
             raise lock_refusal("editable", "changed")
         shown = self._part_replaced(cell) if self.old_text else self._all_replaced(cell)
@@ -46,12 +53,11 @@ class EditCell(Tool):
         await cell_steps.permit(
             use, "Edit", f"cell {cell.number}" + ", which is too large for Undo" * (not undoable), runs
         )
-        if not await use.notebook.replace(cell.id, cell.source, source):
-            raise Refusal(cell_steps.CHANGED)
+        if not await use.notebook.replace(cell.id, cell.source, source, number):
+            raise Unfit(cell_steps.CHANGED)
         change = CellChange(cell_id=cell.id, before=cell.source, after=source) if undoable else None
         use.show(title=f"Edited cell {cell.number}", cell_change=change)
-        said = "The cell was edited."
-        return await cell_steps.run(use, cell.id, source, said) if runs else Result(said)
+        return source if runs else None
 
     def _check_form(self) -> None:
         """Some models send every argument, with the unused ones empty."""
@@ -65,16 +71,16 @@ class EditCell(Tool):
 
     def _all_replaced(self, cell: Cell) -> str:
         if self.old_source.strip() not in (cell.shown_source.strip(), cell.source.strip()):
-            raise Refusal(cell_steps.CHANGED)
+            raise Unfit(cell_steps.CHANGED)
         return self.source
 
     def _part_replaced(self, cell: Cell) -> str:
         source = cell.shown_source
         places = [match.start() for match in re.finditer(f"(?={re.escape(self.old_text)})", source)]  # may overlap
         if not places:
-            raise Refusal("old_text does not occur in that cell. It must match exactly, spaces too. Read it again.")
+            raise Unfit("old_text does not occur in that cell. It must match exactly, spaces too. Read it again.")
         if len(places) > 1:
             *first, last = [str(source.count("\n", 0, place) + 1) for place in places[:_LISTED_PLACES]]
             where = f"{'first ' * (len(places) > _LISTED_PLACES)}on lines {', '.join(first)} and {last}"
-            raise Refusal(f"old_text occurs {len(places)} times, {where}. Add some of the text around it.")
+            raise Unfit(f"old_text occurs {len(places)} times, {where}. Add some of the text around it.")
         return source.replace(self.old_text, self.new_text)

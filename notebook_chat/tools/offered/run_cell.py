@@ -1,7 +1,10 @@
+from functools import partial
+
 from pydantic import Field
 
-from ...errors import Refusal
+from ...kernel.cells import Cell
 from .. import cell_steps
+from ..open_notebook import Unfit
 from ..tool import Result, Tool, ToolUse
 from .read_notebook import CELL_ID
 
@@ -15,13 +18,15 @@ class RunCell(Tool):
     async def carry_out(self, use: ToolUse) -> Result:
         use.show(title="Run a cell", kind="execute")
         use.check_access()
-        cell = await use.notebook.find(self.cell_id)
+        return await cell_steps.on_cell(use, self.cell_id, partial(self._run, use), "run")
+
+    async def _run(self, use: ToolUse, cell: Cell, number: int | None) -> Result:
         if cell.kind != "code":
-            raise Refusal(f"{cell.label} is not a code cell.")
+            raise Unfit(f"{cell.label} is not a code cell.")
         use.show(title=f"Run cell {cell.number}", input=cell.source, language="python")
         await use.permit(f"Run cell {cell.number} in your kernel?", "Run", "run")
         if use.card.approval and (await use.notebook.find(cell.id)).source != cell.source:
-            raise Refusal(cell_steps.CHANGED)
-        result = await cell_steps.run(use, cell.id, cell.source, "")
+            raise Unfit(cell_steps.CHANGED)
+        result = await cell_steps.run(use, cell.id, cell.source, "", number)
         use.card.title = f"Ran cell {cell.number}"
         return result

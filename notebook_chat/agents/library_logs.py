@@ -9,7 +9,7 @@ from .. import background
 # The tool server's libraries report a client that hangs up as an error, so nothing of theirs is wanted.
 _SERVING = ("mcp", "sse_starlette", "uvicorn")
 _CHATTY = ("acp", "asyncio", "chardet", "jupytext", "markdown_it", "matplotlib", "PIL")
-_BETWEEN = frozenset({*_SERVING, *_CHATTY, "anyio", "ipykernel", "starlette", *sys.stdlib_module_names}) - {"__main__"}
+_BETWEEN = frozenset({*_SERVING, *_CHATTY, "anyio", "starlette", *sys.stdlib_module_names}) - {"__main__"}
 
 
 def keep_quiet() -> None:
@@ -22,13 +22,15 @@ def keep_quiet() -> None:
 def _is_wanted(record: logging.LogRecord) -> bool:
     if record.levelno >= logging.WARNING and record.name.partition(".")[0] not in _SERVING:
         return True
+    if background.is_current():  # whatever has patched threads or asyncio is on its stack too
+        return False
     frame: FrameType | None = sys._getframe(1)
     while frame:
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         if package not in _BETWEEN:  # whoever called the library
             return package != "notebook_chat"
         frame = frame.f_back
-    return not background.is_current()
+    return True
 
 
 keep_quiet()

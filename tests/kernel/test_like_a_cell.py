@@ -83,7 +83,8 @@ def joined_streams(cell_outputs):
 
 
 def steady(text):
-    return [line.rstrip() for line in VARYING.sub("…", text).splitlines() if line.strip()]
+    lines = VARYING.sub("…", text).splitlines()
+    return [line.rstrip() for line in lines if line.strip() and not line.startswith("(No picture was made")]
 
 
 def comparable(parts):

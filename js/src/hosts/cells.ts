@@ -65,5 +65,7 @@ export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "dr
 }
 
 function unchanged(cells: Cell[], id: string, source: string, number: number | null = null): Cell | undefined {
-  return (number ? cells.slice(number - 1, number) : cells).find((cell) => cell.id === id && cell.sharedModel.getSource() === source);
+  return (number ? cells.slice(number - 1, number) : cells).find(
+    (cell) => cell.id === id && cell.sharedModel.getSource() === source,
+  );
 }

@@ -98,7 +98,7 @@ def _answer(library: str, source: str) -> Any:
     try:
         png, note = {"svg": svg, "vega": vega, "plotly": plotly, "bokeh": bokeh}[library](source)
     except Exception as error:
-        why = " ".join(str(error).split())[:160].rstrip(".") or type(error).__name__
+        why = " ".join(str(error).split()).partition(". ")[0][:160].rstrip(".") or type(error).__name__
         return "", f"(No picture was made: {why}.)"
     return base64.b64encode(png).decode(), note
 

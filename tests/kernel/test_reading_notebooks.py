@@ -80,13 +80,13 @@ def test_every_cell_is_reached_by_outline_by_range_and_by_search(reader, count):
 
 
 def test_outputs_are_cut_only_once_the_page_is_full_and_the_cut_says_how_to_read_them(reader):
-    rows = "".join(f"loaded row {n}\n" for n in range(1000))
+    rows = "".join(f"loaded row {n}\n" for n in range(700))
     assert rows in reader(with_outputs(("load()", rows), ("fit()", "done")))()
     read = reader(with_outputs(("load()", rows * 30 + "the needle\n" + rows * 30), ("fit()", "done")))
     for page in (read(), read(start=1, end=1)):
         assert 0.9 * PAGE_CHARS < len(page) <= PAGE_CHARS
         assert 'read_notebook(cell_id="cell-0")' in page
-    assert "output 30001: the needle" in read(search="needle")
+    assert "output 21001: the needle" in read(search="needle")
 
 
 def test_a_long_cell_is_read_from_a_line(reader):

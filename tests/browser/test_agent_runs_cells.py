@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.kernel.support import IMPORTS, results, told, use
+from tests.support.lab import Notebook
 from tests.support.scripted import is_running, until
 
 CHAT = f"{IMPORTS}\nchat = Chat(tool_bot(), kernel='auto'); chat"
@@ -121,3 +122,14 @@ def test_a_cell_that_changed_or_moved_since_it_was_read_is_taken_as_it_is_now(no
     nb.evaluate("panel.content.moveCell(1, 2)")
     assert answer(nb, chat) == "43"
     expect(chat.log).to_contain_text("Ran cell 3")
+
+
+def test_cells_are_found_edited_inserted_and_run_in_notebook_7(server, page, write_notebook):
+    nb = Notebook(server, page, write_notebook(CHAT, "rate = 2\nrate")).open_in_notebook7()
+    nb.run(0)
+    chat = nb.chat()
+    assert "cell-1" in answer(nb, chat, use("read_notebook", search="RATE ="))
+    assert answer(nb, chat, use("edit_cell", cell_id="cell-1", old_text="2", new_text="21", run=True)).endswith("21")
+    assert answer(nb, chat, use("insert_cell", source="rate * 2", run=True)).endswith("42")
+    expect(prompt(nb, 2)).to_have_text("[3]:")
+    expect(output(nb, 2)).to_contain_text("42")

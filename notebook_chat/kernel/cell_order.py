@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from ..hosts import host
+from ..hosts import cell_events, host
 from .cell_names import Names, names_in
 from .cells import Cell
 
@@ -38,8 +38,7 @@ def kernel_past() -> KernelPast:
 
     if shell := host.shell():
         past.inputs = getattr(shell.history_manager, "input_hist_raw", ())
-        shell.events.register("pre_run_cell", began)
-        shell.events.register("post_run_cell", ended)
+        cell_events.listen(began, ended)
         began()
     return past
 

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.kernel.support import IMPORTS, results, told, use
+from tests.kernel.support import IMPORTS, results, told, tool, use
 from tests.support.lab import Notebook
-from tests.support.scripted import is_running, until
+from tests.support.scripted import is_running, script, until
 
 CHAT = f"{IMPORTS}\nchat = Chat(tool_bot(), kernel='auto'); chat"
 RUN = use("run_cell", cell_id="cell-1")
@@ -133,3 +133,10 @@ def test_cells_are_found_edited_inserted_and_run_in_notebook_7(server, page, wri
     assert answer(nb, chat, use("insert_cell", source="rate * 2", run=True)).endswith("42")
     expect(prompt(nb, 2)).to_have_text("[3]:")
     expect(output(nb, 2)).to_contain_text("42")
+
+
+def test_a_cell_goes_above_the_waiting_one_that_uses_it_also_after_other_code_has_run(notebook):
+    steps = script(tool("run_python", code="1"), tool("insert_cell", source="made = 42", run=True))
+    nb, _ = started(notebook, f"chat.ask({steps!r}); print('then', made)")
+    nb.run(1)
+    assert "".join(nb.json()["cells"][1]["source"]) == "made = 42"

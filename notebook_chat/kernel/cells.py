@@ -51,7 +51,7 @@ class Cell:
 
     @cached_property
     def shown_output(self) -> str:
-        return outputs.as_text(self.outputs, WHOLE)
+        return outputs.as_text(self.outputs)
 
     def text(self, source_chars: int = limits.ONE_CELL_CHARS, output_chars: int = limits.RESULT_CHARS) -> str:
         return self.around(shorten(self.shown_source, source_chars), shorten(self.shown_output, output_chars))

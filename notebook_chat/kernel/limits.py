@@ -11,7 +11,7 @@ DESCRIPTION_CHARS = 12_000
 INSPECT_SECONDS = 3.0
 
 PAGE_CHARS = 13_000  # of code or prose, this much is seldom split again by tools/pages.py
-RESULT_CHARS = 20_000  # of a run, for the agent
+RESULT_CHARS = 20_000  # of an attached cell's outputs
 RUN_OUTPUTS = 200
 RUN_IMAGES = 8
 IMAGE_BYTES = 3_750_000  # 5 MB as base64, the most that model providers take

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..conversation.parts import IMAGE_TYPES, Html, Image, Output, Text
-from ..limits import shorten
 from . import limits
 from .rich.texts import joined as joined
 from .rich.texts import plain as plain
@@ -28,13 +27,13 @@ async def as_finished_parts(outputs: Iterable[Any]) -> list[Output]:
     )
 
 
-def as_text(parts: Iterable[Output], limit: int) -> str:
+def as_text(parts: Iterable[Output]) -> str:
     texts = [
         "[image]" if isinstance(part, Image) else getattr(part, "text", "")
         for part in parts
         if not isinstance(part, Image) or part.mime in IMAGE_TYPES
     ]
-    return shorten("\n".join(text.rstrip("\n") for text in texts), limit)
+    return "\n".join(text.rstrip("\n") for text in texts)
 
 
 def images(parts: Iterable[Output]) -> list[Image]:

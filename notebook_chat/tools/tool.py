@@ -1,6 +1,5 @@
 """What a kernel tool is, and one use of it: its card in the persona's reply, and the approval that it needs."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple
@@ -133,7 +132,7 @@ class ToolUse:
 
 
 def _whole_text(card: ToolCall) -> str:
-    return outputs.as_text([part for part in card.output if not isinstance(part, Diff)], sys.maxsize)
+    return outputs.as_text([part for part in card.output if not isinstance(part, Diff)])
 
 
 class Tool(Shape):

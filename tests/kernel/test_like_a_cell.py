@@ -102,6 +102,6 @@ def test_code_shows_and_leaves_what_a_cell_does(both, name):
     # The kernel sends what was printed and what was warned of in either order.
     ordered = sorted if {"stdout", "stderr"} <= {output.get("name") for output in cell_outputs} else list
     assert ordered(comparable(card)) == ordered(comparable(part.model_dump() for part in parts))
-    assert ordered(steady(said)) == ordered(steady(outputs.as_text(parts, sys.maxsize) or "It ran, with no output."))
+    assert ordered(steady(said)) == ordered(steady(outputs.as_text(parts) or "It ran, with no output."))
     assert failed == any(out.output_type == "error" or "UsageError" in out.get("text", "") for out in cell_outputs)
     assert (astray, changes) == ([], cell_changes)

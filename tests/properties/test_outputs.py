@@ -28,7 +28,7 @@ BUNDLES = [
 
 
 def text_of(data):
-    return outputs.as_text(outputs.as_parts([{"data": data}]), 10**6)
+    return outputs.as_text(outputs.as_parts([{"data": data}]))
 
 
 @given(damaged(BUNDLES))

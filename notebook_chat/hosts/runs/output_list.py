@@ -15,7 +15,7 @@ class OutputList:
     """For any thread."""
 
     def __init__(self, most: int) -> None:
-        self.changes = 0
+        self._changes = 0
         self._most, self._left_out = most, 0
         self._gap = most  # where outputs were left out
         self._outputs: list[Json] = []  # in the notebook's format, but with a stream's text as a Screen
@@ -28,7 +28,8 @@ class OutputList:
     def version(self) -> object:
         """Differs when `as_json()` may."""
         with self._lock:
-            return self.changes, [widgets.with_last_state(output) for output in self._outputs if widgets.is_one(output)]
+            shown = [widgets.with_last_state(output) for output in self._outputs if widgets.is_one(output)]
+            return self._changes, shown
 
     @property
     def ends_in_error(self) -> bool:
@@ -56,20 +57,11 @@ class OutputList:
                 if not content.get("wait"):
                     self._clear_if_due()
             elif kind in ("display_data", "execute_result", "error"):
-                self.update(content)
+                self._update(content)
                 self._clear_if_due()
                 self._add({"output_type": kind, **content})
             elif kind == "update_display_data":
-                self.update(content)
-
-    def update(self, content: Json) -> None:
-        """Every output with the same display id takes the new content."""
-        with self._lock:
-            wanted = (content.get("transient") or {}).get("display_id")
-            for output in self._outputs if wanted else ():
-                if (output.get("transient") or {}).get("display_id") == wanted:
-                    output.update(data=content["data"], metadata=content["metadata"])
-                    self.changes += 1
+                self._update(content)
 
     def write(self, name: str, text: str) -> None:
         if not text:
@@ -81,7 +73,15 @@ class OutputList:
                 self._add({"output_type": "stream", "name": name, "text": screen})
             screen.write(text)
             self._last_written = screen
-            self.changes += 1
+            self._changes += 1
+
+    def _update(self, content: Json) -> None:
+        """Every output with the same display id takes the new content."""
+        wanted = (content.get("transient") or {}).get("display_id")
+        for output in self._outputs if wanted else ():
+            if (output.get("transient") or {}).get("display_id") == wanted:
+                output.update(data=content["data"], metadata=content["metadata"])
+                self._changes += 1
 
     def _size(self) -> int:
         """Of the text that the card is sent. It has a limit of its own for images."""
@@ -103,10 +103,10 @@ class OutputList:
             gone = self._outputs.pop(self._gap)
             self._screens = {name: screen for name, screen in self._screens.items() if screen is not gone.get("text")}
             self._left_out += 1
-        self.changes += 1
+        self._changes += 1
 
     def _clear_if_due(self) -> None:
         if self._clear_next:
             self._outputs, self._screens, self._clear_next = [], {}, False
             self._left_out, self._gap = 0, self._most
-            self.changes += 1
+            self._changes += 1

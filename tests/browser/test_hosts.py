@@ -178,6 +178,7 @@ def test_a_batch_run_rejects_approvals_and_saves_the_transcript(tmp_path):
     path = tmp_path / "batch.ipynb"
     path.write_text(json.dumps(notebook_json("chat = Chat(bot()); chat", "chat.ask('edit');", "chat.ask('say last');")))
     command = [sys.executable, "-m", "nbconvert", "--to", "notebook", "--execute", "--inplace", path]
+    command.append("--ExecutePreprocessor.kernel_manager_class=tests.support.kernels.AsyncManager")
     subprocess.run(command, env=kernel_environment(tmp_path), check=True)
     texts = saved_texts(json.loads(path.read_text()))
     assert (texts[1].endswith("reject_once."), texts[2:]) == (True, ["say last", "last"])

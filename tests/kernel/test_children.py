@@ -59,6 +59,7 @@ def test_each_run_of_a_report_by_papermill_is_its_own_chat(kernel, tmp_path):
     kernel.run("chat = Chat(bot(), name='report'); chat.ask('say the parent');")
     for client in ("north", "south"):
         call = f"'report.ipynb', '{client}.ipynb', {{'client': '{client}'}}, progress_bar=False"
+        call += ", kernel_manager_class='tests.support.kernels.AsyncManager'"
         kernel.run(f"import papermill; papermill.execute_notebook({call});")
         assert saved_texts(json.loads((tmp_path / f"{client}.ipynb").read_text())) == [f"say {client}", client]
     assert "north" not in Agents(tmp_path).prompts()[-1]

@@ -8,6 +8,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from tests.support.kernels import AsyncManager
 from tests.support.lab import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -25,7 +26,8 @@ SHOWN = {
 def test_a_notebook_runs(name, workspace):
     notebook = nbformat.read(EXAMPLES / name, 4)
     nbformat.validate(notebook)
-    NotebookClient(notebook, timeout=120, startup_timeout=120).execute(env=os.environ | {"IPYTHONDIR": str(workspace)})
+    client = NotebookClient(notebook, timeout=120, startup_timeout=120, kernel_manager_class=AsyncManager)
+    client.execute(env=os.environ | {"IPYTHONDIR": str(workspace)})
     assert SHOWN[name] in str([output for cell in notebook.cells for output in cell.get("outputs", [])]).replace(
         "\\", ""
     )

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from jupyter_client import AsyncKernelManager
 from nbclient import NotebookClient
 
 from notebook_chat.kernel import outputs
 from tests.kernel.real_kernel import Kernel
 from tests.kernel.support import IMPORTS, results, run, told
 from tests.support.environments import python_with
+from tests.support.kernels import AsyncManager
 from tests.support.lab import kernel_environment
 from tests.support.scripted import Agents, until
 
@@ -35,7 +35,7 @@ def as_cells(folder, python):
     """Each snippet's outputs, and what it changed."""
     sources = [IMPORTS, PROBE, *(cell for source in SNIPPETS.values() for cell in (source, PROBE))]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
-    manager = AsyncKernelManager()
+    manager = AsyncManager()
     manager.kernel_spec.argv = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     client = NotebookClient(notebook, km=manager, allow_errors=True)
     client.execute(cwd=str(folder), env=kernel_environment(folder / "home") | PATH, cleanup_kc=True)

@@ -23,6 +23,7 @@ PACKAGES = {
         "jupyter_client==7.4.9",
         "traitlets==5.7.1",
     ],
+    "pandas2": ["pandas<3", "hypothesis", "ipykernel", "polars", "pyarrow", "pytest", "scikit-learn"],
     "collaboration": ["jupyterlab", "jupyter-collaboration"],
 }
 
@@ -31,7 +32,7 @@ PACKAGES = {
 def python_with(name):
     folder, uv = ROOT / ".work/environments" / name, [sys.executable, "-m", "uv", "-q"]
     folder.parent.mkdir(parents=True, exist_ok=True)
-    python = COLAB_PYTHON if name == "colab" else sys.executable
+    python = COLAB_PYTHON if name in ("colab", "pandas2") else sys.executable  # pandas 2 has no newer build
     # uv downloads a Python that the machine lacks, and pyenv shows only the one that is chosen.
     choice = os.environ | {"PYENV_VERSION": COLAB_PYTHON}
     with FileLock(f"{folder}.lock"):

@@ -6,13 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .agents.persona import Persona
     from .api.chat import Chat
+    from .conversation.changes import Change
     from .conversation.messages import Message
     from .errors import AgentError
 
-__all__ = ["AgentError", "Chat", "Message", "Persona"]
+__all__ = ["AgentError", "Change", "Chat", "Message", "Persona"]
 
 # Loaded on first use, so that the command line and the Demo agent do not pay for the widget.
-_HOMES = {"AgentError": "errors", "Chat": "api.chat", "Message": "conversation.messages", "Persona": "agents.persona"}
+_HOMES = {
+    "AgentError": "errors",
+    "Change": "conversation.changes",
+    "Chat": "api.chat",
+    "Message": "conversation.messages",
+    "Persona": "agents.persona",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,7 @@
 """Hands a chat's room some work from the user's thread, and waits for it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any
 
@@ -47,6 +47,10 @@ class Caller:
 
     def do(self, work: Callable[[], object]) -> None:
         self.wait(self._submit(work))
+
+    def get[T](self, work: Callable[[], Awaitable[T]]) -> T:
+        result: T = self.wait(self._submit(work))
+        return result
 
     def read[T](self, work: Callable[[], T]) -> T:
         result: T = self._submit(work, even_closed=True).result() if self.display.is_ours else work()

@@ -11,6 +11,7 @@ import traitlets
 
 from .. import background
 from ..agents.persona import Persona
+from ..conversation.changes import Change
 from ..conversation.controls import Value
 from ..conversation.messages import Message
 from ..conversation.parts import Access
@@ -18,7 +19,7 @@ from ..engine.budget import checked_budget
 from ..errors import Refusal
 from ..hosts import callbacks, channel, host, main_thread
 from ..hosts.widget import ChatWidget
-from ..room import asking, locating, opening
+from ..room import asking, locating, opening, undoing
 from ..room.room import Room
 from ..storage import export as exports
 from ..wire.state import SaveMode
@@ -44,6 +45,7 @@ class Chat(ChatWidget):
         save: True, "full" (with what tools returned and attachments held), "local" (not in the notebook) or False.
         height: in pixels.
         trust_folder: whether agents load the settings in their folder, such as hooks and servers. None asks.
+        undo: False keeps no copies, so changes to variables and files are listed but cannot be undone.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class Chat(ChatWidget):
         save: bool | Literal["local", "full"] = True,
         height: int = 560,
         trust_folder: bool | None = None,
+        undo: bool = True,
     ) -> None:
         if kernel not in get_args(Access):
             raise Refusal(f'kernel must be "off", "schema", "ask" or "auto", not {kernel!r}.')
@@ -65,12 +68,14 @@ class Chat(ChatWidget):
             raise Refusal(f"height must be a whole number of pixels, 200 or more, not {height!r}.")
         if not isinstance(trust_folder, bool | None):
             raise Refusal(f"trust_folder must be True, False or None, not {trust_folder!r}.")
+        if not isinstance(undo, bool):
+            raise Refusal(f"undo must be True or False, not {undo!r}.")
         folder = Path(cwd or ".").expanduser().resolve()
         if not folder.is_dir():
             raise Refusal(f"cwd {str(folder)!r} is not a folder. Create it, or choose another.")
         mode = _SAVE_MODES[save] if host.kernel() else "off"
         arguments = opening.Arguments(
-            personas, str(folder), checked_budget(budget), kernel, mode, save == "full", trust_folder
+            personas, str(folder), checked_budget(budget), kernel, mode, save == "full", trust_folder, undo
         )
         place = locating.locate(name, saves=mode != "off")
         earlier = registry.running_at(place) if place else None
@@ -137,6 +142,21 @@ class Chat(ChatWidget):
     def stop(self) -> None:
         """End every running turn, and hold back the messages that are waiting."""
         self._caller.do(self._room.engine.stop)
+
+    # Undo
+
+    def undo(
+        self, reply: Message | None = None, *, only: undoing.Only | None = None, overwrite: bool = False
+    ) -> list[Change]:
+        """Put back what a turn changed: `reply`'s, or the newest that changed something. Returns what went back.
+
+        `only` picks among its changes, by name. One that was changed again since is an error, unless `overwrite`.
+        """
+        return self._caller.get(lambda: undoing.undo(self._room, reply, only, overwrite))
+
+    def redo(self, *, overwrite: bool = False) -> list[Change]:
+        """Take back the last undo. Returns the changes that hold again."""
+        return self._caller.get(lambda: undoing.redo(self._room, overwrite))
 
     # The roster
 

@@ -129,6 +129,7 @@ class ToolCall(Shape):
     left_out: bool = False  # this copy came from a notebook, which does not hold what the tool returned
     paths: list[str] = []
     note: str = ""  # shown beside the title: "Waiting for the running cell"
+    caution: str = ""  # what it may do that cannot be undone, said before it runs
     approval: Approval | None = None
     cell_change: CellChange | None = None
 

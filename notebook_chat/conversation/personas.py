@@ -52,3 +52,4 @@ class SessionState(Frozen):
     bookmark: Bookmark = Field(default_factory=Bookmark)
     briefing: str = ""  # a digest of what the session has been told about its role
     context: ContextUse | None = None
+    undone: Sequence[str] = []  # the changes that it has been told are undone

@@ -21,6 +21,7 @@ class PermissionRequest:
     paths: list[str]
     diffs: list[Diff]
     arguments: dict[str, str] = field(default_factory=dict)  # a command's others, such as "cwd"
+    caution: str = ""  # what it may do that cannot be undone
 
 
 Approver = Callable[[PermissionRequest], Awaitable[bool]]
@@ -125,7 +126,9 @@ class Approvals:
     async def _ask_approver(self, approver: Approver, call: ToolCall) -> tuple[bool, str]:
         author = self._reply.message.author
         diffs = [part for part in call.output if isinstance(part, Diff)]
-        request = PermissionRequest(author, call.title, call.kind, call.input, call.paths, diffs, call.arguments)
+        request = PermissionRequest(
+            author, call.title, call.kind, call.input, call.paths, diffs, call.arguments, call.caution
+        )
         try:
             return await approver(request), "Decided by the approve function."
         except Exception as error:

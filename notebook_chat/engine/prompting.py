@@ -1,8 +1,10 @@
 """Puts together what a persona is sent: its briefing, what it missed, the attachments and the text."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..conversation import undone
 from ..conversation.catchup import Bookmark, catch_up
 from ..conversation.messages import Message
 from ..conversation.parts import Image, Notice
@@ -16,6 +18,7 @@ class Prompt:
     blocks: list[str | Image]
     bookmark: Bookmark  # where the session stands once it has heard this
     briefing: str
+    undone: Sequence[str]
 
 
 def compose(member: Member, question: Message, text: str, reply: Reply) -> Prompt:
@@ -24,7 +27,7 @@ def compose(member: Member, question: Message, text: str, reply: Reply) -> Promp
     earlier = chat.store.session(member.name)
     if takes_as_command(member, text):
         heard = [*earlier.bookmark.heard, question.id, message.id]
-        return Prompt([text], earlier.bookmark.but(heard=heard), earlier.briefing)
+        return Prompt([text], earlier.bookmark.but(heard=heard), earlier.briefing, earlier.undone)
     blocks: list[str | Image] = []
     briefing = "\n\n".join(filter(None, [chat.briefing(), member.instructions_from_code or member.config.instructions]))
     digest = hashlib.sha256(briefing.encode()).hexdigest()[:16]
@@ -37,10 +40,12 @@ def compose(member: Member, question: Message, text: str, reply: Reply) -> Promp
             title = f"{member.name} started a new session"
             reply.put(Notice(title=title, detail="Its earlier one is not here, so it was given a recap."))
         reply.revise()
+    news, known = undone.news(chat.transcript.messages, member.name, earlier.undone, variables=chat.access != "off")
+    blocks += [news] if news else []
     for attachment in question.attachments:
         blocks += [f"{attachment.text}\n"] if attachment.text else []
         blocks += [attachment.image] if attachment.image else []
-    return Prompt([*blocks, text] if text else blocks, bookmark, digest)
+    return Prompt([*blocks, text] if text else blocks, bookmark, digest, known)
 
 
 def _has_answered_before(member: Member) -> bool:

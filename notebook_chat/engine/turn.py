@@ -42,6 +42,7 @@ class Turn:
         self.stopping = asyncio.Event()
         self.endings: list[Callable[[], asyncio.Task[None]]] = []  # each ends something that the turn started
         self.gates: list[Callable[[Turn], Awaitable[bool]]] = []  # each holds its prompt back, and says if it did
+        self.closings: list[Callable[[], Awaitable[None]]] = []  # each completes the reply, once the work is over
         self._names = names
         self.session = None if prompt else member.session  # set once the agent is at work
         self._stop_reason: str | None = None
@@ -94,6 +95,9 @@ class Turn:
         if self._deadline:
             self._deadline.cancel()
             await self._end_what_it_started()
+        self.stopping.set()  # nothing is left to stop
+        for close in self.closings:
+            await close()
 
     async def _answer(self, question: Message) -> None:
         member, chat = self.member, self.member.chat
@@ -111,7 +115,8 @@ class Turn:
             await session.prompt(prompt.blocks, self.reply)
         finally:
             if self.message.stop_reason or len(self.message.parts) > before:  # the agent has heard it
-                remember(bookmark=prompt.bookmark, briefing="" if self._compacted() else prompt.briefing)
+                briefing = "" if self._compacted() else prompt.briefing
+                remember(bookmark=prompt.bookmark, briefing=briefing, undone=prompt.undone)
 
     async def _ready(self) -> AgentSession:
         member = self.member

@@ -19,8 +19,12 @@ def parameters(model: Any) -> dict[str, Any]:
     return dict(model.get_params(deep=False))
 
 
+def is_learnt(name: str) -> bool:
+    return name.endswith("_") and name[0] != "_"
+
+
 def learnt(model: Any) -> dict[str, Any]:
-    return {name: item for name, item in fields.stored(model).items() if name.endswith("_") and name[0] != "_"}
+    return {name: item for name, item in fields.stored(model).items() if is_learnt(name)}
 
 
 def unread(model: Any) -> list[str]:

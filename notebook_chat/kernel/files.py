@@ -14,7 +14,7 @@ from .. import heavy
 from ..conversation.parts import Attachment, Image
 from ..conversation.texts import encodable
 from ..errors import Refusal
-from ..limits import MB
+from ..limits import MB, size_text
 from . import cells, limits, paths
 
 _IMAGES = {b"\x89PNG\r\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF87a": "image/gif", b"GIF89a": "image/gif"}
@@ -59,7 +59,7 @@ def from_path(path: Path, label: str | None = None) -> Attachment:
             about += f" guessed_encoding={encoding!r} note='If letters look wrong, so is the guess.'"
     else:
         body = "It could not be read as text, so its content is not shown. Read it from its path."
-    return Attachment(kind="file", label=label, summary=_size(size), text=f"<file {about}>\n{body}\n</file>")
+    return Attachment(kind="file", label=label, summary=size_text(size), text=f"<file {about}>\n{body}\n</file>")
 
 
 def from_upload(name: str, data: bytes) -> Attachment:
@@ -80,7 +80,7 @@ def of_image(label: str, data: bytes) -> Attachment:
     if len(data) > limits.IMAGE_BYTES:
         raise Refusal(f"The image {label} is over {limits.IMAGE_BYTES / MB:g} MB. Scale it down, or paste it in.")
     image = Image(mime=_image_type(data) or "image/png", data=base64.b64encode(data).decode())
-    return Attachment(kind="image", label=label, summary=_size(len(data)), image=image)
+    return Attachment(kind="image", label=label, summary=size_text(len(data)), image=image)
 
 
 def matching(folder: Path, query: str, most: int) -> list[tuple[str, str]]:
@@ -88,7 +88,7 @@ def matching(folder: Path, query: str, most: int) -> list[tuple[str, str]]:
     found = []
     for name in paths.matching(folder, query, most):
         with contextlib.suppress(OSError):
-            found.append((encodable(name), _size(os.path.getsize(folder / os.path.expanduser(name)))))
+            found.append((encodable(name), size_text(os.path.getsize(folder / os.path.expanduser(name)))))
     return found
 
 
@@ -113,7 +113,3 @@ def _start_of(text: str, advice: str) -> str:
         return text.rstrip("\n")
     start = text[: limits.FILE_CHARS]
     return f"{start.rpartition(chr(10))[0] or start}\n… Only the start is shown. {advice}".rstrip()
-
-
-def _size(size: int) -> str:
-    return f"{size / MB:.1f} MB" if size >= MB else f"{size / 1000:.0f} kB" if size >= 1000 else f"{size} bytes"

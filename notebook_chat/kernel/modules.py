@@ -37,10 +37,14 @@ def note_imports() -> None:
             spec = _spec(name)
             if spec and name in _own and _own[name].spec is spec:
                 continue
-            if spec and (path := spec.origin or "").endswith(".py") and not path.startswith(_installed()):
+            if spec and is_own_file(path := spec.origin or ""):
                 _own[name] = _Import(spec, None if _changed_since_compiled(spec) else _stamp(path))
             else:
                 _own.pop(name, None)
+
+
+def is_own_file(path: str) -> bool:
+    return path.endswith(".py") and not path.startswith(_installed())
 
 
 def warning() -> str:

@@ -17,7 +17,7 @@ _INTERRUPT_AGAIN_SECONDS = 0.5
 
 
 @cache
-def _one_at_a_time() -> asyncio.Lock:
+def one_at_a_time() -> asyncio.Lock:
     return asyncio.Lock()
 
 
@@ -34,7 +34,7 @@ async def run(execution: Execution, progress: Callable[[str], None], check: Call
 
     `progress` is called when there is more output, with what the code is waiting for, if anything.
     """
-    lock = _one_at_a_time()
+    lock = one_at_a_time()
     if lock.locked():
         progress("Waiting for other code from the chat")
     await lock.acquire()

@@ -56,11 +56,18 @@ _FAMILIES: dict[str, Family] = {
 }
 
 
-def family(value: Any) -> Family:
-    for kind in type(value).__mro__:
-        package = package_of(kind)
-        if found := _FAMILIES.get(f"{package}.{kind.__name__}") or _FAMILIES.get(package):
+def family_of(kind: type) -> Family | None:
+    """For the types of libraries that we know."""
+    for owner in kind.__mro__:
+        package = package_of(owner)
+        if found := _FAMILIES.get(f"{package}.{owner.__name__}") or _FAMILIES.get(package):
             return found
+    return None
+
+
+def family(value: Any) -> Family:
+    if found := family_of(type(value)):
+        return found
     if issubclass(type(value), Iterator):
         return "lazy"
     if callables.is_one(value):

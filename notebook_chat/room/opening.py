@@ -19,6 +19,7 @@ class Arguments:
     save: SaveMode
     full: bool  # the notebook holds results too
     trust_folder: bool | None
+    undo: bool
 
 
 async def open_room(running: Room | None, place: Place | None, arguments: Arguments) -> Room:
@@ -64,6 +65,7 @@ def _apply(room: Room, arguments: Arguments) -> None:
     room.second_look.reopened = lambda: _apply(room, arguments)
     room.engine.chat.access = arguments.kernel
     room.engine.chat.trust.leave_to_code(arguments.trust_folder)
+    room.ledger.keep_copies(arguments.undo)
     if arguments.full != room.stores.full:
         room.stores.full = arguments.full
         room.autosave.output.note_all()

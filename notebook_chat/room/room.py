@@ -26,6 +26,8 @@ from ..tools.code_runs import CodeRuns
 from ..tools.kernel_tools import KernelTools
 from ..tools.notebook_guard import NotebookGuard
 from ..tools.open_notebook import OpenNotebook
+from ..undo.ledger import Ledger
+from ..undo.variables.source import Variables
 from ..view.browsers import Browsers
 from ..view.publisher import Publisher
 from ..wire.state import SaveMode, State
@@ -68,7 +70,8 @@ class Room:
         stores.live_cells = self.notebook.outline
         self.runs = CodeRuns(banners, self.close)
         self.chips = Chips(chat, self.notebook)
-        self._tools = KernelTools(chat, turns, self.notebook, self.runs)
+        self.ledger = Ledger(chat, [Variables(chat.transcript)])
+        self._tools = KernelTools(chat, turns, self.notebook, self.runs, self.ledger)
         chat.servers_for, chat.screen = self._tools.servers_for, NotebookGuard(chat, turns, place).screen
         chat.briefing = lambda: briefing_for(chat.access, place.notebook_name)
         activity().watchers.add(chat.changed)
@@ -108,6 +111,7 @@ class Room:
         activity().watchers.discard(self.engine.changed)
         self.runs.stop_own()
         await self._tools.close()
+        self.ledger.free()
         self.engine.changed()
         self.publisher.catch_up()
         self.autosave.journal.is_open = False
@@ -131,4 +135,4 @@ class Room:
         }
 
     def _view_state(self) -> State:
-        return state_of(self.engine, self.setup, self.browsers, self.banners, self.autosave, self.chips)
+        return state_of(self.engine, self.setup, self.browsers, self.banners, self.autosave, self.chips, self.ledger)

@@ -15,13 +15,14 @@ from ..limits import MESSAGE_CHARS, RECORD_BYTES, UPLOAD_BYTES
 from ..persistence.autosave import Autosave
 from ..tools.chips import Chips
 from ..tools.tool import RIGHTS
+from ..undo.ledger import Ledger
 from ..view.browsers import Browsers
 from ..wire.state import Chip, Controls, FolderFile, Grant, Limits, PersonaState, Queued, State, TrustRequest
 from .setup import Setup
 
 
 def state_of(
-    engine: Engine, setup: Setup, browsers: Browsers, banners: Banners, autosave: Autosave, chips: Chips
+    engine: Engine, setup: Setup, browsers: Browsers, banners: Banners, autosave: Autosave, chips: Chips, ledger: Ledger
 ) -> State:
     chat, state, stores, members = engine.chat, engine.store.state, autosave.stores, engine.roster.members.values()
     rights = [(grant, *grant.partition(":")) for grant in state.grants]
@@ -48,6 +49,7 @@ def state_of(
         kernel=chat.access,
         grants=[Grant(id=grant, label=f"{name} may {RIGHTS[r]}") for grant, r, _, name in rights if r in RIGHTS],
         edits_cells=any(browser.notebook is not None for browser in browsers.all.values()),
+        undo_bytes=ledger.size,
         last_error=chips.error_to_offer(),
         closed=chat.closed,
         limits=Limits(message_chars=MESSAGE_CHARS, upload_bytes=UPLOAD_BYTES, import_bytes=RECORD_BYTES),

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
+from ..conversation.changes import Change
 from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
 from ..conversation.personas import PersonaConfig
@@ -110,8 +111,16 @@ def messages_of(records: Iterable[Record]) -> list[Message]:
 def at_rest(message: Message) -> Message:
     """A message as it is shown after loading: a turn that was cut off is over, and asks for nothing."""
     message.close_open_parts()
+    message.changes = [_without_copy(change) for change in message.changes]
     if message.streaming:
         message.streaming, message.stop_reason = False, "interrupted"
     elif message.stop_reason == "still_running":
         message.stop_reason = "interrupted"
     return message
+
+
+def _without_copy(change: Change) -> Change:
+    if change.kind == "cell":  # its steps hold both versions
+        return change
+    ended = "Its copy is gone: the kernel has restarted, or the conversation was closed."
+    return change.but(obstacle=change.obstacle or ended, has_detail=False)

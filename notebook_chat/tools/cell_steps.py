@@ -20,10 +20,11 @@ THEN_RUN = "Also run the cell, and return its output."
 CHANGED = "That cell has changed since it was read, so it was left alone. Read it again."
 
 
-async def permit(use: ToolUse, verb: str, what: str, runs: bool) -> None:
-    if runs:
+async def permit(use: ToolUse, verb: str, what: str, code: str | None) -> None:
+    """`code` is what will then be run, if anything."""
+    if code is not None:
         use.card.kind = "execute"  # an approve function that allows edits has not allowed running code
-        await use.permit(f"{verb} and run {what}?", f"{verb} and run", "cells", "run")
+        await use.permit(f"{verb} and run {what}?", f"{verb} and run", "cells", "run", code=code)
     else:
         await use.permit(f"{verb} {what}?", verb, "cells")
 

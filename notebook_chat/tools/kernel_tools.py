@@ -11,6 +11,7 @@ from ..conversation.parts import Text
 from ..engine.context import Context
 from ..engine.turns import Turns
 from ..errors import Refusal
+from ..undo.ledger import Ledger
 from . import offered
 from .code_runs import CodeRuns
 from .open_notebook import OpenNotebook
@@ -24,8 +25,9 @@ TOOLS = {tool.called: tool for tool in Tool.__subclasses__()}
 
 
 class KernelTools:
-    def __init__(self, chat: Context, turns: Turns, notebook: OpenNotebook, runs: CodeRuns) -> None:
+    def __init__(self, chat: Context, turns: Turns, notebook: OpenNotebook, runs: CodeRuns, ledger: Ledger) -> None:
         self._chat, self._turns, self._notebook, self._runs = chat, turns, notebook, runs
+        self._ledger = ledger
         self._server: ToolServer | None = None
 
     def servers_for(self, persona: str) -> list[McpServer]:
@@ -43,7 +45,7 @@ class KernelTools:
         turn = self._turns.of(persona)
         if turn is None or turn.stopping.is_set() or self._chat.access == "off":
             return Result("The kernel can be reached only while you are answering a message.", failed=True)
-        use = ToolUse(turn, self._notebook, self._runs)
+        use = ToolUse(turn, self._notebook, self._runs, self._ledger)
         work, stopped = background.spawn(_answer(use, tool)), background.spawn(turn.stopping.wait())
         try:
             await asyncio.wait([work, stopped], return_when=asyncio.FIRST_COMPLETED)

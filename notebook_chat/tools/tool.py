@@ -15,6 +15,7 @@ from ..errors import Refusal
 from ..hosts.runs.execution import Execution
 from ..kernel import modules, outputs
 from ..shape import Shape
+from ..undo.ledger import Ledger
 from . import pages
 from .code_runs import CodeRuns
 from .open_notebook import OpenNotebook
@@ -46,8 +47,8 @@ _long_results: WeakKeyDictionary[Member, dict[str, _LongResult]] = WeakKeyDictio
 
 
 class ToolUse:
-    def __init__(self, turn: Turn, notebook: OpenNotebook, runs: CodeRuns) -> None:
-        self.turn, self.notebook, self._runs = turn, notebook, runs
+    def __init__(self, turn: Turn, notebook: OpenNotebook, runs: CodeRuns, ledger: Ledger) -> None:
+        self.turn, self.notebook, self._runs, self._ledger = turn, notebook, runs, ledger
         self.persona, self._chat = turn.member.name, turn.member.chat
         self.card = ToolCall(title="Kernel tool", status="in_progress")
         self._beyond_schema = False
@@ -64,6 +65,7 @@ class ToolUse:
         return Result(self._first_page(), list(images))
 
     async def run(self, execution: Execution, preface: str = "") -> Result:
+        await self._ledger.watch(self.turn, self.card, execution)
         await self._runs.run(self.card, execution, self.show, self.turn, self.check_access)
         text = self._first_page() or "It ran, with no output."
         if stale := modules.warning():
@@ -108,8 +110,8 @@ class ToolUse:
         granted = self._chat.store.state.grants
         return self._chat.access == "auto" or all(f"{right}:{self.persona}" in granted for right in rights)
 
-    async def permit(self, question: str, yes: str, *rights: Right) -> None:
-        """Returns only if the call may go ahead."""
+    async def permit(self, question: str, yes: str, *rights: Right, code: str = "") -> None:
+        """Returns only if the call may go ahead. `code` is what it would run."""
         self.check_access()
         store, grants = self._chat.store, [f"{right}:{self.persona}" for right in rights]
         if not self.goes_unasked(*rights):
@@ -118,6 +120,7 @@ class ToolUse:
                 Choice(id="always", label=wording.SHARED["always"], kind="allow_always"),
                 Choice(id="reject", label="Reject", kind="reject_once"),
             ]
+            self.card.caution = await self._ledger.foresee(code) if code else ""
             self.card.status = "pending"
             approval = Approval(question=question, choices=choices, names_action=True)
             choice = await self.turn.approvals.permit(self.card, approval)

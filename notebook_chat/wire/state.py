@@ -146,6 +146,7 @@ class State(Shape):
     kernel: Access
     grants: list[Grant]
     edits_cells: bool
+    undo_bytes: int  # about what the copies for Undo take, in memory and on disk
     last_error: str | None  # "KeyError: 'amount'", from the cell that last failed; offered as "Fix this error"
     closed: bool
     limits: Limits

@@ -37,6 +37,7 @@ const NOTHING_YET: State = {
   kernel: "off",
   grants: [],
   edits_cells: false,
+  undo_bytes: 0,
   last_error: null,
   closed: false,
   limits: { message_chars: 0, upload_bytes: 0, import_bytes: 0 },

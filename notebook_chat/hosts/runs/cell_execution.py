@@ -48,16 +48,17 @@ class CellExecution(Execution):
             return
         if error := asked.exception():
             self.done.set_exception(error)
-        elif self._source.strip():
+        elif self.source.strip():
             self.done.set_exception(Refusal(_NOT_RUN))
         self._finish()
 
     def follow(self, request: str) -> None:
         self.started = self._scope.is_cell = True
-        if host.shell().should_run_async(self._source, **evaluation.prepared(self._source)):
+        if host.shell().should_run_async(self.source, **evaluation.prepared(self.source)):
             self._interrupts.task = asyncio.current_task()
         _during_cell.callback(self._finish)
         for block in (
+            self._surrounded(),
             self._copying_outputs(request),
             self._guarded(),
             plots.kept_on(evaluation.show_in_cell),

@@ -29,7 +29,8 @@ class Execution:
         self.done.set_running_or_notify_cancel()
         self.started = self.failed = False
         self.result: Any = None  # IPython's account of it
-        self._source, self._namespace, self._scope = source, namespace, Scope()
+        self.around: list[Block] = []  # entered on the main thread for each stretch between the person's cells
+        self.source, self._namespace, self._scope = source, namespace, Scope()
         self.children = RunChildren(self._scope)
         self._capture = Capture(self.outputs, self._scope)
         self._interrupts = Interrupts(self._scope, namespace)
@@ -43,6 +44,10 @@ class Execution:
     def is_in_its_cell(self) -> bool:
         """Whether it runs as a cell of the notebook, which then gets the outputs by itself."""
         return self._scope.is_cell
+
+    def is_current(self) -> bool:
+        """Whether the caller is this code, or a thread that works for it."""
+        return self._scope.is_ours()
 
     def start(self) -> None:
         """Returns when the code has ended, or at its first `await` if the kernel's loop is free to go on with it."""
@@ -80,9 +85,9 @@ class Execution:
     def _start(self, blocked: bool) -> None:
         try:
             code = (
-                evaluation.ByShell(self._source, self._capture, self._scope)
+                evaluation.ByShell(self.source, self._capture, self._scope)
                 if host.shell()
-                else evaluation.InScript(self._source, self._capture, self._namespace)
+                else evaluation.InScript(self.source, self._capture, self._namespace)
             )
         except Exception as error:
             self._fail(error)
@@ -124,7 +129,8 @@ class Execution:
     async def _run(self, code: evaluation.ByShell | evaluation.InScript) -> None:
         try:
             with self._guarded(), self._capture.streams(), plots.Aside(), _except_during_cells(self._in_front) as last:
-                await self._evaluate(code, last)
+                if not self.is_stopping:  # what goes around it may have taken a while
+                    await self._evaluate(code, last)
         except BaseException as error:
             self._fail(error)
         finally:
@@ -138,7 +144,14 @@ class Execution:
     @contextlib.contextmanager
     def _in_front(self) -> Iterator[None]:
         """Takes what cannot be told apart by its context."""
-        with descriptors.led_to(self.outputs, self._scope), self.children.noting():
+        with self._surrounded(), descriptors.led_to(self.outputs, self._scope), self.children.noting():
+            yield
+
+    @contextlib.contextmanager
+    def _surrounded(self) -> Iterator[None]:
+        with contextlib.ExitStack() as held:
+            for block in self.around:
+                held.enter_context(block())
             yield
 
     def _fail(self, error: BaseException) -> None:

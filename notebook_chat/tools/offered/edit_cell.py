@@ -51,7 +51,10 @@ class EditCell(Tool):
         undoable = max(len(cell.source), len(source)) <= _UNDO_CHARS
         use.show(title=f"Edit cell {cell.number}", output=[Diff(path=cell.label, old=cell.shown_source, new=shown)])
         await cell_steps.permit(
-            use, "Edit", f"cell {cell.number}" + ", which is too large for Undo" * (not undoable), runs
+            use,
+            "Edit",
+            f"cell {cell.number}" + ", which is too large for Undo" * (not undoable),
+            source if runs else None,
         )
         if not await use.notebook.replace(cell.id, cell.source, source, number):
             raise Unfit(cell_steps.CHANGED)

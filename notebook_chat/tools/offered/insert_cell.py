@@ -31,7 +31,7 @@ class InsertCell(Tool):
             return cell_steps.offer(use, source, "python" if self.cell_type == "code" else "markdown")
         if self.after and (spot := await use.notebook.spot_for(source, self.cell_type, self.after, runs=runs)).under:
             use.card.output = [Diff(path=f"New cell under cell {spot.under.number}", new=source)]
-        await cell_steps.permit(use, "Insert", "this cell", runs)
+        await cell_steps.permit(use, "Insert", "this cell", source if runs else None)
         cell_id, spot = await use.notebook.insert(source, self.cell_type, self.after, runs=runs)
         use.show(
             title=f"Inserted cell {spot.under.number + 1}" if spot.under else "Inserted a cell",

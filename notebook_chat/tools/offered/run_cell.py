@@ -24,7 +24,7 @@ class RunCell(Tool):
         if cell.kind != "code":
             raise Unfit(f"{cell.label} is not a code cell.")
         use.show(title=f"Run cell {cell.number}", input=cell.source, language="python")
-        await use.permit(f"Run cell {cell.number} in your kernel?", "Run", "run")
+        await use.permit(f"Run cell {cell.number} in your kernel?", "Run", "run", code=cell.source)
         if use.card.approval and (await use.notebook.find(cell.id)).source != cell.source:
             raise Unfit(cell_steps.CHANGED)
         result = await cell_steps.run(use, cell.id, cell.source, "", number)

@@ -1,0 +1,32 @@
+"""Tells a persona which changes were undone or redone since it last heard."""
+
+from collections.abc import Sequence
+
+from ..limits import shorten
+from .changes import Change
+from .messages import Message
+
+_LISTED = 40
+
+
+def news(messages: Sequence[Message], persona: str, known: Sequence[str], *, variables: bool) -> tuple[str, list[str]]:
+    """What to tell it, and what it then knows to be undone. Without `variables`, their names are left out."""
+    changes = {f"{reply.id} {change.id}": (reply, change) for reply in messages for change in reply.changes}
+    heard, lines = set(known), []
+    for undone, opening in (
+        (True, "The user undid these changes, so each is as it was before its turn. Do not repeat them unless asked:"),
+        (False, "The user took back their undo of these changes, so they hold again:"),
+    ):
+        fresh = [pair for key, pair in changes.items() if pair[1].undone == undone and (key in heard) != undone]
+        if fresh:
+            lines += [opening, *dict.fromkeys(_line(*pair, persona, variables) for pair in fresh[-_LISTED:])]
+            lines += [f"- and {len(fresh) - _LISTED:,} more"] * (len(fresh) > _LISTED)
+    text = "\n".join(lines).replace("</undo", "<\\/undo")
+    return text and f"<undo>\n{text}\n</undo>\n", [key for key, (_, change) in changes.items() if change.undone]
+
+
+def _line(reply: Message, change: Change, persona: str, variables: bool) -> str:
+    whose = "your" if reply.author == persona else f"{reply.author}'s"
+    if change.kind == "variable" and not variables:
+        return f"- variables, in {whose} turn"
+    return shorten(f"- {change.kind} {change.name} ({change.summary}), in {whose} turn", 400)

@@ -1,0 +1,1 @@
+"""What a turn changed, and taking it back."""

@@ -1,0 +1,1 @@
+"""Says how two values differ."""

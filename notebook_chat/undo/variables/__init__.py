@@ -1,0 +1,1 @@
+"""Finds which variables a step changed, and puts them back in place."""

@@ -1,0 +1,56 @@
+"""The turns whose copies are kept, across every chat of the process, and the bound on their memory."""
+
+import functools
+from collections.abc import Callable
+
+from ...hosts import cell_events
+from .. import memory
+from .turn import TOO_LARGE, TurnVariables
+
+_SHARE = 4  # copies take at most one part in so many of what would be free without them
+_EVICTED = "Its copy made room for newer ones."
+
+_turns: dict[TurnVariables, Callable[[], None]] = {}  # oldest first, each with how to say that it has changed
+
+
+def keep(turn: TurnVariables, announce: Callable[[], None]) -> None:
+    _listen()
+    _turns[turn] = announce
+
+
+def drop(turn: TurnVariables) -> None:
+    _turns.pop(turn, None)
+
+
+def limit() -> int:
+    return (memory.free_bytes() + _held()) // _SHARE
+
+
+def make_room(size: int, most: int, newest: TurnVariables) -> None:
+    """The oldest turn goes first, and of each the largest copy."""
+    excess = _held() + size - most
+    for turn, announce in _turns.copy().items() if excess > 0 else ():
+        for entry in sorted(turn.entries.values(), key=lambda entry: -entry.size):
+            if excess > 0 and entry.size:
+                freed = turn.give_up(entry, TOO_LARGE if turn is newest and not size else _EVICTED)
+                excess -= freed
+        announce()
+        if excess <= 0:
+            return
+
+
+def _held() -> int:
+    return sum(turn.size for turn in _turns.copy())
+
+
+@functools.cache
+def _listen() -> None:
+    cell_events.listen(lambda _: None, lambda _: let_go())
+
+
+def let_go() -> None:
+    """`del big` must free it, also if an agent made it."""
+    turns = list(_turns.copy())
+    others = {id(entry.there) for turn in turns for entry in turn.entries.values()}
+    for turn in turns:
+        turn.let_go(others)

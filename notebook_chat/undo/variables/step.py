@@ -1,0 +1,218 @@
+"""What one stretch of an agent's code changed. It is all done on the main thread, just before and just after."""
+
+import contextlib
+import gc
+from collections.abc import Callable, Container, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...kernel import callables, schema
+from . import arrays, catalog, natives
+from .graph import Graph, Holder, Node, TooLarge, fingerprint, look, reached
+from .instances import Instance
+from .kinds import CONTAINERS, PLAIN, alike
+from .reach import Reach, is_listed, reach_of
+
+ABSENT: Any = type("Absent", (), {})()
+
+_SEARCHED_FOR_ALIASES = 100_000  # objects, beyond those that the code reaches
+_FIRST_LOOK = 200  # for each name, so that a large one does not use up the search
+
+
+@dataclass(frozen=True)
+class Unheld:
+    """Stands for a value that is too large to keep alive."""
+
+    address: int
+    headline: str
+    fingerprint: bytes | None
+
+
+@dataclass
+class Touched:
+    """A name that the step changed, or may have."""
+
+    old: Any
+    new: Any
+    path: set[int] = field(default_factory=set)  # the objects under it that changed, and those that lead to them
+    doubt: str = ""  # the type of something under it that may have changed unseen
+    obstacle: str = ""
+
+
+@contextlib.contextmanager
+def uncollected() -> Iterator[None]:
+    """The collector would go over a large graph again and again while it grows."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def survey(source: str, namespace: dict[str, Any], room: int) -> Reach:
+    """With the sizes of the values that the code only replaces."""
+    reach = reach_of(source, namespace, room)
+    replaced = Graph(namespace, reach.graph.nodes)
+    for name in reach.uses.stored - reach.sizes.keys() - reach.oversized.keys():
+        try:
+            replaced.add(namespace.get(name), name, room)
+        except TooLarge as large:
+            reach.oversized[name] = large.size
+    return reach
+
+
+class Step:
+    def __init__(self, source: str, namespace: dict[str, Any], room: int) -> None:
+        self.reach, self._namespace = survey(source, namespace, room), namespace
+        self.graph = self.reach.graph
+        self.changed: dict[int, Any] = {}  # the new states
+        self._bindings = namespace.copy()
+        for name in self.reach.oversized:
+            value = self._bindings[name]
+            is_used = name in self.reach.uses.loaded or self.reach.uses.everything
+            self._bindings[name] = Unheld(
+                id(value), schema.headline(value), fingerprint(value, namespace) if is_used else b""
+            )
+
+    def secure(self, kept: Container[int], make_room: Callable[[int], None]) -> None:
+        """Copy what must be. The turn has already `kept` some."""
+        costly = [(node, key not in kept and self.graph.needs_copy(key)) for key, node in self.graph.costly()]
+        make_room(sum(kind.copy_size(state) for (_, kind, state, _), copy in costly if copy))
+        for (value, kind, state, _), copy in costly:
+            kind.secure(value, state, copy)
+
+    def finish(self, earlier: Callable[[int], Any]) -> dict[str, Touched]:
+        """`earlier` gives an object's state at the start of the turn, if that was kept."""
+        graph, now = self.graph, self._namespace.copy()
+        unsure = self._find_changes()
+        touched = {name: one for name in self._bindings | now if (one := self._compare_binding(name, now))}
+
+        def entry(name: str) -> Touched:
+            return touched.setdefault(name, Touched(self._bindings[name], now.get(name, ABSENT)))
+
+        for key in unsure:
+            is_inside = self._is_inside_changed(key)
+            for name in graph.above([key]):
+                if type(name) is str and name in self.reach.uses.loaded and is_listed(name):
+                    if is_inside:
+                        entry(
+                            name
+                        ).obstacle = f"It holds a {type(graph.nodes[key][0]).__name__}, which cannot be put back."
+                    if schema.family(self._bindings[name]) != "estimator":  # fitting one shows in its attributes
+                        entry(name).doubt = type(graph.nodes[key][0]).__name__
+        if self.changed:
+            self._find_aliases()
+            ways = graph.above(self.changed, lambda key, holder: self._shows_in(key, holder, earlier))
+            for name in ways:
+                if type(name) is str and is_listed(name):
+                    entry(name).path = reached(ways, name)
+        return touched
+
+    def _find_changes(self) -> list[int]:
+        """Returns the objects of which it cannot tell."""
+        unsure = []
+        for key, (value, kind, state, _) in self.graph.nodes.items():
+            try:
+                new = look(value, kind) if kind.is_costly else kind.read(value)
+                if not kind.same(state, new):
+                    self.changed[key] = new
+                elif kind.is_unsure(state):
+                    unsure.append(key)
+            except Exception:
+                unsure.append(key)
+        return unsure
+
+    def _compare_binding(self, name: str, now: dict[str, Any]) -> Touched | None:
+        old, new = self._bindings.get(name, ABSENT), now.get(name, ABSENT)
+        if old is new or not is_listed(name):
+            return None
+        if type(old) is Unheld and old.address == id(new):
+            if old.fingerprint is None:
+                return Touched(old, new, doubt=type(new).__name__)
+            if old.fingerprint in (b"", old.fingerprint and fingerprint(new, self._namespace)):
+                return None
+        return None if alike(old, new) or (_is_import(old) and _is_import(new)) else Touched(old, new)
+
+    def _is_inside_changed(self, key: int) -> bool:
+        """Whether it is part of an instance that changed, which then would not be whole without it."""
+        nodes, stack, seen = self.graph.nodes, [key], {key}
+        while stack:
+            for holder in self.graph.holders(stack.pop()):
+                if type(holder) is int and holder not in seen:
+                    seen.add(holder)
+                    if isinstance(nodes[holder][1], Instance) and holder in self.changed:
+                        return True
+                    if type(nodes[holder][0]) in CONTAINERS:
+                        stack.append(holder)
+        return False
+
+    def _find_aliases(self) -> None:
+        """Other names for what changed go back with it anyway. This is only to list them."""
+        graph, reach = self.graph, self.reach
+        most = len(graph.nodes) + _SEARCHED_FOR_ALIASES
+        names = [n for n in self._bindings if n not in reach.sizes and n not in reach.oversized and is_listed(n)]
+        larger = [name for name in names if not self._add(name, min(most, len(graph.nodes) + _FIRST_LOOK))]
+        for name in larger:
+            self._add(name, len(graph.nodes) + (most - len(graph.nodes)) // len(larger))
+
+    def _add(self, name: str, most: int) -> bool:
+        value = self._bindings[name]
+        if type(value) in CONTAINERS and len(value) > _SEARCHED_FOR_ALIASES:
+            return True
+        with contextlib.suppress(TooLarge):
+            self.graph.add(value, name, most=most)
+            return True
+        return False
+
+    def _shows_in(self, key: int, holder: Holder, earlier: Callable[[int], Any]) -> bool:
+        """A view may not cover the part of an array that changed."""
+        if key not in self.changed or type(holder) is not int:
+            return True
+        owner, view = (
+            array_state(state) for state in (earlier(key) or self.graph.nodes[key][2], self.graph.nodes[holder][2])
+        )
+        if not (owner and view and view.owner is not None and arrays.has_former(view.layout, owner)):
+            return True
+        return not arrays.same_values(arrays.former(view.layout, owner), arrays.plain(self.graph.nodes[holder][0]))
+
+    def swapped(self, key: int) -> tuple[list[Any], list[Any]]:
+        """What an object that changed has gained, and what it has let go of."""
+        _, kind, state, _ = self.graph.nodes[key]
+        had, has = (
+            {id(item): item for item in kind.held(one) if type(item) not in PLAIN} for one in (state, self.changed[key])
+        )
+        return [has[key] for key in has.keys() - had.keys()], [had[key] for key in had.keys() - has.keys()]
+
+    def made(self, values: list[Any], kept: Mapping[int, Any]) -> dict[int, Node]:
+        """The objects under these that were not there before."""
+        made = Graph(self._namespace, self.graph.nodes, kept)
+        with contextlib.suppress(TooLarge):  # then later work on them goes unnoticed, and Redo brings it back
+            made.add_all(values, None)
+        for _, (value, kind, state, _) in made.costly():
+            kind.secure(value, state, False)
+        return made.nodes
+
+    def dropped(self, values: list[Any]) -> tuple[dict[int, Any], int]:
+        """The objects that were under these, and about their bytes."""
+        nodes, unreached = self.graph.nodes, Graph(self._namespace, self.graph.nodes)
+        found = [nodes[key] for key in self.graph.below(values)]
+        size = sum(kind.size(state) for _, kind, state, _ in found) + sum(unreached.add(one, None) for one in values)
+        return {id(node[0]): node[0] for node in (*found, *unreached.nodes.values())}, size
+
+
+def array_state(state: Any) -> arrays.ArrayState | None:
+    """Also of a subclass's instance."""
+    inner = state[0] if type(state) is tuple and state else state
+    return inner if type(inner) is arrays.ArrayState else None
+
+
+def _is_import(value: Any) -> bool:
+    return value is ABSENT or issubclass(type(value), type(gc)) or callables.is_imported(value)
+
+
+def is_resource(value: Any) -> bool:
+    """Something open, which holding on to would keep open."""
+    kind = catalog.kind_of(value)
+    return isinstance(kind, natives.Sealed) and kind.is_resource and kind.is_unsure(kind.read(value))

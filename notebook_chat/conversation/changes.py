@@ -43,6 +43,16 @@ class Change(Frozen):
         return f"<Change of {self.kind} {self.name}: {self.summary}{state}>"
 
 
+class Note(Frozen):
+    """What a reply's changes leave out."""
+
+    text: str
+    routine: bool = False  # worth saying only beside a change
+
+    def __str__(self) -> str:
+        return self.text
+
+
 class Pair(Shape):
     """One value of a row. None is for a side that lacks it, and equal sides are there for orientation."""
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ..shape import Shape, new_id
-from .changes import Change
+from .changes import Change, Note
 from .parts import Attachment, Part, Question, Text, Thinking, ToolCall
 
 OPEN_STATUSES = ("pending", "in_progress")
@@ -76,7 +76,7 @@ class Heading(Shape):
     stop_reason: str | None = None  # ACP's, or "budget", "error", "interrupted", "still_running"
     failure: Failure | None = None
     changes: list[Change] = []
-    change_notes: list[str] = []  # what `changes` leaves out
+    change_notes: list[Note] = []
 
 
 class Message(Heading):

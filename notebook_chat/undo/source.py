@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import ClassVar, get_args
 
-from ..conversation.changes import Change, ChangeKind, Detail
+from ..conversation.changes import Change, ChangeKind, Detail, Note
 from ..conversation.messages import Message
 from ..conversation.parts import ToolCall
 from ..conversation.transcript import Transcript
@@ -16,7 +16,9 @@ from ..signals import Signal
 SWITCHED_OFF = "This chat has undo=False."
 FREED = "Its copy was freed."
 SHELL_CAUTION = "Apart from files in the working folder, what a shell command does cannot be undone."
-SHELL_NOTE = "A shell command ran. Apart from files in the working folder, what it did is not listed."
+SHELL_NOTE = Note(
+    text="A shell command ran. Apart from files in the working folder, what it did is not listed.", routine=True
+)
 
 
 class CannotUndo(AgentError, Refusal):
@@ -82,8 +84,9 @@ class Source(ABC):
             self._transcript.revise(reply)
         self.resized()
 
-    def note(self, reply: Message, text: str) -> None:
+    def note(self, reply: Message, text: str | Note) -> None:
         """A line under the reply's changes, for what they leave out."""
-        if text not in reply.change_notes:
-            reply.change_notes = [*reply.change_notes, text]
+        note = Note(text=text) if isinstance(text, str) else text
+        if note not in reply.change_notes:
+            reply.change_notes = [*reply.change_notes, note]
             self._transcript.revise(reply)

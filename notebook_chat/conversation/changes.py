@@ -8,6 +8,8 @@ from .parts import Diff
 
 ChangeKind = Literal["variable", "cell", "file"]
 
+FREED = "Its copy was freed."
+
 
 class Fact(Frozen):
     """A few words of a summary: names, types, shapes and counts."""

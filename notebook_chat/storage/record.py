@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
-from ..conversation.changes import Change
+from ..conversation.changes import FREED, Change
 from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
 from ..conversation.personas import PersonaConfig
@@ -123,4 +123,4 @@ def _without_copy(change: Change) -> Change:
     if change.kind == "cell":  # its steps hold both versions
         return change
     ended = "Its copy is gone: the kernel has restarted, or the conversation was closed."
-    return change.but(obstacle=change.obstacle or ended, has_detail=False)
+    return change.but(obstacle=ended if change.obstacle in ("", FREED) else change.obstacle, has_detail=False)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import ClassVar, get_args
 
+from ..conversation.changes import FREED as FREED
 from ..conversation.changes import Change, ChangeKind, Detail, Note
 from ..conversation.messages import Message
 from ..conversation.parts import ToolCall
@@ -14,7 +15,6 @@ from ..hosts.runs.execution import Execution
 from ..signals import Signal
 
 SWITCHED_OFF = "This chat has undo=False."
-FREED = "Its copy was freed."
 SHELL_CAUTION = "Apart from files in the working folder, what a shell command does cannot be undone."
 SHELL_NOTE = Note(
     text="A shell command ran. Apart from files in the working folder, what it did is not listed.", routine=True

@@ -23,7 +23,17 @@ PACKAGES = {
         "jupyter_client==7.4.9",
         "traitlets==5.7.1",
     ],
-    "pandas2": ["pandas<3", "hypothesis", "ipykernel", "polars", "pyarrow", "pytest", "scikit-learn"],
+    "pandas2": [
+        "pandas<3",
+        "hypothesis",
+        "ipykernel",
+        "jsonschema",
+        "pytest-timeout",
+        "polars",
+        "pyarrow",
+        "pytest",
+        "scikit-learn",
+    ],
     "collaboration": ["jupyterlab", "jupyter-collaboration"],
 }
 

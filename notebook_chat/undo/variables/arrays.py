@@ -1,10 +1,11 @@
 """The states of NumPy arrays. Values belong to the array that owns the memory, so its views go back with it."""
 
+import contextlib
 import ctypes
 import pickle
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -107,7 +108,8 @@ class Array(Kind):
             value.flags.writeable = True
             plain(value)[...] = state.copy
         if value.flags.writeable != state.writeable:
-            value.flags.writeable = state.writeable
+            with _unlocked(state.owner):  # a view can be opened only while its owner is
+                value.flags.writeable = state.writeable
 
     def size(self, state: ArrayState) -> int:
         items = self.held(state) if state.layout.dtype.kind == "O" else ()
@@ -120,6 +122,17 @@ class Array(Kind):
 
     def is_unsure(self, state: ArrayState) -> bool:
         return state.is_mapped and state.writeable
+
+
+@contextlib.contextmanager
+def _unlocked(array: Any) -> Iterator[None]:
+    if is_locked := array is not None and not array.flags.writeable:
+        array.flags.writeable = True
+    try:
+        yield
+    finally:
+        if is_locked:
+            array.flags.writeable = False
 
 
 def _objects_in(array: Any) -> Sequence[Any]:

@@ -126,6 +126,8 @@ def _for_type(kind: type) -> Kind | None:
         return _BY_BASE[kind]
     if kind is object or issubclass(kind, _VALUES):
         return None
+    if issubclass(kind, type):
+        return _BY_BASE[type]
     names = [name for owner in kind.__mro__ for name in (f"{package_of(owner)}.{owner.__name__}", package_of(owner))]
     if known := next((_BY_NAME[name] for name in names if name in _BY_NAME), None):
         return known
@@ -159,7 +161,7 @@ def _inner(base: type, kind: type) -> Kind | None:
     if base is object:
         return None
     for owner in base.__mro__:
-        if owner in _BY_BASE and (owner is base or owner in (BaseException, tuple, type)):
+        if owner in _BY_BASE and (owner is base or owner in (BaseException, tuple)):
             return _BY_BASE[owner]
     match package_of(base), base.__name__:
         case "numpy", "ndarray":

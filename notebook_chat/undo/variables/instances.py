@@ -12,7 +12,7 @@ from ...kernel import modules
 from .kinds import Contents, Kind, all_alike, token
 
 # What libraries fill in when an object is merely used.
-_LAZY = re.compile(r"_\w*cache\w*|_has_(sorted_indices|canonical_format)|_fill_value")
+_LAZY = re.compile(r"_\w*cache\w*|_has_(sorted_indices|canonical_format)|_fill_value|_freq")
 
 
 def is_own(module_name: Any) -> bool:

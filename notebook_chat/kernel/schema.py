@@ -127,13 +127,13 @@ def _details(value: Any, first: int) -> list[str]:
         case "pandas" if value.ndim == 2:
             return [*_columns(value.dtypes.items(), value.shape[1], first), _index(value.index)]
         case "pandas":
-            return [f"dtype: {_dtype(value.dtype)}", _index(getattr(value, "index", value))]
+            return [f"dtype: {dtype_text(value.dtype)}", _index(getattr(value, "index", value))]
         case "polars" if hasattr(kind, "schema"):
             return _columns(value.schema.items(), value.width, first)
         case "arrow" if hasattr(kind, "schema"):
             return _arrow_columns(value.schema, first)
         case "arrow":
-            return [f"dtype: {_dtype(value.type)}"]
+            return [f"dtype: {dtype_text(value.type)}"]
         case "xarray" if hasattr(kind, "data_vars"):
             arrays = ((f"{name} {array.dims}", array.dtype) for name, array in value.variables.items())
             return _columns(arrays, len(value.variables), first, "variables")
@@ -141,7 +141,7 @@ def _details(value: Any, first: int) -> list[str]:
             return _columns(((name, value.dtype[name]) for name in names), len(names), first, "fields")
         case "polars" | "xarray" | "array":
             device = [f"device: {value.device}"] if package_of(kind) == "torch" else []
-            return [f"dtype: {_dtype(value.dtype)}", *device]
+            return [f"dtype: {dtype_text(value.dtype)}", *device]
         case "lazy":
             return [*_lazy_details(value, first), "It is lazy, and was not computed."]
         case "container":
@@ -187,7 +187,7 @@ def _columns(pairs: Any, count: int, first: int, noun: str = "columns") -> list[
     lines, names, room = [], Counter[str](), limits.DESCRIPTION_CHARS
     for name, dtype in islice(pairs, first, first + limits.COLUMNS):
         names[shown := label(name)] += 1
-        lines.append(f"  {shown}: {_dtype(dtype)}")
+        lines.append(f"  {shown}: {dtype_text(dtype)}")
         if (room := room - len(lines[-1])) < 0:
             break
     if (end := first + len(lines)) < count:
@@ -199,7 +199,7 @@ def _columns(pairs: Any, count: int, first: int, noun: str = "columns") -> list[
 def _index(index: Any) -> str:
     """A level's name was once a column's."""
     dtypes = [level.dtype for level in index.levels] if hasattr(index, "levels") else [index.dtype]
-    pairs = zip(index.names, map(_dtype, dtypes), strict=True)
+    pairs = zip(index.names, map(dtype_text, dtypes), strict=True)
     levels = [dtype if name is None else f"{label(name)}: {dtype}" for name, dtype in pairs]
     return f"index: {type(index).__name__} ({', '.join(levels)})"
 
@@ -234,7 +234,7 @@ def _listed(title: str, names: list[str], most: int = limits.COLUMNS) -> list[st
     return [f"{title}: {', '.join([*names[:most], *more])}"] if names else []
 
 
-def _dtype(dtype: Any) -> str:
+def dtype_text(dtype: Any) -> str:
     """A polars Enum lists its categories, and a pandas Sparse its fill value."""
     text = str(dtype)
     for spelling, closing in (("Enum(", ")"), ("Sparse[", "]")):

@@ -1,8 +1,8 @@
 """The pieces a message is made of."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ..shape import Shape, new_id
 
@@ -107,13 +107,45 @@ class Approval(Shape):
     reason: str = ""  # why it was settled without a person
 
 
+class CellPlace(Shape):
+    """Its neighbours' ids, nearest first, since any one of them may go."""
+
+    number: int = 0  # 0 is unknown
+    above: list[str] = []
+    below: list[str] = []
+
+
+class CellState(Shape):
+    """A cell on one side of a step, as it was when last seen there."""
+
+    present: bool = True
+    source: str | None = None  # None is the step's own. Any other is later work that was overwritten
+    kind: str = ""
+    metadata: str | None = None  # JSON
+    digest: str | None = None  # of its outputs, count and attachments, which are not saved. Empty if it has none
+    place: CellPlace = Field(default_factory=CellPlace)
+
+
 class CellChange(Shape):
-    """What Undo needs to take back an edit to the notebook."""
+    """What Undo needs to take back one step in the notebook."""
 
     cell_id: str
+    action: Literal["inserted", "edited", "moved", "deleted"] = "edited"
     before: str | None = None  # None for an inserted cell
     after: str
     undone: bool = False
+    too_large: bool = False  # for Undo, so its sources are left empty
+    old_number: int = 0  # 0 where it was not in the notebook, or that is unknown
+    new_number: int = 0
+    old: CellState = Field(default_factory=CellState)
+    new: CellState = Field(default_factory=CellState)
+
+    @model_validator(mode="after")
+    def _read_first_form(self) -> Self:
+        """The first release saved only the sources."""
+        if self.before is None and "action" not in self.model_fields_set:
+            self.action, self.old = "inserted", CellState(present=False)
+        return self
 
 
 class ToolCall(Shape):

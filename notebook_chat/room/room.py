@@ -21,6 +21,7 @@ from ..persistence.stores import Stores
 from ..storage.place import Place
 from ..storage.settings import read_defaults
 from ..tools.briefing import briefing_for
+from ..tools.cell_undo import Cells
 from ..tools.chips import Chips
 from ..tools.code_runs import CodeRuns
 from ..tools.kernel_tools import KernelTools
@@ -70,7 +71,8 @@ class Room:
         stores.live_cells = self.notebook.outline
         self.runs = CodeRuns(banners, self.close)
         self.chips = Chips(chat, self.notebook)
-        self.ledger = Ledger(chat, [Variables(chat.transcript)])
+        self.cells = Cells(chat, self.notebook)
+        self.ledger = Ledger(chat, [Variables(chat.transcript), self.cells])
         self._tools = KernelTools(chat, turns, self.notebook, self.runs, self.ledger)
         chat.servers_for, chat.screen = self._tools.servers_for, NotebookGuard(chat, turns, place).screen
         chat.briefing = lambda: briefing_for(chat.access, place.notebook_name)

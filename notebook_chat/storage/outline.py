@@ -51,7 +51,7 @@ def pieces(message: Message) -> Iterator[Piece]:
             case Attachment():
                 yield _aside(f"Attached {part.label} {part.summary}", part.text, part.image, _left_out(part))
             case ToolCall():
-                undo = part.cell_change.before if part.cell_change else None
+                undo = step.before if (step := part.cell_change) and step.action != "moved" else None
                 given = "\n".join(f"{name}: {value}" for name, value in part.arguments.items())
                 folded = [output for output in part.output if not _is_plot(output)]
                 yield _aside(

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
+from ..conversation import cell_lines
 from ..conversation.changes import FREED, Change
 from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
@@ -111,7 +112,7 @@ def messages_of(records: Iterable[Record]) -> list[Message]:
 def at_rest(message: Message) -> Message:
     """A message as it is shown after loading: a turn that was cut off is over, and asks for nothing."""
     message.close_open_parts()
-    message.changes = [_without_copy(change) for change in message.changes]
+    message.changes = [_without_copy(message, change) for change in message.changes]
     if message.streaming:
         message.streaming, message.stop_reason = False, "interrupted"
     elif message.stop_reason == "still_running":
@@ -119,8 +120,8 @@ def at_rest(message: Message) -> Message:
     return message
 
 
-def _without_copy(change: Change) -> Change:
-    if change.kind == "cell":  # its steps hold both versions
-        return change
+def _without_copy(message: Message, change: Change) -> Change:
+    if change.kind == "cell":
+        return cell_lines.reopened(message, change)
     ended = "Its copy is gone: the kernel has restarted, or the conversation was closed."
     return change.but(obstacle=ended if change.obstacle in ("", FREED) else change.obstacle, has_detail=False)

@@ -10,10 +10,12 @@ from pathlib import Path
 from ..agents.mcp_server import OWN_SERVER
 from ..conversation.parts import Access
 from ..hosts import host
+from .offered.delete_cell import DeleteCell
 from .offered.edit_cell import EditCell
 from .offered.insert_cell import InsertCell
 from .offered.inspect_variable import InspectVariable
 from .offered.list_variables import ListVariables
+from .offered.move_cell import MoveCell
 from .offered.read_last_error import ReadLastError
 from .offered.read_notebook import ReadNotebook
 from .offered.run_cell import RunCell
@@ -38,8 +40,8 @@ def briefing_for(access: Access, notebook: str | None) -> str:
         if host.kernel():
             lines.append(
                 f"For the notebook use {ReadNotebook.called}, {ReadLastError.called}, {InsertCell.called}, "
-                f"{EditCell.called} and {RunCell.called}. Never write its .ipynb file: it is open in an editor, and "
-                "such an edit is refused."
+                f"{EditCell.called}, {MoveCell.called}, {DeleteCell.called} and {RunCell.called}. Never write its "
+                ".ipynb file: it is open in an editor, and such an edit is refused."
             )
     return " ".join([*lines, _which_python()]) if access != "off" or host.kernel() else ""
 

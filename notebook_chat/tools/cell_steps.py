@@ -13,11 +13,11 @@ from ..hosts.runs.execution import Execution
 from ..kernel import running
 from ..kernel.activity import activity
 from ..kernel.cells import Cell
-from .open_notebook import Unfit
+from .open_notebook import CHANGED, Step, Unfit
 from .tool import Result, Right, ToolUse
 
 THEN_RUN = "Also run the cell, and return its output."
-CHANGED = "That cell has changed since it was read, so it was left alone. Read it again."
+TOO_LARGE = ", which is too large for Undo"
 
 
 async def permit(use: ToolUse, verb: str, what: str, code: str | None) -> None:
@@ -37,6 +37,24 @@ async def on_cell[T](use: ToolUse, cell_id: str, step: Callable[[Cell, int | Non
         with contextlib.suppress(Unfit):
             return await step(seen, seen.number)
     return await step(await use.notebook.find(cell_id), None)
+
+
+async def record(use: ToolUse, taking: Awaitable[Step]) -> Step:
+    """Once the browser has been asked it will do it, so the step is listed even if the turn is stopped meanwhile."""
+
+    async def take() -> Step:
+        change = (step := await taking).change
+        title = f"{change.action.capitalize()} cell {change.old_number or change.new_number}"
+        use.show(title=title, cell_change=change)
+        use.notebook.stepped(use.turn.message, step)
+        return step
+
+    async def see_out() -> None:
+        await asyncio.wait([task])
+
+    task = background.spawn(take())
+    use.turn.endings.append(lambda: background.spawn(see_out()))
+    return await asyncio.shield(task)
 
 
 async def run(use: ToolUse, cell_id: str, source: str, said: str, number: int | None = None) -> Result:
@@ -62,6 +80,15 @@ async def run(use: ToolUse, cell_id: str, source: str, said: str, number: int | 
             handing_over = background.spawn(hand_over_outputs())
             if execution.done.done():
                 await handing_over
+
+
+def check_editable(use: ToolUse, verb: str) -> None:
+    use.check_access()
+    if not use.notebook.is_editable:
+        raise Refusal(
+            f"Cells cannot be changed in this editor, so nothing was done. Tell the user which cell to {verb}, and do "
+            "not edit the .ipynb file."
+        )
 
 
 def offer(use: ToolUse, source: str, language: str) -> Result:

@@ -4,23 +4,37 @@ import asyncio
 import contextlib
 import dataclasses
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from ..conversation.parts import CellChange
+from ..conversation.parts import CellChange, CellState
+from ..conversation.messages import Message
 from ..errors import Refusal
 from ..hosts import main_thread
 from ..hosts.outputs import colab_notebook
 from ..kernel import cell_order, cells, limits
 from ..kernel.cell_order import Spot
 from ..kernel.cells import Cell
+from ..signals import Signal
 from ..storage.notebook import SavedCell, SavedNotebook
 from ..storage.place import Place
+from ..wire import calls
 from ..wire.browser import Browser
-from ..wire.calls import AddCell, ListCells, ReadCells, ReplaceCell, RunCell, SetOutputs
+from ..wire.calls import AddCell, ListCells, ReadCells, RunCell, SetOutputs
 
 _BATCH_CELLS = 500
+UNDO_CHARS = 1_000_000  # the chat keeps both versions of the cell, and sends them to every browser
+COPY_BYTES = 8_000_000  # of one answer, which must stay under the 10 MiB that Jupyter's server takes
+CHANGED = "That cell has changed since it was read, so it was left alone. Read it again."
+
+_HINDRANCES: dict[calls.Hindrance, str] = {
+    "editable": 'is locked ("editable": false in its metadata)',
+    "deletable": 'is locked ("deletable": false in its metadata)',
+    "chat": "holds a chat",
+    "running": "is running or waiting to run",
+    "too_large": "has later work that is too large to keep",
+}
 
 _inserting = asyncio.Lock()  # a cell's place depends on the one before, whichever chat put that there
 
@@ -34,8 +48,21 @@ class Unfit(Refusal):
     """The cell is not as a step needs it, and nothing was done."""
 
 
-def lock_refusal(key: str, verb: str) -> Unfit:
-    return Unfit(f'That cell is locked ("{key}": false in its metadata), so it cannot be {verb}.')
+class Step(NamedTuple):
+    """What an agent has done to a cell."""
+
+    change: CellChange
+    contents: str | None  # what `change.old.digest` stands for
+    browser: Browser
+    spot: Spot = Spot(None)  # of an inserted cell
+
+
+def hindered(hindrance: calls.Hindrance, verb: str, name: str = "That cell") -> Unfit:
+    return Unfit(f"{name} {_HINDRANCES[hindrance]}, so it cannot be {verb}.")
+
+
+def fits_undo(*sources: str) -> bool:
+    return max(map(len, sources)) <= UNDO_CHARS
 
 
 class OpenNotebook:
@@ -44,6 +71,8 @@ class OpenNotebook:
         self._past = cell_order.kernel_past()
         self._last_below: str | None = None
         self.last_seen: dict[str, Cell] = {}  # by id, without outputs. The person may have changed them since
+        self.stepped: Signal[Message, Step] = Signal()
+        self.keeps_copies: Callable[[], bool] = lambda: True
 
     @property
     def is_editable(self) -> bool:
@@ -101,25 +130,71 @@ class OpenNotebook:
         code = source if kind == "code" else ""
         return await asyncio.to_thread(cell_order.spot_for, found, self._past, chat, code, after, runs)
 
-    async def insert(self, source: str, kind: str, after: str, *, runs: bool) -> tuple[str, Spot]:
-        """For an agent, which will then run it if `runs`. Returns the cell's id, and where it went."""
+    async def insert(self, source: str, kind: str, after: str, *, runs: bool) -> Step:
+        """For an agent, which will then run it if `runs`."""
         async with _inserting:
             spot = await self.spot_for(source, kind, after, runs=runs)
-            under = [spot.under.id if spot.under else None]
-            cell_id = (await self._editor.call(AddCell(source=source, kind=kind, under=under, run=False))).id
-            self._past.inserted[cell_id] = after
+            editor, under = self._editor, [spot.under.id if spot.under else None]
+            added = await editor.call(AddCell(source=source, kind=kind, under=under, run=False))
+            self._past.inserted[added.id] = after
             if runs:
-                self._past.ran.add(cell_id)  # also where the chat runs it, and the kernel sees no cell
-        return cell_id, spot
+                self._past.ran.add(added.id)  # also where the chat runs it, and the kernel sees no cell
+        change = CellChange(cell_id=added.id, action="inserted", after=source, new_number=added.place.number)
+        change.old, change.new = CellState(present=False), CellState(kind=kind, place=added.place)
+        return Step(change, None, editor, spot)
 
-    async def replace(self, cell_id: str, expected: str, source: str | None, number: int | None = None) -> bool:
-        """None deletes the cell. False if its source is no longer `expected`, or its number `number`."""
-        replaced = await self._editor.call(ReplaceCell(id=cell_id, expected=expected, number=number, source=source))
-        if replaced.lock:
-            raise lock_refusal(replaced.lock, "deleted" if source is None else "changed")
-        if replaced.done and (seen := self.last_seen.pop(cell_id, None)) and source is not None:
-            self.last_seen[cell_id] = dataclasses.replace(seen, source=source)
-        return replaced.done
+    async def edit(self, cell: Cell, number: int | None, source: str) -> Step:
+        """Raises `Unfit` if its source is no longer that of `cell`, or its number `number`. So do the next two."""
+        step = await self._step(calls.ReplaceCell(**self._about(cell, number), source=source), "edited", source)
+        self.last_seen[cell.id] = dataclasses.replace(cell, source=source, number=step.change.new_number)
+        return step
+
+    async def delete(self, cell: Cell, number: int | None, *, trial: bool = False) -> Step:
+        return await self._step(calls.ReplaceCell(**self._about(cell, number), source=None, trial=trial), "deleted", "")
+
+    async def move(self, cell: Cell, under: str | None, *, trial: bool = False) -> Step:
+        request = calls.MoveCell(**self._about(cell, None), under=under, trial=trial)
+        return await self._step(request, "moved", cell.source)
+
+    async def swap(
+        self, swaps: list[calls.CellSwap], shifts: list[calls.CellShift], made_in: Browser | None, *, trial: bool
+    ) -> calls.Swapped:
+        """Browsers that do not share a document each have their own, so it goes to the one that has the change."""
+        editors = [browser for browser in reversed(self._browsers.values()) if browser.notebook is not None]
+        if not editors:
+            raise Refusal("Cells can be put back only while the chat is open in JupyterLab or Notebook 7.")
+        if made_in:
+            editors.sort(key=lambda browser: (browser.id != made_in.id, browser.person.id != made_in.person.id))
+        for swap in swaps:
+            self.last_seen.pop(swap.id, None)
+        return await editors[0].call(calls.SwapCells(cells=swaps, shifts=shifts, trial=trial, **self._terms))
+
+    @property
+    def _terms(self) -> dict[str, Any]:
+        return {"chat": self._place.asker.cell_id, "room": COPY_BYTES * self.keeps_copies()}
+
+    def _about(self, cell: Cell, number: int | None) -> dict[str, Any]:
+        return {"id": cell.id, "expected": cell.source, "number": number, **self._terms}
+
+    async def _step(
+        self, request: calls.ReplaceCell | calls.MoveCell, action: Literal["edited", "moved", "deleted"], after: str
+    ) -> Step:
+        editor = self._editor
+        answer = await editor.call(request)
+        if answer.hindrance:
+            raise hindered(answer.hindrance, "changed" if action == "edited" else action)
+        if not answer.old:
+            raise Unfit(CHANGED)
+        self.last_seen.pop(request.id, None)
+        old = answer.old.state
+        new = CellState(kind=old.kind, place=answer.place or old.place)
+        if action == "deleted":
+            new = CellState(present=False)
+        change = CellChange(cell_id=request.id, action=action, before=request.expected, after=after, old=old, new=new)
+        change.old_number, change.new_number = old.place.number, new.place.number
+        if not fits_undo(request.expected, after):
+            change.before, change.after, change.too_large = "", "", True
+        return Step(change, None if change.too_large else answer.old.contents, editor)
 
     async def run(self, cell_id: str, expected: str, mark: str, number: int | None) -> bool:
         """Has the browser run the cell as the person would, and waits until that has settled, however it ends.
@@ -132,13 +207,6 @@ class OpenNotebook:
         self._past.ran.add(cell_id)
         as_json = json.loads(json.dumps(outputs, default=str), parse_constant=lambda _: None)
         await self._editor.call(SetOutputs(id=cell_id, expected=expected, outputs=as_json))
-
-    async def undo(self, change: CellChange) -> None:
-        if change.undone:
-            raise Refusal("That has already been undone.")
-        if not await self.replace(change.cell_id, change.after, change.before):
-            raise Refusal("That cell has been changed or deleted since, so it was left alone.")
-        change.undone = True
 
     async def _read(self, request: ReadCells, whole: bool = True) -> Batch:
         editor = self._editor

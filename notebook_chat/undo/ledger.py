@@ -70,6 +70,11 @@ class Ledger(Watcher):
                 return reply
         return None
 
+    def remember(self, reply: Message, undone: Sequence[Change]) -> None:
+        """These are what the next Redo takes back."""
+        if undone:
+            self._undos.append((reply.id, {change.id for change in undone}))
+
     async def redo_last(self, *, overwrite: bool) -> list[Change]:
         for reply_id, ids in reversed(self._undos):
             reply = self._chat.transcript.get(reply_id)
@@ -101,8 +106,8 @@ class Ledger(Watcher):
                 except Refusal as problem:
                     problems.append(problem)
             done = [change for change in reply.changes if change.undone == undo and change.id not in before]
-            if done and undo:
-                self._undos.append((reply.id, {change.id for change in done}))
+            if undo:
+                self.remember(reply, done)
             if problems and not done and isinstance(problems[0], Conflict):
                 raise problems[0]
             if problems:

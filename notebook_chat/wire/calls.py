@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
+from ..conversation.parts import CellPlace, CellState
 from ..shape import Shape
 
 
@@ -77,6 +78,7 @@ class ListCells(BrowserCall):
 
 class Added(Shape):
     id: str
+    place: CellPlace
 
 
 class AddCell(BrowserCall):
@@ -104,17 +106,82 @@ class DropBackups(BrowserCall):
     Result = Changed
 
 
-class Replaced(Changed):
-    lock: str | None  # the key of its metadata that forbids it
+Hindrance = Literal["editable", "deletable", "chat", "running", "too_large"]  # the first two are keys of its metadata
 
 
-class ReplaceCell(BrowserCall):
-    type: Literal["replace_cell"] = "replace_cell"
+class Taken(Shape):
+    """A cell as it was just before it was changed. Its source is there only if the kernel did not know it."""
+
+    state: CellState
+    contents: str | None  # JSON: outputs, count, attachments and trust. None if there are none, or no room for them
+
+
+class Stepped(Changed):
+    hindrance: Hindrance | None = None
+    old: Taken | None = None
+    place: CellPlace | None = None  # where it has been moved to
+
+
+class CellStep(BrowserCall):
     id: str
     expected: str
     number: int | None  # where it is expected, if that matters
+    chat: str | None  # the id of the chat's own cell
+    room: int  # for `Taken.contents`, in bytes
+    trial: bool = False  # only say what would happen
+    Result = Stepped
+
+
+class ReplaceCell(CellStep):
+    type: Literal["replace_cell"] = "replace_cell"
     source: str | None  # None deletes the cell
-    Result = Replaced
+
+
+class MoveCell(CellStep):
+    type: Literal["move_cell"] = "move_cell"
+    under: str | None  # None is the top
+
+
+class CellSwap(Shape):
+    """Where both states have the same source and type, a cell that is there keeps whatever it holds."""
+
+    id: str
+    expected: CellState
+    wanted: CellState
+    contents: str | None  # what `wanted.digest` stands for, if that is still kept
+    held: str | None  # a digest whose contents need not be sent again
+    overwrite: bool
+
+
+class CellShift(Shape):
+    """A cell comes, goes or moves. None is out of the notebook."""
+
+    id: str
+    start: CellPlace | None
+    end: CellPlace | None
+    past: list[str]  # cells that belong above it, though `end` may not know of them
+
+
+class Swapped(Shape):
+    """With a conflict or a hindrance, nothing was touched."""
+
+    conflicts: list[str] = []
+    hindrances: dict[str, Hindrance] = {}
+    replaced: dict[str, Taken] = {}
+    starts: list[CellPlace | None] = []  # where each shift found its cell, if it took it from there
+    bare: list[str] = []  # cells that had to do without their contents
+
+
+class SwapCells(BrowserCall):
+    """Undo or Redo, of all these cells or of none. The shifts are played in order, as each rests on the last."""
+
+    type: Literal["swap_cells"] = "swap_cells"
+    cells: list[CellSwap]
+    shifts: list[CellShift]
+    chat: str | None
+    room: int
+    trial: bool
+    Result = Swapped
 
 
 class RunCell(BrowserCall):
@@ -136,4 +203,5 @@ class SetOutputs(BrowserCall):
     Result = Changed
 
 
-AnyCall = SavePage | RecallPage | DropBackups | ReadCells | ListCells | AddCell | ReplaceCell | RunCell | SetOutputs
+CellCall = ReadCells | ListCells | AddCell | ReplaceCell | MoveCell | SwapCells | RunCell | SetOutputs
+AnyCall = SavePage | RecallPage | DropBackups | CellCall

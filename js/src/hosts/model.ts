@@ -57,6 +57,16 @@ export interface Outputs {
   toJSON(): SavedOutput[];
 }
 
+export interface SavedCell {
+  id: string;
+  cell_type: string;
+  source: string;
+  metadata: Record<string, unknown>;
+  outputs?: SavedOutput[];
+  execution_count?: number | null;
+  attachments?: object;
+}
+
 export interface Cell {
   id: string;
   type: string;
@@ -67,6 +77,7 @@ export interface Cell {
   getMetadata(key: string): unknown;
   setMetadata(key: string, value: unknown): void;
   sharedModel: {
+    toJSON(): SavedCell;
     getSource(): string;
     setSource(source: string): void;
     updateOutputs(start: number, end: number, outputs: SavedOutput[]): void;
@@ -83,7 +94,11 @@ export interface NotebookDocument {
     collaborative?: boolean;
     readOnly: boolean;
     deletedCells?: string[];
-    sharedModel: { insertCell(at: number, cell: object): void; deleteCell(at: number): void };
+    sharedModel: {
+      insertCell(at: number, cell: object): void;
+      deleteCell(at: number): void;
+      moveCell(from: number, to: number): void;
+    };
     cells: Iterable<Cell>;
     metadata: Record<string, unknown>;
     getMetadata(key: string): unknown;

@@ -51,12 +51,12 @@ async def use_code(room: Room, browser: Browser, command: wire.UseCode) -> None:
 
 
 async def undo_cell_change(room: Room, browser: Browser, command: wire.UndoCellChange) -> None:
+    room.engine.chat.check_open()
     message = room.store.transcript.get(command.message)
     call = next((call for call in message.tool_calls if call.id == command.tool_call), None) if message else None
     if message is None or call is None or call.cell_change is None:
         raise Refusal("That change is no longer in this conversation.")
-    await room.notebook.undo(call.cell_change)
-    room.store.transcript.put(message, call)
+    room.ledger.remember(message, await room.cells.undo_step(message, call.cell_change))
 
 
 async def begin_call(room: Room, browser: Browser, command: wire.BeginCall) -> None:

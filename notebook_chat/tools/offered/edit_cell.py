@@ -3,16 +3,15 @@ from functools import partial
 
 from pydantic import Field
 
-from ...conversation.parts import CellChange, Diff
+from ...conversation.parts import Diff
 from ...errors import Refusal
 from ...kernel import data_urls
 from ...kernel.cells import Cell
 from .. import cell_steps
-from ..open_notebook import Unfit, lock_refusal
+from ..open_notebook import CHANGED, Unfit, fits_undo, hindered
 from ..tool import Result, Right, Tool, ToolUse
 from .read_notebook import CELL_ID
 
-_UNDO_CHARS = 1_000_000  # the chat keeps both versions of the cell, and sends them to every browser
 _LISTED_PLACES = 10
 
 
@@ -45,21 +44,13 @@ class EditCell(Tool):
     async def _edit(self, use: ToolUse, cell: Cell, number: int | None) -> str | None:
         """The new source, if it is to be run."""
         if cell.locked:
-            raise lock_refusal("editable", "changed")
+            raise hindered("editable", "changed")
         shown = self._part_replaced(cell) if self.old_text else self._all_replaced(cell)
         source, runs = data_urls.unfold(shown, cell.source), self.run and cell.kind == "code"
-        undoable = max(len(cell.source), len(source)) <= _UNDO_CHARS
         use.show(title=f"Edit cell {cell.number}", output=[Diff(path=cell.label, old=cell.shown_source, new=shown)])
-        await cell_steps.permit(
-            use,
-            "Edit",
-            f"cell {cell.number}" + ", which is too large for Undo" * (not undoable),
-            source if runs else None,
-        )
-        if not await use.notebook.replace(cell.id, cell.source, source, number):
-            raise Unfit(cell_steps.CHANGED)
-        change = CellChange(cell_id=cell.id, before=cell.source, after=source) if undoable else None
-        use.show(title=f"Edited cell {cell.number}", cell_change=change)
+        what = f"cell {cell.number}" + cell_steps.TOO_LARGE * (not fits_undo(cell.source, source))
+        await cell_steps.permit(use, "Edit", what, source if runs else None)
+        await cell_steps.record(use, use.notebook.edit(cell, number, source))
         return source if runs else None
 
     def _check_form(self) -> None:
@@ -74,7 +65,7 @@ class EditCell(Tool):
 
     def _all_replaced(self, cell: Cell) -> str:
         if self.old_source.strip() not in (cell.shown_source.strip(), cell.source.strip()):
-            raise Unfit(cell_steps.CHANGED)
+            raise Unfit(CHANGED)
         return self.source
 
     def _part_replaced(self, cell: Cell) -> str:

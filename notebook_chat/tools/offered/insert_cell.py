@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...conversation.parts import CellChange, Diff
+from ...conversation.parts import Diff
 from ...kernel.cell_order import Spot
 from .. import cell_steps
 from ..tool import Result, Tool, ToolUse
@@ -32,11 +32,8 @@ class InsertCell(Tool):
         if self.after and (spot := await use.notebook.spot_for(source, self.cell_type, self.after, runs=runs)).under:
             use.card.output = [Diff(path=f"New cell under cell {spot.under.number}", new=source)]
         await cell_steps.permit(use, "Insert", "this cell", source if runs else None)
-        cell_id, spot = await use.notebook.insert(source, self.cell_type, self.after, runs=runs)
-        use.show(
-            title=f"Inserted cell {spot.under.number + 1}" if spot.under else "Inserted a cell",
-            cell_change=CellChange(cell_id=cell_id, before=None, after=source),
-        )
+        step = await cell_steps.record(use, use.notebook.insert(source, self.cell_type, self.after, runs=runs))
+        cell_id, spot = step.change.cell_id, step.spot
         said = f"The cell was inserted, with the id {cell_id}.{_about(spot, runs)}"
         return await cell_steps.run(use, cell_id, source, said) if runs else Result(said)
 

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from ...kernel.cells import Cell
 from .. import cell_steps
-from ..open_notebook import Unfit
+from ..open_notebook import CHANGED, Unfit
 from ..tool import Result, Tool, ToolUse
 from .read_notebook import CELL_ID
 
@@ -26,7 +26,7 @@ class RunCell(Tool):
         use.show(title=f"Run cell {cell.number}", input=cell.source, language="python")
         await use.permit(f"Run cell {cell.number} in your kernel?", "Run", "run", code=cell.source)
         if use.card.approval and (await use.notebook.find(cell.id)).source != cell.source:
-            raise Unfit(cell_steps.CHANGED)
+            raise Unfit(CHANGED)
         result = await cell_steps.run(use, cell.id, cell.source, "", number)
         use.card.title = f"Ran cell {cell.number}"
         return result

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from ..agents.interface import Agents
 from ..agents.mcp_server import McpServer
+from ..conversation.messages import Message
 from ..conversation.parts import Access, Notice, ToolCall
 from ..conversation.reply import Reply
 from ..errors import AgentError
@@ -30,6 +31,8 @@ class Context:
         self.briefing: Callable[[], str] = str
         self.servers_for: Callable[[str], list[McpServer]] = lambda persona: []
         self.screen: Callable[[Reply, ToolCall], str | None] = lambda reply, call: None  # why it is refused unasked
+        self.caution: Callable[[ToolCall], str] = lambda call: ""  # for the approval of an agent's own tool
+        self.prepare: Callable[[Message, ToolCall], Awaitable[None]] = lambda reply, call: _nobody()  # once allowed
         self.unattended: Callable[[], Awaitable[None]] = _nobody  # returns once it is clear that nobody can answer
 
     def tell_once(self, notice: Notice) -> None:

@@ -27,6 +27,7 @@ class Occupant(Protocol):
     reply: Reply
     approvals: Approvals
     task: asyncio.Task[None]
+    stopping: asyncio.Event
     session: AgentSession | None  # set once the agent is at work
 
     def stop(self, *, with_agent: bool = False) -> None: ...
@@ -256,10 +257,14 @@ class Member:
         self.chat.transcript.tell(notice.model_copy(update={"title": f"{self.name}: {notice.title}"}))
 
     async def permit(self, call: ToolCall, question: str, choices: list[Choice]) -> Choice | None:
-        if self.turn is None:
+        if (turn := self.turn) is None:
             return None
-        approval = Approval(question=question, choices=choices)
-        return await self.turn.approvals.permit(call, approval, self.chat.screen(self.turn.reply, call))
+        approval, call.caution = Approval(question=question, choices=choices), self.chat.caution(call)
+        choice = await turn.approvals.permit(call, approval, self.chat.screen(turn.reply, call))
+        if approval.state != "allowed":
+            return choice
+        await self.chat.prepare(turn.reply.message, call)
+        return None if turn.stopping.is_set() else choice
 
     async def inquire(self, question: Question) -> None:
         if self.turn:

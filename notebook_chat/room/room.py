@@ -27,6 +27,7 @@ from ..tools.code_runs import CodeRuns
 from ..tools.kernel_tools import KernelTools
 from ..tools.notebook_guard import NotebookGuard
 from ..tools.open_notebook import OpenNotebook
+from ..undo.files.source import Files
 from ..undo.ledger import Ledger
 from ..undo.variables.source import Variables
 from ..view.browsers import Browsers
@@ -72,7 +73,7 @@ class Room:
         self.runs = CodeRuns(banners, self.close)
         self.chips = Chips(chat, self.notebook)
         self.cells = Cells(chat, self.notebook)
-        self.ledger = Ledger(chat, [Variables(chat.transcript), self.cells])
+        self.ledger = Ledger(chat, [Variables(chat.transcript), self.cells, Files(chat, turns)])
         self._tools = KernelTools(chat, turns, self.notebook, self.runs, self.ledger)
         chat.servers_for, chat.screen = self._tools.servers_for, NotebookGuard(chat, turns, place).screen
         chat.briefing = lambda: briefing_for(chat.access, place.notebook_name)

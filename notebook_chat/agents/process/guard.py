@@ -1,6 +1,7 @@
-"""Keeps one reaper process alive for as long as any agent is."""
+"""Keeps one reaper process alive for as long as any agent is, or any folder that must not outlast the kernel."""
 
 import contextlib
+import json
 import os
 import subprocess
 import sys
@@ -16,39 +17,39 @@ if sys.platform == "win32":
 else:
     OWN_GROUP = {"start_new_session": True}
 
-_agents: set[int] = set()
+_guarded: set[int | str] = set()  # process ids and folders
 _reaper: subprocess.Popen[bytes] | None = None
 
 
-def guard(pid: int) -> None:
+def guard(what: int | str) -> None:
     global _reaper
-    _agents.add(pid)
+    _guarded.add(what)
     if _reaper and _reaper.poll() is None:
-        _tell(f"+{pid}")
+        _tell("+", what)
         return
     command = [sys.executable, "-P", reaper.__file__]
     quiet, env = subprocess.DEVNULL, processes.marked(os.environ)
     _reaper = subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0, env=env, **OWN_GROUP
     )
-    for agent in _agents:
-        _tell(f"+{agent}")
+    for one in _guarded:
+        _tell("+", one)
 
 
-def release(pid: int) -> None:
+def release(what: int | str) -> None:
     global _reaper
-    _agents.discard(pid)
-    _tell(f"-{pid}")
-    if _reaper and not _agents:
+    _guarded.discard(what)
+    _tell("-", what)
+    if _reaper and not _guarded:
         _reaper.kill()
         _reaper.communicate()
         _reaper = None
 
 
-def _tell(line: str) -> None:
+def _tell(sign: str, what: int | str) -> None:
     if _reaper and _reaper.stdin:
         with contextlib.suppress(OSError):
-            _reaper.stdin.write(f"{line}\n".encode())
+            _reaper.stdin.write(f"{sign}{json.dumps(what)}\n".encode())
 
 
 def _forget_in_fork() -> None:
@@ -57,7 +58,7 @@ def _forget_in_fork() -> None:
     if _reaper and _reaper.stdin:
         _reaper.stdin.close()
     _reaper = None
-    _agents.clear()
+    _guarded.clear()
 
 
 if sys.platform != "win32":

@@ -1,11 +1,13 @@
 """Ends an agent with all its descendants.
 
-Run as a script, it outlives the kernel: it reads "+PID" and "-PID" lines, and when its input closes, because the
-kernel has died however it may, it ends the agents still listed.
+Run as a script, it outlives the kernel: it reads lines of "+" or "-" and, as JSON, an agent's process id or a
+temporary folder. When its input closes, because the kernel has died however it may, it ends those still listed.
 """
 
 import contextlib
+import json
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Iterable
@@ -33,11 +35,16 @@ def end(groups: Iterable[int], family: list[psutil.Process], *, gently: bool) ->
 
 
 def main() -> None:
-    agents: set[int] = set()
+    listed: set[int | str] = set()
     for line in sys.stdin:
-        (agents.add if line.startswith("+") else agents.discard)(int(line[1:]))
-    if not agents:
-        return
+        (listed.add if line.startswith("+") else listed.discard)(json.loads(line[1:]))
+    if agents := {one for one in listed if isinstance(one, int)}:
+        _end_agents(agents)
+    for folder in (one for one in listed if isinstance(one, str)):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _end_agents(agents: set[int]) -> None:
     family = [process for pid in agents for process in family_of(pid)]
     psutil.wait_procs(family, timeout=1)  # their input has closed too, and most leave by themselves
     end(agents, family, gently=True)

@@ -1,0 +1,50 @@
+"""The private folder that holds the kernel's backups. It ends with the kernel, however that ends."""
+
+import atexit
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+from functools import partial
+
+import psutil
+
+from ... import background
+from ...agents.process import guard
+
+_PREFIX = "notebook-chat-undo-"
+
+
+def parent() -> str:
+    """A /tmp of its own is mostly held in memory, and cannot hold a clone."""
+    usual = tempfile.gettempdir()
+    if usual == "/tmp" and os.path.ismount(usual) and os.access("/var/tmp", os.W_OK):
+        return "/var/tmp"
+    return usual
+
+
+class BackupFolder:
+    def __init__(self) -> None:
+        self.path = tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-", dir=parent())
+        self._at_exit = partial(_remove, self.path, os.getpid())
+        atexit.register(self._at_exit)
+        background.soon(guard.guard, self.path)
+
+    def remove(self) -> None:
+        self._at_exit()
+        atexit.unregister(self._at_exit)
+        background.soon(guard.release, self.path)
+
+
+def sweep() -> None:
+    """Remove what kernels left that were killed together with their reaper."""
+    with contextlib.suppress(OSError), os.scandir(parent()) as listing:
+        for entry in listing:
+            if (named := re.match(rf"{_PREFIX}(\d{{1,9}})-", entry.name)) and not psutil.pid_exists(int(named[1])):
+                shutil.rmtree(entry.path, ignore_errors=True)
+
+
+def _remove(path: str, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child runs exit handlers too
+        shutil.rmtree(path, ignore_errors=True)

@@ -1,0 +1,102 @@
+"""One call of an agent's own edit tool. An agent that does not ask may have written before we hear of it."""
+
+import os
+from collections.abc import Sequence
+
+from ...conversation.parts import Diff
+from . import limits
+from .backups import vault
+from .places import resolved
+from .turn import TurnFiles, claim
+from .versions import Version, look, same
+
+
+class Edit:
+    def __init__(self, turn: TurnFiles) -> None:
+        self._turn = turn
+        self._seen: dict[str, Version] = {}
+        self._in_time: set[str] = set()
+
+    def expect(self, names: Sequence[str], *, agent_waits: bool, removes: bool) -> None:
+        turn = self._turn
+        for name in names:
+            path = self._path(name, follow=not removes)
+            if turn.places.is_untouchable(path) or (path in self._seen and not agent_waits):
+                continue
+            for one in (path, *_missing_folders(path)):
+                self._seen[one] = version = look(one)
+                turn.back_up(version, one, limits.FILE_BYTES)
+                turn.busy.add(one)
+                if agent_waits:
+                    self._in_time.add(one)
+                    claim(one, turn)
+
+    def abandon(self) -> None:
+        self._turn.busy -= self._seen.keys()
+
+    def finish(self, diffs: Sequence[Diff], *, succeeded: bool, removes: bool) -> None:
+        turn = self._turn
+        for path, seen in self._seen.items():
+            own = [diff for diff in diffs if self._path(diff.path, follow=not removes) == path]
+            now = look(path)
+            before = seen if path in self._in_time else self._found_again(path, seen, now, own if succeeded else [])
+            is_gone = now.kind == "absent" and (removes or any(diff.old and not diff.new for diff in own))
+            if before is None and succeeded and (is_gone or turn.is_fresh(now.stamp)):
+                before = Version("unknown")
+            if before and before.kind != "special":
+                turn.begin(path, before, "edit" if any(diff.old for diff in own) else "unknown")
+                turn.settle([path])
+        self.abandon()
+
+    def _path(self, name: str, *, follow: bool) -> str:
+        return resolved(os.path.join(self._turn.places.root, name.replace("\0", "")), follow=follow)
+
+    def _found_again(self, path: str, seen: Version, now: Version, diffs: Sequence[Diff]) -> Version | None:
+        """What was there before the edit, if that can be shown. What we saw may be the result, or half of it."""
+        turn = self._turn
+        if (seen.kind == "absent" and now.kind != "absent") or (seen.kind != "absent" and self._is_old(seen)):
+            return seen
+        scanned, content = turn.as_scanned(path), now.content(path)
+        for known in (seen, scanned, turn.spare.get(path)):
+            if known and known.backup and _leads_to(known.content(), diffs, content):
+                return known
+        if len(diffs) == 1 and diffs[0].old and content and _encoded(diffs[0].new) == content:
+            return self._rebuilt(_encoded(diffs[0].old), now)  # the diff is of the whole file
+        if entry := turn.own.get(path) or turn.scanned.get(path):
+            return None if same(entry.after, now, path) and entry.scanned else entry.after
+        if scanned is None or path in turn.theirs or scanned.kind == now.kind == "absent":
+            return None
+        # Where a diff of it does not fit, somebody changed it after the scan.
+        fits = now.kind == "absent" or not any(diff.old for diff in diffs)
+        return scanned if fits and self._is_old(scanned) else None
+
+    def _is_old(self, version: Version) -> bool:
+        return version.stamp.touched < self._turn.began
+
+    def _rebuilt(self, content: bytes, now: Version) -> Version:
+        stamp = now.stamp._replace(size=len(content), modified=self._turn.began, touched=0)
+        backup = vault.take_bytes(content, self._turn.began) if self._turn.keeps_copies() else None
+        return Version("file", stamp, backup=backup)
+
+
+def _leads_to(old: bytes | None, diffs: Sequence[Diff], new: bytes | None) -> bool:
+    """Whether these replacements make `new` of `old`. Agents quote a file whole, or in parts."""
+    if old is None or old == new or not diffs or not all(diff.old for diff in diffs):
+        return False
+    for line_end in ("\n", "\r\n"):
+        content = old
+        for diff in diffs:
+            part, replacement = (_encoded(text.replace("\n", line_end)) for text in (diff.old, diff.new))
+            content = content.replace(part, replacement)
+        if content == new:
+            return True
+    return False
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _missing_folders(path: str) -> list[str]:
+    above = os.path.dirname(path)
+    return [] if above == path or os.path.lexists(above) else [above, *_missing_folders(above)]

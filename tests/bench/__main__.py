@@ -14,7 +14,7 @@ from functools import partial
 import psutil
 
 from . import report
-from .cases import cell_tools, growing, sharing, side_by_side, starting
+from .cases import cell_tools, growing, sharing, side_by_side, starting, undo
 from .harness import WORK, Lab
 from .peers import PEERS, US
 
@@ -31,6 +31,7 @@ WITH_TOOLS = {  # which the floor lacks
     "cells2000": partial(cell_tools.timing, count=2000),
     "find": cell_tools.characters,
 }
+UNDO = {"undo": undo.beside_kishu, "shapes": undo.other_shapes}
 CASES = {
     **SIDE_BY_SIDE,
     **WITH_TOOLS,
@@ -47,6 +48,7 @@ CASES = {
     "turns": sharing.turns,
     "reruns": sharing.reruns,
     "long": growing.long_chat,
+    **UNDO,
 }
 # These leave much behind in a page, or would be misled by what others have left there.
 OWN_LAB = {*SIDE_BY_SIDE, *WITH_TOOLS, "turns", "long"}
@@ -60,8 +62,8 @@ def measure(lab, case, peer, new):
     """Whatever goes wrong, the figures so far are kept."""
     result = {"figures": {}, "load": os.getloadavg()[0]}
     signal.signal(signal.SIGALRM, lambda *_: lab.kill_browser())
-    drawing = cell_tools.DRAWING_SECONDS if case in WITH_TOOLS else 0
-    signal.alarm(lab.limit * (1 if case in SIDE_BY_SIDE else 4) + drawing + 120)
+    longer = cell_tools.DRAWING_SECONDS if case in WITH_TOOLS else undo.SECONDS if case in UNDO else 0
+    signal.alarm(lab.limit * (1 if case in SIDE_BY_SIDE else 4) + longer + 120)
     try:
         if new:
             lab.start()

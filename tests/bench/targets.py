@@ -3,7 +3,8 @@
 from functools import partial
 
 from .cases.growing import HUGE
-from .rows import Row, at_most, better, show, verdict, within
+from .cases.undo_script import OTHER_SHAPES
+from .rows import Row, at_most, better, divide, show, verdict, within
 
 LONG_TASK_MS = 50
 FRAME_MS = 17
@@ -136,6 +137,30 @@ def long(ours):
         yield at_most(f"{turn}: longest stall in the kernel", "ms", ours[f"{size}_turn_stall_ms"], LONG_TASK_MS)
 
 
+def undo(ours):
+    def beside(figure, mine, its, times, enough=0):
+        ratio, target = divide(its, max(mine, 0)), f"{times}× less" + f", or under {enough} ms" * bool(enough)
+        met = verdict(ratio >= times or mine < enough, mine, its)
+        return Row(figure, show(mine, "ms"), f"Kishu: {show(its, 'ms')}", f"{show(ratio, '×')} less", target, met)
+
+    for workload, times in [("frame", 10), ("read", 10), ("objects", 10), ("array", 4)]:
+        for part in ("step", "undo"):
+            mine, its = (ours[f"{workload}_{method}_{part}_ms"] for method in ("ours", "kishu"))
+            yield beside(f"`{workload}`: the {part}", mine, its, times)
+    for workload in ("small", "beside"):
+        step = {method: ours[f"{workload}_{method}_step_ms"] for method in ("ours", "unwatched", "kishu", "bare")}
+        added = step["ours"] - step["unwatched"], step["kishu"] - step["bare"]
+        yield beside(f"`{workload}`: added to the step", *added, 5, enough=5)
+    yield within("`frame`: memory kept", "MB", ours["frame_ours_kept_MB"], "The column", 80, 1.5)
+
+
+def shapes(ours):
+    for workload in OTHER_SHAPES:
+        step, alone, back = (ours[f"{workload}_{name}_ms"] for name in ("ours_step", "unwatched_step", "ours_undo"))
+        against = f"Unwatched: {show(alone, 'ms')}; the undo: {show(back, 'ms')}"
+        yield Row(f"`{workload}`: the step", show(step, "ms"), against, "", "", "no target")
+
+
 SIDE_BY_SIDE = {
     **{rows.__name__: rows for rows in (paced, burst, reopen)},
     **{f"cells{count}": partial(cells, count) for count in (20, 2000)},
@@ -144,5 +169,5 @@ SIDE_BY_SIDE = {
 OURS_ALONE = {
     **{rows.__name__: rows for rows in (imports, cold, ask, long)},
     **{kind: partial(huge, what) for kind, what in HUGE.items()},
-    **{rows.__name__: rows for rows in (frame, eight, idle, busy, turns, reruns, bundle, cli)},
+    **{rows.__name__: rows for rows in (frame, eight, idle, busy, turns, reruns, bundle, cli, undo, shapes)},
 }

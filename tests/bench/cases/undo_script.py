@@ -103,7 +103,7 @@ def ours(shell, run, watched=True):
     chat = Chat(support.tool_bot(), kernel="auto")
     if not watched:
         chat._room.ledger._sources.clear()
-    chat.ask(support.run("1"))
+    chat.ask(support.run("warmed = 1"))
     return lambda code: chat.ask(support.run(code)), chat.undo if watched else None
 
 

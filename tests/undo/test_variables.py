@@ -236,6 +236,38 @@ slotted.a = 1
     assert (slotted.a, hasattr(slotted, "b"), tagged, vars(tagged), names["text"].read()) == (1, False, [1], {}, "ab")
 
 
+def test_a_generic_class_is_followed_and_a_namespace_s_fields_stay_private(chat, step, names):
+    exec("import types\nclass Stack[T]: top = None\nstack, space = Stack(), types.SimpleNamespace()", names)
+    assert step("stack.top = 1; space.secret = 1") == {
+        "stack": "changed in place · added top",
+        "space": "changed in place · 1 field added",
+    }
+
+
+def test_a_failure_halfway_puts_nothing_back(chat, step, names):
+    exec(
+        "class Key:\n    def __hash__(self): return hash(1 / allowed)\nallowed = 1\nkeyed, notes = {Key(): 1}, []",
+        names,
+    )
+    step("keyed.clear(); notes.append(1)")
+    names["allowed"] = 0
+    with pytest.raises(AgentError, match=r"No variable was put back.*ZeroDivisionError"):
+        chat.undo()
+    assert (names["keyed"], names["notes"]) == ({}, [1])
+
+
+def test_data_that_changes_between_two_steps_is_copied_again(chat, names, agents):
+    x = names["x"] = np.zeros(3)
+    chat.post(script(tool("run_python", code="x.sum(); seen = 1"), {"gate": "go"}, tool("run_python", code="x += 1")))
+    while "seen" not in names:
+        chat.title = "Steps run while a call waits"
+    x[0] = 5
+    agents.open_gate("go")
+    chat.ask("hello")
+    chat.undo()
+    assert x.tolist() == [5, 0, 0]
+
+
 def test_looking_calls_nothing_that_a_class_has_written(chat, step, names):
     called = []
     hooks = ["eq", "hash", "reduce", "reduce_ex", "deepcopy", "copy", "getstate", "repr", "iter", "getattr", "bool"]
@@ -281,8 +313,9 @@ def test_with_undo_off_changes_are_listed_and_nothing_is_kept(make_chat, names):
     chat = make_chat(tool_bot(), kernel="auto", undo=False)
     names.update(x=np.zeros(3), old=np.zeros(3), rows=[{"n": 0.5}], read=pd.DataFrame({"a": [1]}))
     old = weakref.ref(names["old"])
-    chat.ask(run("x += 1; old = 1; rows[0]['n'] += 1; rows[0]['n'] += 1; read.sum()"))
-    assert obstacles(chat) == dict.fromkeys(["x", "old", "rows"], "This chat has undo=False.")
+    exec("log = []\ndef add(): log.append(1)", names)
+    chat.ask(run("add(); x += 1; old = 1; rows[0]['n'] += 1; rows[0]['n'] += 1; read.sum()"))
+    assert obstacles(chat) == dict.fromkeys(["log", "x", "old", "rows"], "This chat has undo=False.")
     assert old() is None
     with pytest.raises(AgentError, match="undo=False"):
         chat.undo()

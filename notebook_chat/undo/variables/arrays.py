@@ -41,6 +41,18 @@ class ArrayState:
     copy: Any = None
 
 
+def state_in(state: Any) -> ArrayState | None:
+    """Also for an instance of a subclass."""
+    inner = state[0] if type(state) is tuple and state else state
+    return inner if type(inner) is ArrayState else None
+
+
+def reuse(state: ArrayState, earlier: ArrayState) -> None:
+    """Secures it with the earlier copy, if that still holds the same values."""
+    if state.live is not None and digest(state.live) == earlier.digest:
+        state.copy, state.digest, state.live = earlier.copy, earlier.digest, None
+
+
 def plain(array: Any) -> Any:
     numpy = sys.modules["numpy"]
     return array if type(array) is numpy.ndarray else numpy.ndarray.view(array, type=numpy.ndarray)
@@ -75,7 +87,7 @@ class Array(Kind):
             # A digest of addresses means something only while those objects live.
             if copy or array.dtype.kind == "O":
                 state.copy = array.copy(order="K")
-            state.digest, state.live = _digest(array), None
+            state.digest, state.live = digest(array), None
 
     def drop_copy(self, state: ArrayState) -> None:
         if state.layout.dtype.kind != "O":
@@ -144,7 +156,7 @@ def _objects_in(array: Any) -> Sequence[Any]:
     return ()
 
 
-def _digest(array: Any) -> bytes:
+def digest(array: Any) -> bytes:
     if array.dtype.kind == "T":  # its text lies elsewhere
         return xxhash.xxh3_128_digest(pickle.dumps(array.tolist()))
     flat = array.ravel(order="K")

@@ -101,7 +101,8 @@ _BY_NAME: dict[str, Kind] = {
         f"pyarrow.{name}": Bulk(lambda value: value.get_total_buffer_size())
         for name in ("Table", "RecordBatch", "Array", "ChunkedArray")
     },
-    "numpy.Generator": Holder(lambda value: [value.bit_generator]),
+    **dict.fromkeys(["jax.Array", "jaxlib.ArrayImpl"], Bulk(lambda value: value.nbytes)),
+    "numpy.Generator": Holder(lambda value: [value.bit_generator], "advanced"),
     "numpy.BitGenerator": _generator(lambda value: value.state, lambda value, state: setattr(value, "state", state)),
     "numpy.RandomState": _generator(lambda value: value.get_state(legacy=False), lambda value, s: value.set_state(s)),
     "numpy.void": Holder(lambda value: [value.base]),
@@ -118,6 +119,12 @@ def kind_of(value: object) -> Kind | None:
     """None for one that never changes, and holds nothing that does."""
     kind: Any = type(value)
     return _for_type(kind)
+
+
+def is_resource(value: Any) -> bool:
+    """Something open, which holding on to would keep open."""
+    kind = kind_of(value)
+    return isinstance(kind, natives.Sealed) and kind.is_resource and kind.is_unsure(kind.read(value))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -139,7 +146,8 @@ def _for_type(kind: type) -> Kind | None:
     is_iterator = hasattr(base, "__next__") and base not in _BY_BASE
     if is_iterator and (kind is types.GeneratorType or not hasattr(kind, "close")):
         return natives.Iterator()
-    if not _INERT.isdisjoint(names) and not hasattr(kind, "__next__") and not _is_open_handle(kind):
+    is_inert = package_of(kind) in _INERT or any(name in _INERT for name in names if "." in name)
+    if is_inert and not hasattr(kind, "__next__") and not _is_open_handle(kind):
         return None
     if not _SEALED.isdisjoint(names):
         return SEALED

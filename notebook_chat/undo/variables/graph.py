@@ -79,7 +79,10 @@ class Graph:
 
     def _first_of(self, value: Any, stack: list[tuple[Sequence[Any], Holder]]) -> Kind | None:
         cls = type(value)
-        kind = self._kinds[cls] = catalog.kind_of(value)
+        try:
+            kind = self._kinds[cls] = catalog.kind_of(value)
+        except Exception:  # its class does something unusual
+            kind = self._kinds[cls] = catalog.SEALED
         if kind is None:
             self._inert.add(cls)
         elif isinstance(kind, Instance) and kind.is_own:

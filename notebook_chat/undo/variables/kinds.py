@@ -117,8 +117,8 @@ def size_of(items: Sequence[Any]) -> int:
 
 
 class Holder(Kind):
-    def __init__(self, read: Callable[[Any], Iterable[Any]] = gc.get_referents) -> None:
-        self._read = read
+    def __init__(self, read: Callable[[Any], Iterable[Any]] = gc.get_referents, word: str = "") -> None:
+        self._read, self.word = read, word
 
     def read(self, value: Any) -> Any:
         return tuple(self._read(value))

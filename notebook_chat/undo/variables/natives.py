@@ -1,6 +1,7 @@
 """Objects whose state lies outside Python. A change to one can at best be noticed."""
 
 import contextlib
+import functools
 import gc
 import operator
 import pickle
@@ -13,7 +14,7 @@ from typing import Any
 import xxhash
 
 from . import arrays
-from .kinds import PLAIN, Kind, all_alike, size_of
+from .kinds import Kind, all_alike, size_of
 
 OUTSIDE = "Its state lies outside Python."
 
@@ -93,7 +94,7 @@ class Pickled(Kind):
             return
         began, digest = time.monotonic(), _Digest()
         with contextlib.suppress(Exception):
-            _Fingerprinter(digest, value).dump(value)
+            _Fingerprinter(digest).dump(value)
             state.digest, state.size = digest.hash.digest(), digest.size
         self._is_slow = time.monotonic() - began > _SLOW_SECONDS
 
@@ -119,7 +120,8 @@ class Pickled(Kind):
         return False
 
 
-def pickles_natively(kind: type) -> bool:
+@functools.lru_cache(maxsize=1024)
+def pickles_natively(kind: Any) -> bool:
     return not any(type(vars(owner).get(name)) is types.FunctionType for owner in kind.__mro__ for name in _PICKLING)
 
 
@@ -134,15 +136,19 @@ class _Digest:
 
 
 class _Fingerprinter(pickle.Pickler):
-    def __init__(self, digest: _Digest, root: Any) -> None:
+    def __init__(self, digest: _Digest) -> None:
         super().__init__(digest, protocol=5)
+        self._digest = digest
         self.fast = True  # no memo, which would tell equal strings apart
 
     def reducer_override(self, value: Any) -> Any:
-        kind = type(value)
+        kind: Any = type(value)
         if value is not id and (issubclass(kind, type) or kind in _NAMED):
             return id, (id(value),)
-        if kind not in PLAIN and not pickles_natively(kind):
+        if (kind.__module__, kind.__name__) == ("numpy", "ndarray") and not value.dtype.hasobject:
+            self._digest.size += value.nbytes
+            return id, (value.shape, arrays.digest(value))
+        if not pickles_natively(kind):
             raise pickle.PicklingError  # someone's own code, which may be slow or do things
         return NotImplemented
 

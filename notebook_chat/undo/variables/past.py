@@ -6,7 +6,6 @@ from typing import Any
 from . import arrays, catalog, frames
 from .instances import Instance
 from .kinds import Contents
-from .step import array_state
 
 
 class NotKept(Exception):
@@ -48,7 +47,7 @@ class Past:
         raise NotKept
 
     def _array(self, value: Any, state: arrays.ArrayState) -> Any:
-        owner = state if state.owner is None else array_state(self._state_of(id(state.owner)))
+        owner = state if state.owner is None else arrays.state_in(self._state_of(id(state.owner)))
         if owner and arrays.has_former(state.layout, owner):
             return arrays.former(state.layout, owner)
         if owner is None and state.layout == arrays.Layout.of(arrays.plain(value)):

@@ -1,5 +1,6 @@
 """Which variables some code may use or replace, as far as its text and the functions that it reaches show."""
 
+import contextlib
 import dis
 import functools
 import itertools
@@ -68,6 +69,14 @@ def reach_of(source: str, namespace: dict[str, Any], room: int) -> Reach:
                 room -= reach.sizes[name]
             except TooLarge as large:
                 reach.oversized[name] = large.size
+                graph.functions += _functions_under(values[name], namespace)
+
+
+def _functions_under(value: Any, namespace: dict[str, Any]) -> list[Any]:
+    graph = Graph(namespace)
+    with contextlib.suppress(TooLarge):
+        graph.add(value, None)
+    return graph.functions
 
 
 def _note(uses: Uses, code: CodeType, *, top: bool = False) -> None:

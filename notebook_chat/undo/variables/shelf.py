@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from ...hosts import cell_events
 from .. import memory
-from .turn import TOO_LARGE, TurnVariables
+from .entries import TOO_LARGE
+from .turn import TurnVariables
 
 _SHARE = 4  # copies take at most one part in so many of what would be free without them
 _EVICTED = "Its copy made room for newer ones."

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ... import background
-from ...conversation.changes import Change, Detail
+from ...conversation.changes import FREED, Change, Detail
 from ...conversation.messages import Message
 from ...conversation.parts import ToolCall
 from ...conversation.transcript import Transcript
@@ -16,11 +16,12 @@ from ...errors import Refusal
 from ...hosts import cell_events, main_thread
 from ...hosts.runs.execution import Execution
 from ...kernel import running, variables
-from ..source import FREED, SHELL_CAUTION, SHELL_NOTE, SWITCHED_OFF, CannotUndo, Conflict, Source
-from . import foresight, shelf
+from ..source import SHELL_CAUTION, SHELL_NOTE, SWITCHED_OFF, CannotUndo, Conflict, Source
+from . import exchange, foresight, shelf
+from .entries import Entry, with_aliases
 from .reach import Reach
 from .step import Step, survey, uncollected
-from .turn import Entry, TurnVariables
+from .turn import TurnVariables
 
 _PATIENCE_SECONDS = 2.0
 _BUSY = "Code is running in the kernel, so nothing was put back. Try again when it has finished."
@@ -57,7 +58,9 @@ class Variables(Source):
 
     async def watch(self, turn: Turn, card: ToolCall, execution: Execution) -> None:
         reply = turn.message
-        followed = self._followed.setdefault(reply.id, _Followed(reply, TurnVariables(variables.namespace())))
+        if (followed := self._followed.get(reply.id)) is None:
+            followed = self._followed[reply.id] = _Followed(reply, TurnVariables(variables.namespace()))
+            turn.task.add_done_callback(partial(_drop_spares, followed.turn))
 
         def warn(cautions: list[str]) -> None:
             """Where nobody was asked, and where much has changed since they were."""
@@ -78,7 +81,7 @@ class Variables(Source):
                 background.soon(warn, foresight.too_large(begun.reach, limit))
             if foresight.runs_a_shell(begun.reach):
                 background.soon(self.note, followed.reply, SHELL_NOTE)
-            begun.secure(kept, lambda size: shelf.make_room(size, limit, turn))
+            begun.secure(kept, turn.spares, lambda size: shelf.make_room(size, limit, turn))
             step = begun
         try:
             yield
@@ -132,7 +135,7 @@ class Variables(Source):
 
     async def conflicts(self, reply: Message, changes: Sequence[Change]) -> list[Change]:
         turn = self._of(reply).turn
-        return _listed(await _between_cells(lambda: turn.conflicts(_entries(turn, changes))))
+        return _listed(await _between_cells(lambda: exchange.conflicts(_entries(turn, changes), turn.namespace)))
 
     async def exchange(self, reply: Message, changes: Sequence[Change], overwrite: Collection[str]) -> None:
         followed = self._of(reply)
@@ -140,9 +143,11 @@ class Variables(Source):
 
         def work() -> list[Change]:
             entries = _entries(turn, changes)
-            if unasked := [change for change in _listed(turn.conflicts(entries)) if change.id not in overwrite]:
+            clashing = _listed(exchange.conflicts(entries, turn.namespace))
+            if unasked := [change for change in clashing if change.id not in overwrite]:
                 raise Conflict(unasked)
-            turn.exchange(entries)
+            exchange.exchange(entries, turn.namespace)
+            shelf.make_room(0, shelf.limit(), turn)
             return turn.listed()
 
         self._show(followed, await _between_cells(work))
@@ -153,13 +158,17 @@ class Variables(Source):
         raise CannotUndo("The copies of that turn's variables are gone.")
 
 
+def _drop_spares(turn: TurnVariables, _task: object) -> None:
+    turn.spares = {}
+
+
 def _cautions(reach: Reach, limit: int) -> list[str]:
     shell = [SHELL_CAUTION] * foresight.runs_a_shell(reach)
     return [*foresight.too_large(reach, limit), *foresight.out_of_sight(reach), *shell]
 
 
 def _entries(turn: TurnVariables, changes: Sequence[Change]) -> list[Entry]:
-    entries = turn.with_aliases([change.name for change in changes])
+    entries = with_aliases((turn.entries[change.name] for change in changes), turn.entries.values())
     if lost := next((entry for entry in entries if entry.obstacle), None):
         raise CannotUndo(f"{lost.name} cannot go back. {lost.obstacle}")
     return entries

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...kernel import callables, schema
-from . import arrays, catalog, natives
+from . import arrays
 from .graph import Graph, Holder, Node, TooLarge, fingerprint, look, reached
 from .instances import Instance
 from .kinds import CONTAINERS, PLAIN, alike
 from .reach import Reach, is_listed, reach_of
 
 ABSENT: Any = type("Absent", (), {})()
+
+# Copies that a step turned out not to need. The turn's next step is likely to read the same data.
+Spares = dict[arrays.Layout, arrays.ArrayState]
 
 _SEARCHED_FOR_ALIASES = 100_000  # objects, beyond those that the code reaches
 _FIRST_LOOK = 200  # for each name, so that a large one does not use up the search
@@ -37,6 +40,10 @@ class Touched:
     path: set[int] = field(default_factory=set)  # the objects under it that changed, and those that lead to them
     doubt: str = ""  # the type of something under it that may have changed unseen
     obstacle: str = ""
+
+    @property
+    def is_only_doubted(self) -> bool:
+        return bool(self.doubt) and not self.path and (self.old is self.new or type(self.old) is Unheld)
 
 
 @contextlib.contextmanager
@@ -76,12 +83,20 @@ class Step:
                 id(value), schema.headline(value), fingerprint(value, namespace) if is_used else b""
             )
 
-    def secure(self, kept: Container[int], make_room: Callable[[int], None]) -> None:
-        """Copy what must be. The turn has already `kept` some."""
+    def secure(self, kept: Container[int], spares: Spares, make_room: Callable[[int], None]) -> None:
+        """Copy what must be. The turn has already `kept` some, and `spares` is used up."""
         costly = [(node, key not in kept and self.graph.needs_copy(key)) for key, node in self.graph.costly()]
         make_room(sum(kind.copy_size(state) for (_, kind, state, _), copy in costly if copy))
+        for (_, _, state, _), copy in costly if spares else ():
+            if copy and (array := arrays.state_in(state)) and array.layout in spares:
+                arrays.reuse(array, spares[array.layout])
+        spares.clear()
         for (value, kind, state, _), copy in costly:
             kind.secure(value, state, copy)
+
+    def spares(self) -> Spares:
+        unchanged = (arrays.state_in(node[2]) for key, node in self.graph.costly() if key not in self.changed)
+        return {array.layout: array for array in unchanged if array and array.copy is not None}
 
     def finish(self, earlier: Callable[[int], Any]) -> dict[str, Touched]:
         """`earlier` gives an object's state at the start of the turn, if that was kept."""
@@ -93,15 +108,13 @@ class Step:
             return touched.setdefault(name, Touched(self._bindings[name], now.get(name, ABSENT)))
 
         for key in unsure:
-            is_inside = self._is_inside_changed(key)
+            is_inside, what = self._is_inside_changed(key), type(graph.nodes[key][0]).__name__
             for name in graph.above([key]):
                 if type(name) is str and name in self.reach.uses.loaded and is_listed(name):
                     if is_inside:
-                        entry(
-                            name
-                        ).obstacle = f"It holds a {type(graph.nodes[key][0]).__name__}, which cannot be put back."
+                        entry(name).obstacle = f"It holds a {what}, which cannot be put back."
                     if schema.family(self._bindings[name]) != "estimator":  # fitting one shows in its attributes
-                        entry(name).doubt = type(graph.nodes[key][0]).__name__
+                        entry(name).doubt = what
         if self.changed:
             self._find_aliases()
             ways = graph.above(self.changed, lambda key, holder: self._shows_in(key, holder, earlier))
@@ -170,9 +183,8 @@ class Step:
         """A view may not cover the part of an array that changed."""
         if key not in self.changed or type(holder) is not int:
             return True
-        owner, view = (
-            array_state(state) for state in (earlier(key) or self.graph.nodes[key][2], self.graph.nodes[holder][2])
-        )
+        owner = arrays.state_in(earlier(key) or self.graph.nodes[key][2])
+        view = arrays.state_in(self.graph.nodes[holder][2])
         if not (owner and view and view.owner is not None and arrays.has_former(view.layout, owner)):
             return True
         return not arrays.same_values(arrays.former(view.layout, owner), arrays.plain(self.graph.nodes[holder][0]))
@@ -185,14 +197,16 @@ class Step:
         )
         return [has[key] for key in has.keys() - had.keys()], [had[key] for key in had.keys() - has.keys()]
 
-    def made(self, values: list[Any], kept: Mapping[int, Any]) -> dict[int, Node]:
-        """The objects under these that were not there before."""
+    def made(self, values: list[Any], kept: Mapping[int, Any]) -> tuple[dict[int, Node], int]:
+        """The objects under these that were not there before, and about their bytes."""
         made = Graph(self._namespace, self.graph.nodes, kept)
-        with contextlib.suppress(TooLarge):  # then later work on them goes unnoticed, and Redo brings it back
-            made.add_all(values, None)
+        try:
+            size = made.add_all(values, None)
+        except TooLarge as large:  # then later work on them goes unnoticed
+            return {}, large.size
         for _, (value, kind, state, _) in made.costly():
             kind.secure(value, state, False)
-        return made.nodes
+        return made.nodes, size
 
     def dropped(self, values: list[Any]) -> tuple[dict[int, Any], int]:
         """The objects that were under these, and about their bytes."""
@@ -202,17 +216,5 @@ class Step:
         return {id(node[0]): node[0] for node in (*found, *unreached.nodes.values())}, size
 
 
-def array_state(state: Any) -> arrays.ArrayState | None:
-    """Also of a subclass's instance."""
-    inner = state[0] if type(state) is tuple and state else state
-    return inner if type(inner) is arrays.ArrayState else None
-
-
 def _is_import(value: Any) -> bool:
     return value is ABSENT or issubclass(type(value), type(gc)) or callables.is_imported(value)
-
-
-def is_resource(value: Any) -> bool:
-    """Something open, which holding on to would keep open."""
-    kind = catalog.kind_of(value)
-    return isinstance(kind, natives.Sealed) and kind.is_resource and kind.is_unsure(kind.read(value))

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from ...conversation.changes import Detail, Fact, Pair, Row
@@ -71,13 +72,18 @@ class _Differ:
             detail = None if old is new else _detail([_Difference((), old, new)])
             return Comparison([Fact(text=schema.headline(new)), Fact(text=word)] if word else [], detail)
         self._open.add((id(old), id(new)))
-        keys, shown, count = dict[str, list[Any]](added=[], removed=[], changed=[]), list[_Difference](), 0
+        keys, shown = dict[str, list[Any]](added=[], removed=[], changed=[]), list[_Difference]()
+        is_estimator = schema.family(new) == "estimator"
         for key, was, now in self._matched(*pair):
-            found = list(islice(self._within(((pair[0].form, key),), was, now), max(1, _ROWS - len(shown))))
+            path = ((pair[0].form, key),)
+            if is_estimator and estimators.is_learnt(str(key)):  # its insides would say little
+                found = [_Difference(path, was, now)]
+            else:
+                found = list(islice(self._within(path, was, now), max(1, _ROWS - len(shown))))
             if found:
                 keys["added" if was is ABSENT else "removed" if now is ABSENT else "changed"].append(key)
-                shown, count = shown + found if len(shown) < _ROWS else shown, count + 1
-        facts = _estimator_facts(pair[0], keys) if schema.family(new) == "estimator" else _facts(*pair, keys)
+                shown += found * (len(shown) < _ROWS)
+        facts = _estimator_facts(pair[0], keys) if is_estimator else _facts(*pair, keys, type(new))
         inside = next((one.facts for one in shown if one.facts and any(fact.loss for fact in one.facts)), [])
         facts += [fact.but(text=f"inside: {fact.text}") for fact in inside if fact.loss]
         caption = f"The first {_ROWS} differences." * (len(shown) >= _ROWS)
@@ -178,17 +184,22 @@ def _is_reordered(old: Contents, new: Contents) -> bool:
     return Counter(map(_key, these)) == Counter(map(_key, those))
 
 
-def _facts(old: Contents, new: Contents, keys: dict[str, list[Any]]) -> list[Fact]:
+def _facts(old: Contents, new: Contents, keys: dict[str, list[Any]], kind: type) -> list[Fact]:
     noun, facts = _NOUNS[old.form], []
     if old.form != "fields" and len(old.values) != len(new.values):
         facts.append(Fact(text=f"{len(old.values):,} → {len(new.values):,} {noun}s"))
     for fate, found in keys.items():
-        if found and old.form == "fields":
+        if found and old.form == "fields" and not _are_data(found, kind):
             facts.append(_named(fate, found, loss=fate == "removed"))
         elif found:
             counted = "value" if (fate, noun) == ("changed", "key") else noun
             facts.append(Fact(text=f"{len(found):,} {counted}{'s' * (len(found) > 1)} {fate}", loss=fate == "removed"))
     return facts + [Fact(text="reordered")] * _is_reordered(old, new)
+
+
+def _are_data(names: list[Any], kind: type) -> bool:
+    """A namespace's fields are the keys of a dictionary."""
+    return issubclass(kind, SimpleNamespace) or not all(type(name) is str and name.isidentifier() for name in names)
 
 
 def _estimator_facts(old: Contents, keys: dict[str, list[Any]]) -> list[Fact]:

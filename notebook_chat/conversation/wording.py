@@ -1,9 +1,11 @@
 """The wording that every static rendering shares."""
 
 import json
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from .changes import Change
 from .cost import as_shown
 from .messages import Message
 from .parts import Question, ToolCall
@@ -44,6 +46,21 @@ def tool_line(call: ToolCall) -> str:
     if approval := call.approval:
         facts += [f"{approval.state} by {approval.by}"] if approval.by else [approval.state, approval.reason]
     return " · ".join(dict.fromkeys(filter(None, facts)))
+
+
+def changes_title(changes: Sequence[Change]) -> str:
+    words: dict[str, str] = SHARED["changes"]
+    title = words["scanned" if all(change.scanned for change in changes) else "title"]
+    if not any(change.undone for change in changes):
+        return title
+    whole = all(change.undone or change.scanned for change in changes)
+    return f"{title} · {words['undone' if whole else 'partly_undone']}"
+
+
+def change_line(change: Change) -> str:
+    """It is silent on what can be undone, which holds only for as long as the kernel."""
+    marks = [SHARED["changes"]["scanned"].lower()] * change.scanned + ["undone"] * change.undone
+    return " · ".join(filter(None, [f"{change.name}: {change.summary}".removesuffix(": "), *marks]))
 
 
 def answers(question: Question) -> str:

@@ -2,7 +2,9 @@
 
 import ast
 import difflib
+import itertools
 import json
+import os
 import re
 from dataclasses import dataclass
 
@@ -119,6 +121,25 @@ def clean(session: Session) -> None:
     if outcome and outcome.startswith("The cell was inserted"):
         session.subject = copy
         session.say(f"The new cell made `{copy}` and left `{table.name}` as it was. **Undo** removes the cell.")
+
+
+def drop(session: Session) -> None:
+    session.think("This changes the table itself.", "Rows will be lost.", "The chat keeps what Undo needs.")
+    if not (table := _look(session)) or not table.is_pandas:
+        session.say("My script cleans only pandas tables." if table else "")
+        return
+    lines = [f"{table.name} = {table.name}.dropna().copy()"]
+    if number := next((column.code for column in table.columns[::-1] if column.is_numeric), None):
+        lines += [f'{number} = {number}.clip(upper={number}.quantile(0.99, interpolation="lower"))']
+    names = (f"{table.name}_tidy{f'_{count}' * (count > 1)}.csv" for count in itertools.count(1))
+    file = next(name for name in names if not os.path.lexists(name))
+    code = "\n".join([*lines, f'{table.name}.to_csv("{file}", mode="x")  # never over an existing file'])
+    if _act(session, "run_python", code, code=code):
+        capped = ", capped its outliers" * bool(number)
+        session.say(
+            f"I dropped the rows of `{table.name}` that had gaps{capped} and saved `{file}`. "
+            "Open a line below to see what that cost, then try **Undo**."
+        )
 
 
 def run(session: Session) -> None:

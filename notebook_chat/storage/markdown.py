@@ -77,6 +77,8 @@ def _piece(piece: Piece) -> str:
             return fenced(piece.text)
         case "image":
             return f"![Image]({piece.text})"
+        case "list":
+            return "\n".join([f"**{_plain(piece.text)}**\n", *(f"- {_piece(item)}" for item in piece.inside)])
         case "aside":
             return "\n\n".join([f"*{_plain(piece.text)}*", *map(_piece, piece.inside)])
 

@@ -21,15 +21,18 @@ from ..conversation.parts import (
     Thinking,
     ToolCall,
 )
+from ..limits import shorten
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
+_LISTED_CHANGES = 20
+_LINE_CHARS = 300
 
 
 @dataclass(frozen=True)
 class Piece:
-    kind: Literal["markdown", "plain", "aside", "code", "image"]
+    kind: Literal["markdown", "plain", "aside", "code", "image", "list"]
     text: str  # for an image, its data: address
-    inside: "tuple[Piece, ...]" = ()  # what an aside opens to
+    inside: "tuple[Piece, ...]" = ()  # what an aside opens to, or the lines of a list
 
 
 def pieces(message: Message) -> Iterator[Piece]:
@@ -57,13 +60,26 @@ def pieces(message: Message) -> Iterator[Piece]:
                 yield _aside(
                     wording.tool_line(part), part.input, given, *folded, undo and f"Replaced:\n{undo}", _left_out(part)
                 )
+                if part.caution:
+                    yield _aside(part.caution)
                 yield from (_output(output) for output in part.output if _is_plot(output))
             case Question():
                 yield _aside(part.message, wording.answers(part))
     if message.failure:
         yield _aside(message.failure.message, message.failure.detail)
+    yield from _changes(message)
     if message.role == "persona" and (footer := wording.footer(message)):
         yield _aside(footer)
+
+
+def _changes(message: Message) -> Iterator[Piece]:
+    if changes := message.changes:
+        lines = [wording.change_line(change) for change in changes[:_LISTED_CHANGES]]
+        lines += [f"and {len(changes) - _LISTED_CHANGES:,} more"] * (len(changes) > _LISTED_CHANGES)
+        items = (Piece("plain", " ".join(shorten(line, _LINE_CHARS).split())) for line in lines)
+        yield Piece("list", wording.changes_title(changes), tuple(items))
+    if notes := [note.text for note in message.change_notes if changes or not note.routine]:
+        yield _aside(shorten(" ".join(notes), _LISTED_CHANGES * _LINE_CHARS))
 
 
 def _is_plot(output: Output) -> bool:

@@ -140,11 +140,11 @@ def test_a_locked_cell_is_neither_edited_nor_undone(notebook):
     mark(1, editable=True)
     send(nb, chat, edit, "Edit")
     mark(1, editable=False)
-    chat.button("Undo").click()
+    chat.button("Undo step").click()
     expect(chat.root).to_contain_text("so it cannot be changed")
     send(nb, chat, use("insert_cell", source="kept = 1", after="cell-1"), "Insert")
     mark(2, deletable=False)
-    chat.button("Undo").last.click()
+    chat.button("Undo step").last.click()
     expect(chat.root).to_contain_text("so it cannot be deleted")
     assert sources(nb)[1:] == ["total = 2", "kept = 1"]
 

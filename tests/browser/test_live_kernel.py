@@ -88,10 +88,10 @@ def test_cells_are_read_edited_inserted_run_and_put_back(notebook, second_person
     expect(nb.cell(2).locator(".jp-OutputArea")).to_contain_text("42")
 
     nb.set_source(2, "total = 4")
-    chat.button("Undo").click()
+    chat.button("Undo step").click()
     expect(chat.root).to_contain_text("has been changed or deleted since")
     nb.set_source(2, edit["source"])
-    chat.button("Undo").click()
+    chat.button("Undo step").click()
     expect(chat.log).to_contain_text("Undone")
     assert sources(nb)[2] == "total = 22"
     send(nb, chat, use("run_cell", cell_id="cell-2"), "Run")
@@ -102,7 +102,7 @@ def test_cells_are_read_edited_inserted_run_and_put_back(notebook, second_person
     other.chat()
     send(nb, chat, "@Bot " + use("insert_cell", source="# Notes", cell_type="markdown", after="cell-0"), "Insert")
     assert (sources(nb)[1], sources(other).count("# Notes")) == ("# Notes", 0)
-    chat.button("Undo").click()
+    chat.button("Undo step").click()
     until(lambda: "# Notes" not in sources(nb))
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import sys
 
 import pandas as pd
 import polars as pl
@@ -91,3 +92,17 @@ def test_it_resumes_in_a_new_process(demo):
     again = chat.ask("/maths")
     assert again.shared is None
     assert again.cost == pytest.approx(first.cost)
+
+
+def test_it_drops_rows_for_undo_to_bring_back_and_spares_an_existing_file(demo, define, workspace):
+    orders = pd.DataFrame({"price": [1.0, None, 3.0, 900.0]})
+    main, mine = sys.modules["__main__"], workspace / "orders_tidy.csv"
+    define(orders=orders)
+    mine.write_text("mine")
+    chat = demo()
+    reply = chat.ask("Clean #orders and save it", approve=yes)
+    assert list(main.orders["price"]) == [1, 3, 3]
+    assert [change.name for change in reply.changes] == ["orders", "orders_tidy_2.csv"]
+    chat.undo()
+    assert main.orders is orders
+    assert {file.name: file.read_text() for file in workspace.glob("*.csv")} == {mine.name: "mine"}

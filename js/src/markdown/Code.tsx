@@ -5,7 +5,7 @@ import { Seen, Slab } from "./Slab";
 import "./code.css";
 
 const PIECE = /[\s\S]{1,3000}[^\n]{0,20000}\n?/g;
-const SELDOM = /^((java|type)script|[cm]?[jt]sx?|julia|r)$/i;
+const SELDOM = /^((java|type)script|[cm]?[jt]sx?|julia|r|sql|ini|toml|ya?ml|xml|x?html|svg|rss|atom|xs[dl]|plist)$/i;
 
 const useLanguages = onDemand<typeof import("./languages-bundle")>("languages");
 const highlighter = signal<typeof import("./highlighter") | null>(null);

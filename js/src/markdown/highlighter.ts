@@ -4,24 +4,11 @@ import type { LanguageFn } from "highlight.js";
 import hljs from "highlight.js/lib/core";
 import bash from "highlight.js/lib/languages/bash";
 import diff from "highlight.js/lib/languages/diff";
-import ini from "highlight.js/lib/languages/ini";
 import json from "highlight.js/lib/languages/json";
 import python from "highlight.js/lib/languages/python";
-import sql from "highlight.js/lib/languages/sql";
-import xml from "highlight.js/lib/languages/xml";
-import yaml from "highlight.js/lib/languages/yaml";
 import { type ComponentChildren, h } from "preact";
 
-for (const [name, language] of Object.entries({
-  bash,
-  diff,
-  ini,
-  json,
-  python,
-  sql,
-  xml,
-  yaml,
-})) {
+for (const [name, language] of Object.entries({ bash, diff, json, python })) {
   hljs.registerLanguage(name, language);
 }
 hljs.registerAliases(["typescript", "ts", "tsx"], { languageName: "javascript" });

@@ -43,7 +43,7 @@ export function watchNews(transcript: Transcript, tell: (news: News) => void): (
 function pendingRequest(part: Part): { id: string; text: string } | null {
   if (part.type === "question" && part.state === "pending") return { id: part.id, text: part.message };
   if (part.type !== "tool" || part.approval?.state !== "pending") return null;
-  return { id: part.approval.id, text: `${part.approval.question} ${part.title}` };
+  return { id: part.approval.id, text: `${part.approval.question} ${part.title} ${part.caution}`.trim() };
 }
 
 function ending(entry: Entry): News {

@@ -69,6 +69,10 @@ export class Transcript {
     else this.excerpt.value = stretch;
   }
 
+  shown(): Entry[] {
+    return this.excerpt.peek()?.entries ?? this.entries.peek();
+  }
+
   private dropOldest(): void {
     const entries = this.entries.peek();
     const kept = entries.findIndex(
@@ -95,7 +99,7 @@ export class Transcript {
       this.entries.value = [...this.entries.peek(), entry];
       if (!this.readingBack.size && this.byId.size > MOST_ENTRIES) this.dropOldest();
     } else if (change.op === "revise") {
-      const entry = this.byId.get(change.heading.id);
+      const entry = this.byId.get(change.heading.id) ?? this.shown().find(({ id }) => id === change.heading.id);
       if (entry) entry.heading.value = change.heading;
     } else {
       const parts = this.byId.get(change.message)?.parts;

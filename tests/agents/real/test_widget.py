@@ -9,8 +9,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.agents.real.mock_model import Step
 from tests.agents.real.setups import OTHER_MODEL, point_at, share_installs
-from tests.agents.real.tool_calls import edit_tool, read_tool
+from tests.agents.real.tool_calls import edit_tool, kernel_tool, read_tool
 from tests.support.lab import Notebook, Server, launch_chromium, load_lab, new_page, notebook_json
+
+SALES = "import pandas as pd\nsales = other = pd.DataFrame({'amount': [1.0, None, 3.0]})"
 
 
 @pytest.fixture
@@ -20,7 +22,7 @@ def notebook(name, model, home, tmp_path):
     )
     share_installs(server.root / ".data")
     path = server.root / "analysis.ipynb"
-    path.write_text(json.dumps(notebook_json(f"Chat({name!r})")))
+    path.write_text(json.dumps(notebook_json(f"Chat({name!r})", SALES, "total = 1")))
     try:
         with sync_playwright() as playwright:
             page = new_page(launch_chromium(playwright))
@@ -59,3 +61,35 @@ def test_model_switch_thinking_tokens_and_approvals(notebook, model, name):
         answer.click()
         expect(chat.button("Stop")).to_have_count(0)
         assert file.read_text() == content
+
+
+@pytest.mark.only("claude", "codex")
+@pytest.mark.timeout(400)
+def test_one_click_restores_a_frame_a_cell_and_a_file(notebook, model):
+    file = notebook.folder / "a.py"
+    file.write_text("x = 1\n")
+    notebook.run(1)
+    notebook.run(0)
+    chat = notebook.chat()
+
+    def state():
+        return notebook.value("[len(sales), other is sales]"), notebook.json()["cells"][2]["source"], file.read_text()
+
+    model.will(
+        *kernel_tool("run_python", code="sales.dropna(inplace=True)"),
+        *kernel_tool("edit_cell", cell_id="cell-2", old_source="total = 1", source="total = 2"),
+        Step(tool=read_tool(str(file))),
+        Step(tool=edit_tool(str(file))),
+        Step("Done."),
+    )
+    chat.send("Change all three")
+    for answer in ("^Run$", "^Edit$", "^(Allow|Yes)"):
+        chat.log.locator(".asking").get_by_role("button", name=re.compile(answer)).first.click()
+    card = chat.log.get_by_role("group", name="This turn changed")
+    expect(chat.button("Undo")).to_be_visible()
+    expect(card.get_by_role("listitem")).to_have_text([re.compile(name) for name in ("sales", "edited", r"a\.py")])
+    assert state() == ([2, True], "total = 2", "x = 2\n")
+
+    chat.button("Undo").click()
+    expect(card.get_by_text("Undone", exact=True)).to_be_visible()
+    assert state() == ([3, True], "total = 1", "x = 1\n")

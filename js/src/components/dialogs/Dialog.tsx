@@ -26,7 +26,10 @@ export function Dialog({ title, wide, problem, children }: Props) {
   }, []);
   return (
     // biome-ignore lint/a11y: Esc and the Close button do the same
-    <div class="scrim" onClick={(event) => event.target === event.currentTarget && !wide && closeDialog()}>
+    <div
+      class="scrim"
+      onClick={(event) => event.target === event.currentTarget && event.detail < 2 && !wide && closeDialog()}
+    >
       <div ref={sheet} class="sheet" role="dialog" aria-label={title} tabIndex={-1} data-wide={wide}>
         <div class="row sheet-title">
           <h2 class="grow clip" dir="auto">

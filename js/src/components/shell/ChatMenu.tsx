@@ -8,15 +8,17 @@ import {
   ShieldCheck,
   SquarePen,
   Trash2,
+  Undo2,
   Upload,
   Wallet,
 } from "lucide-preact";
-import { dollars, wording } from "../../format";
+import { dollars, megabytes, wording } from "../../format";
 import { type Chat, useChat } from "../../state/chat";
 import { connected } from "../../state/draft";
 import { useView } from "../../state/view";
 import { checkSize, chooseFiles } from "../composer/files";
 import { BudgetDialog } from "../dialogs/BudgetDialog";
+import { CopiesDialog } from "../dialogs/CopiesDialog";
 import { DeleteDialog } from "../dialogs/DeleteDialog";
 import { ExportDialog } from "../dialogs/ExportDialog";
 import { GrantsDialog } from "../dialogs/GrantsDialog";
@@ -29,7 +31,7 @@ const PIECE_BYTES = 1_000_000;
 export function ChatMenu() {
   const chat = useChat();
   const { open, renaming, draft } = useView();
-  const { budget, save, grants } = chat.state;
+  const { budget, save, grants, undo_bytes } = chat.state;
   const items: MenuItem[] = [
     {
       label: "New chat",
@@ -67,6 +69,13 @@ export function ChatMenu() {
       icon: <ShieldCheck />,
       note: grants.value.length ? `${grants.value.length}` : undefined,
       onSelect: () => open(<GrantsDialog />),
+    },
+    {
+      label: "Free copies",
+      icon: <Undo2 />,
+      note: undo_bytes.value ? `≤ ${megabytes(undo_bytes.value)}` : undefined,
+      disabled: !undo_bytes.value,
+      onSelect: () => open(<CopiesDialog />),
     },
     { label: "Settings", icon: <Settings />, onSelect: () => open(<SettingsDialog />) },
     { label: "Delete", icon: <Trash2 />, danger: true, divided: true, onSelect: () => open(<DeleteDialog />) },

@@ -4,7 +4,9 @@ import { charged, duration } from "../../format";
 import { Action, Copy } from "../../markdown/Action";
 import { useChat } from "../../state/chat";
 import { type Entry, textOf } from "../../state/transcript";
+import { useView } from "../../state/view";
 import { Avatar } from "../Avatar";
+import { offerUndo } from "../changes/UndoFirst";
 import { Menu } from "../Menu";
 import { costWords, splitWords, stopWords, tokenWords } from "./facts";
 
@@ -20,6 +22,7 @@ function Fact({ words, detail }: { words: string; detail?: string | null }) {
 
 export function Footer({ entry }: { entry: Entry }) {
   const chat = useChat();
+  const view = useView();
   const heading = entry.heading.value;
   const { model, model_name, effort, token_split, charge, seconds, failure, reply_to } = heading;
   const facts: [string | null, (string | null)?][] = [
@@ -32,6 +35,8 @@ export function Footer({ entry }: { entry: Entry }) {
   ];
   const stop = stopWords(heading);
   const canAsk = reply_to !== null && chat.usable.value;
+  const retry = async () =>
+    (await offerUndo(chat, view, [entry], "retry")) && chat.act("retry", { message: entry.id, to: null });
   return (
     <footer class="reply-footer dim">
       <span class="facts">
@@ -44,7 +49,7 @@ export function Footer({ entry }: { entry: Entry }) {
         {entry.parts.value.some((part) => part.peek().type === "text") && (
           <Copy text={() => textOf(entry)} label="Copy reply" />
         )}
-        {canAsk && <Action run={() => chat.act("retry", { message: entry.id, to: null })}>Retry</Action>}
+        {canAsk && <Action run={retry}>Retry</Action>}
         {canAsk && <AskAnother message={entry.id} author={heading.author} />}
       </span>
     </footer>

@@ -6,7 +6,9 @@ import { Code } from "../../markdown/Code";
 import { Picture } from "../../markdown/Picture";
 import { useChat } from "../../state/chat";
 import { type Entry, textOf } from "../../state/transcript";
+import { useView } from "../../state/view";
 import type { Attachment } from "../../wire";
+import { offerUndo } from "../changes/UndoFirst";
 import { Editor } from "../Editor";
 import { Sought } from "./found";
 import { LeftOut } from "./LeftOut";
@@ -16,6 +18,7 @@ const PREVIEW_CHARS = 1500;
 
 export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }) {
   const chat = useChat();
+  const view = useView();
   const { author, created } = entry.heading.value;
   const attachments = entry.parts.value.flatMap(({ value }) => (value.type === "attachment" ? [value] : []));
   const text = textOf(entry);
@@ -26,6 +29,11 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
     setEditing(false);
     edit.current?.focus({ preventScroll: true });
   };
+  async function resend(text: string, kept: number[]) {
+    const replies = chat.transcript.shown().filter(({ heading }) => heading.peek().reply_to === entry.id);
+    if (!(await offerUndo(chat, view, replies, "send"))) return;
+    if (await chat.act("resend", { message: entry.id, text, kept })) finish();
+  }
   return (
     <>
       {(named || chat.state.people.value.length > 1) && (
@@ -39,7 +47,7 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
           text={text}
           attachments={attachments}
           action="Send again"
-          onSave={async (text, kept) => (await chat.act("resend", { message: entry.id, text, kept })) && finish()}
+          onSave={resend}
           onCancel={finish}
         />
       ) : (

@@ -6,6 +6,7 @@ import { useChat } from "../../state/chat";
 import type { Entry } from "../../state/transcript";
 import type { Failure } from "../../wire";
 import { Avatar } from "../Avatar";
+import { Changes } from "../changes/ChangeCard";
 import { Footer, LiveFooter } from "./Footer";
 import { LeftOut } from "./LeftOut";
 import { PartView } from "./PartView";
@@ -55,6 +56,7 @@ export function Reply({ entry }: { entry: Entry }) {
           </Slab>
         ))}
         {failure && <FailureView failure={failure} author={author} />}
+        <Changes entry={entry} />
       </div>
       {streaming && chat.usable.value ? <LiveFooter entry={entry} /> : <Footer entry={entry} />}
     </>

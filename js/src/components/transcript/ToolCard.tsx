@@ -1,4 +1,4 @@
-import { Ban, Check, CircleDashed, X } from "lucide-preact";
+import { Ban, Check, CircleDashed, TriangleAlert, X } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
 import { Action } from "../../markdown/Action";
 import { Code } from "../../markdown/Code";
@@ -56,15 +56,28 @@ export function ToolCard({ call, message, alone }: { call: ToolCall; message: st
         <Fold summary={summary} open={alone || worthSeeing} text={() => [input, ...output.map(wordsOf)].join("\n")}>
           <div class="card tool-body">
             <Details call={call} inputClass="wrapped bounded" />
+            {approval && <Caution call={call} />}
           </div>
         </Fold>
       ) : (
         <div class="fold dim">{summary}</div>
       )}
       {cell_change && !cell_change.undone && chat.state.edits_cells.value && chat.usable.value && (
-        <Action run={() => chat.act("undo_cell_change", { message, tool_call: call.id })}>Undo</Action>
+        <Action run={() => chat.act("undo_cell_change", { message, tool_call: call.id })}>Undo step</Action>
       )}
+      {!approval && <Caution call={call} />}
     </div>
+  );
+}
+
+/** What the step may do that Undo cannot take back. */
+function Caution({ call: { caution } }: { call: ToolCall }) {
+  if (!caution) return null;
+  return (
+    <p class="caution">
+      <TriangleAlert size={13} role="img" aria-label="Caution:" />
+      {revealHidden(caution)}
+    </p>
   );
 }
 
@@ -178,6 +191,7 @@ function Asking({ call, approval }: { call: ToolCall; approval: Approval }) {
       </div>
       <div class="tool-body">
         <Details call={call} inputClass="wrapped" />
+        <Caution call={call} />
       </div>
       <div class="choices">
         {approval.choices.map(({ id, label, kind }, index) => (

@@ -59,7 +59,7 @@ def _reshaping_facts(old: Any, new: Any) -> list[Fact]:
 
 def _value_facts(tally: _Tally, old: Any, new: Any) -> list[Fact]:
     if not tally.changed:
-        return [] if tally.is_whole else [Fact(text="too large to compare whole")]
+        return [] if tally.is_whole else [Fact(text="not all values compared")]
     bound = "" if tally.is_whole else "at least "
     share = f"{tally.changed:,} of {counted(new.size, 'value')}" if new.size > 1 else "value"
     facts = [Fact(text=f"{bound}{share} changed")]
@@ -97,7 +97,7 @@ def _tally(old: Any, new: Any) -> _Tally:
         parts = [None if part is None else part.T for part in parts]
     is_slow = old.dtype.hasobject or new.dtype.hasobject
     size = _PIECE_OBJECTS if is_slow else max(1, _PIECE_BYTES // max(1, old.itemsize, new.itemsize))
-    with contextlib.suppress(TooMuch):
+    with contextlib.suppress(TooMuch, TypeError):  # NumPy cannot compare some types, such as years with seconds
         for corner, piece in _pieces(parts[0].shape, size):
             clock.check()
             was, was_hidden, now, now_hidden = (None if part is None else part[piece] for part in parts)
@@ -163,4 +163,5 @@ def _detail(tally: _Tally, old: Any, new: Any) -> Detail:
 
 def _item(array: Any, place: tuple[int, ...]) -> Any:
     (values, hidden), place = _parts(array), place or (0,)
-    return cells.Word("masked") if hidden is not None and _flags(hidden[place], None) else values[place]
+    is_hidden = hidden is not None and _flags(hidden[place], None)
+    return cells.Word(f"masked ({cells.text(values[place])})") if is_hidden else values[place]

@@ -1,6 +1,6 @@
 """Values as the short texts of a `Detail`."""
 
-import os
+from bisect import bisect_left
 from itertools import islice
 from typing import Any
 
@@ -18,7 +18,7 @@ _DIGITS = 8
 _ITEMS = 8
 _MORE_ITEMS = 1000  # to look for a difference in
 _LONGEST_INT_BITS = 4000
-_BRACKETS = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
+_BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
 
 
 class Word(str):
@@ -42,9 +42,13 @@ def changed(old: Any, new: Any) -> Pair:
         if type(old) is type(new):
             return Pair(old=_cut(was), new=f"{_cut(now)} (another)")
         return Pair(old=f"{_cut(was)} ({type(old).__name__})", new=f"{_cut(now)} ({type(new).__name__})")
-    shared = len(os.path.commonprefix([was, now]))
+    shared = _shared_start(was, now)
     start = shared - _LEAD_CHARS if shared >= _CHARS - _LEAD_CHARS and max(len(was), len(now)) > _CHARS else 0
     return Pair(old=_cut(was, start), new=_cut(now, start))
+
+
+def _shared_start(one: str, other: str) -> int:
+    return bisect_left(range(min(len(one), len(other))), True, key=lambda end: one[: end + 1] != other[: end + 1])
 
 
 def _cut(whole: str, start: int = 0) -> str:
@@ -52,7 +56,7 @@ def _cut(whole: str, start: int = 0) -> str:
 
 
 def _short(value: Any) -> str:
-    kind = type(value)
+    kind: Any = type(value)
     if objects.is_scalar(kind) and issubclass(kind, str):
         start = str(value[: _CHARS + 1])
         return str(value) if start and start.isprintable() and value == value.strip() else repr(str(value))
@@ -66,7 +70,7 @@ def _short(value: Any) -> str:
 
 def _exact(value: Any, most: int, depth: int = 3) -> str:
     """Runs no `__repr__` of anyone's own class."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind is int and value.bit_length() > _LONGEST_INT_BITS:
         return f"<int of {value.bit_length():,} bits>"
     if kind is Word:
@@ -87,5 +91,5 @@ def _exact(value: Any, most: int, depth: int = 3) -> str:
         return _exact(item, max(_ITEMS, most // len(value)), depth - 1)
 
     items = (f"{inner(key)}: {inner(item)}" for key, item in value.items()) if kind is dict else map(inner, value)
-    opening, closing = _BRACKETS.get(kind, "[]")[0], _BRACKETS.get(kind, "[]")[1]
-    return f"{opening}{', '.join([*islice(items, most), *['…'] * (len(value) > most)])}{closing}"
+    brackets, rest = _BRACKETS.get(kind, "[]"), ["…"] * (len(value) > most)
+    return f"{brackets[0]}{', '.join([*islice(items, most), *rest])}{brackets[1]}"

@@ -13,6 +13,7 @@ from .libraries.base import Library, Table
 from .pairing import Pairing, Sides, Tally
 
 _SAMPLE = 1000
+_PROBED_COLUMNS = 16
 
 
 @dataclass
@@ -36,25 +37,31 @@ def match(library: Library, old: Table, new: Table, columns: list[Sides]) -> Mat
     def cost(found: Match) -> int:
         return found.cells + (max(old.height, new.height) - found.pairing.count) * len(columns)
 
-    guesses = []
+    guesses, borne_out = [], None
     for guess in _guesses(library, old, new, columns):
         found = measure(library, guess, columns)
-        if guess.count == shortest and _is_borne_out(library, found, columns):
-            guess.is_exact = True
-            return found
+        if 2 * guess.count >= shortest and _is_borne_out(library, found, columns):
+            guess.is_exact, borne_out = True, found
+            if guess.count == shortest:  # or else rows may only have new labels, which positions will show
+                break
         if guess.by_label or same_height:
             guesses.append(found)
+    if borne_out:
+        return borne_out
     best = min(guesses, key=cost, default=None)
     if not columns:
         return best
     try:
-        paired, is_credible = content.match(library, columns)
+        paired, evidence = content.match(library, columns)
     except library.errors:
         if best and not best.pairing.by_label:
             best.is_sure = all(tally and 2 * tally.changed < shortest for tally in best.tallies)
         return best
-    if best and not is_credible:
+    # Few different values are easily found again by chance, which must not overrule labels.
+    is_labelled = best and best.pairing.by_label and best.pairing.is_exact and best.pairing.count == shortest
+    if best and not (evidence.is_telling or (evidence.is_complete and not is_labelled)):
         return best
+    library.clock.allow_a_little()
     found = measure(library, paired, columns)
     return best if best and cost(best) <= cost(found) else found
 
@@ -74,8 +81,11 @@ def _guesses(library: Library, old: Table, new: Table, columns: list[Sides]) -> 
                 yield found
                 if found.old is None:
                     return
-    if columns:
-        yield Pairing(min(old.height, new.height))
+    in_place = Pairing(min(old.height, new.height))
+    with contextlib.suppress(*library.errors):
+        # With another height it is a head or an extension only if some column starts the same.
+        if old.height == new.height or any(pairing.is_same(library, in_place, c) for c in columns[:_PROBED_COLUMNS]):
+            yield in_place
 
 
 def _by_label(library: Library, old: Table, new: Table) -> Pairing | None:

@@ -2,9 +2,11 @@
 methods is run."""
 
 import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
+
+import xxhash
 
 from .clock import Clock
 
@@ -16,7 +18,7 @@ _PANDAS_VALUES = ("Timestamp", "Timedelta", "Period", "Interval", "NaTType", "NA
 
 
 @lru_cache(maxsize=256)
-def is_scalar(kind: type) -> bool:
+def is_scalar(kind: Any) -> bool:
     """Whether it is a value whose equality, hash and text can be relied on."""
     package = str(kind.__module__).partition(".")[0]
     if package == "numpy":
@@ -32,7 +34,7 @@ def is_array(kind: type) -> bool:
 
 
 def is_missing(value: Any) -> bool:
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _PLAIN or not is_scalar(kind):
         return False
     if kind.__name__ == "Decimal":
@@ -42,7 +44,7 @@ def is_missing(value: Any) -> bool:
 
 def token(value: Any, clock: Clock, depth: int = _DEPTH) -> Hashable:
     """Equal for equal values, of whatever type."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _PLAIN or is_scalar(kind):
         return _MISSING if is_missing(value) else value
     if kind is bytearray:
@@ -52,8 +54,9 @@ def token(value: Any, clock: Clock, depth: int = _DEPTH) -> Hashable:
         if kind is dict:
             return "dict", frozenset(token(item, clock, depth - 1) for item in value.items())
         if is_array(kind):
-            plain = not value.dtype.hasobject
-            return value.shape, value.dtype.str, value.tobytes() if plain else token(value.tolist(), clock, depth - 1)
+            if value.dtype.hasobject:
+                return "array", token(value.tolist(), clock, depth - 1)
+            return value.shape, value.dtype.str, xxhash.xxh3_128_digest(value.tobytes())
         items = (token(item, clock, depth - 1) for item in value)
         return ("set", frozenset(items)) if kind in (set, frozenset) else ("list", tuple(items))
     return "object", id(value)
@@ -64,7 +67,7 @@ def differences(these: Iterable[Any], those: Iterable[Any], clock: Clock, *, str
     return [
         one is not other
         and ((strict and type(one) is not type(other)) or not _equal(token(one, clock), token(other, clock)))
-        for one, other in zip(these, those, strict=True)
+        for one, other in zip(_timed(these, clock), those, strict=True)
     ]
 
 
@@ -77,9 +80,14 @@ def codes(these: Iterable[Any], those: Iterable[Any], clock: Clock) -> tuple[lis
     """A number for each value, the same for equal ones."""
     seen: dict[Hashable, int] = {}
 
-    def code(position: int, value: Any) -> int:
+    def numbered(values: Iterable[Any]) -> list[int]:
+        return [seen.setdefault(token(value, clock), len(seen)) for value in _timed(values, clock)]
+
+    return numbered(these), numbered(those)
+
+
+def _timed(values: Iterable[Any], clock: Clock) -> Iterator[Any]:
+    for position, value in enumerate(values):
         if not position % 4096:
             clock.check()
-        return seen.setdefault(token(value, clock), len(seen))
-
-    return [code(*item) for item in enumerate(these)], [code(*item) for item in enumerate(those)]
+        yield value

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from . import cells
 from .libraries.base import Column, Keys, Library, Positions
 
-_FIRST_PIECE = 1 << 12  # most columns that differ do so early
-_PIECE = 1 << 16  # stays in the processor's cache
+_ONE_PIECE = 1 << 14
 _GATHERED_PIECE = 1 << 19
+_PIECE_BYTES = 32 << 20
 
 
 class Sides(NamedTuple):
@@ -39,23 +39,31 @@ class Tally:
 
 
 def rows(library: Library, column: Column, positions: Positions | None, start: int, stop: int) -> Column:
-    return library.cut(column, start, stop) if positions is None else library.take(column, positions[start:stop])
+    if positions is None:
+        return library.cut(column, start, stop)
+    return library.take(column, positions if stop - start == len(positions) else positions[start:stop])
 
 
 def _pieces(library: Library, pairing: Pairing, sides: Sides) -> Iterator[tuple[int, Column, Column]]:
+    """Those that may differ, each with its first position."""
     is_in_place = pairing.old is None and pairing.new is None
     if is_in_place and library.share_values(*sides):
         return
-    start, size = 0, _FIRST_PIECE if pairing.count > _PIECE else _PIECE
+    start, size = 0, pairing.count
+    most = library.piece if is_in_place else _GATHERED_PIECE
+    if pairing.count > _ONE_PIECE:
+        most = min(most, 1 + _PIECE_BYTES * len(sides.old) // max(1, library.size(sides.old)))
+        size = 1 + most // 128  # most columns that differ do so early
     while start < pairing.count:
         library.clock.check()
         stop = min(start + size, pairing.count)
-        yield (
-            start,
+        old, new = (
             rows(library, sides.old, pairing.old, start, stop),
             rows(library, sides.new, pairing.new, start, stop),
         )
-        start, size = stop, min(4 * size, _PIECE if is_in_place else _GATHERED_PIECE)
+        if not library.are_equal(old, new):
+            yield start, old, new
+        start, size = stop, min(4 * size, most)
 
 
 def is_same(library: Library, pairing: Pairing, sides: Sides) -> bool:
@@ -79,9 +87,9 @@ def tally(library: Library, pairing: Pairing, sides: Sides) -> Tally:
 
 def count_missing(library: Library, column: Column) -> int:
     total = 0
-    for start in range(0, len(column), _PIECE):
+    for start in range(0, len(column), library.piece):
         library.clock.check()
-        mask = library.missing(library.cut(column, start, start + _PIECE))
+        mask = library.missing(library.cut(column, start, start + library.piece))
         total += 0 if mask is None else library.count(mask)
     return total
 

@@ -17,8 +17,8 @@ def counted(count: int, noun: str) -> str:
 
 def label(name: Any) -> str:
     """Any object can name a column."""
-    parts = name if type(name) is tuple else (name,)
-    is_known = all(objects.is_scalar(type(part)) or isinstance(part, str) for part in parts)
+    kinds: list[Any] = list(map(type, name if type(name) is tuple else (name,)))
+    is_known = all(objects.is_scalar(kind) or issubclass(kind, str) for kind in kinds)
     return encodable(schema.label(name)) if is_known else f"<{type(name).__name__}>"
 
 

@@ -30,6 +30,12 @@ class Arrow(Library):
     def dtype(self, column: Column) -> Any:
         return column.type
 
+    def size(self, column: Column) -> int:
+        return int(column.get_total_buffer_size() if "_view" in str(column.type) else column.nbytes)
+
+    def _objects(self, column: Column) -> Any:
+        return self.unpackable(column).to_pylist()
+
     def share_values(self, old: Column, new: Column) -> bool:
         if old.type != new.type or self._pa.types.is_nested(old.type) or self._pa.types.is_dictionary(old.type):
             return old is new  # their parts have offsets and buffers of their own
@@ -72,6 +78,8 @@ class Arrow(Library):
             return None
         if old.type == new.type:
             return None if pa.types.is_null(old.type) or pa.types.is_interval(old.type) else (old, new)
+        if sum(pa.types.is_string(kind) or pa.types.is_large_string(kind) for kind in kinds) == 1:
+            return self._pc.if_else(self.missing(old), 0, 1), self._pc.if_else(self.missing(new), 0, 2)  # never alike
         with contextlib.suppress(pa.ArrowException):
             if all(map(pa.types.is_timestamp, kinds)) and (old.type.tz is None) == (new.type.tz is None):
                 shared = pa.timestamp(
@@ -88,7 +96,7 @@ class Arrow(Library):
         if not (alike := self._alike(old, new)):
             if old.type == new.type and self._whole(old).equals(self._whole(new)):
                 return pa.repeat(False, len(old))
-            found = objects.differences(old.to_pylist(), new.to_pylist(), self.clock, strict=old.type == new.type)
+            found = objects.differences(self._objects(old), self._objects(new), self.clock, strict=old.type == new.type)
             return pa.array(found, pa.bool_())
         old, new = alike
         mask = pc.not_equal(old, new)
@@ -131,7 +139,7 @@ class Arrow(Library):
     def keys(self, old: Column, new: Column) -> tuple[Keys, Keys]:
         pa, pc = self._pa, self._pc
         if not (alike := self._alike(old, new)):
-            these, those = objects.codes(old.to_pylist(), new.to_pylist(), self.clock)
+            these, those = objects.codes(self._objects(old), self._objects(new), self.clock)
             return pa.array(these, pa.uint64()), pa.array(those, pa.uint64())
         chunks = [chunk for side in alike for chunk in getattr(side, "chunks", [side])]
         joined = pa.chunked_array(chunks, alike[0].type)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..clock import Clock
+from ..clock import Clock, TooMuch
 
 # Each is the library's own kind of array.
 type Column = Any
@@ -14,6 +14,8 @@ type Positions = Any
 type Keys = Any  # unsigned 64-bit integers
 
 MIXER = 0x9E3779B97F4A7C15  # odd, so multiplying by it loses nothing
+
+_UNPACKED_BYTES = 8 << 20  # they take several times that as Python objects
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Table:
 
 class Library(ABC):
     errors: tuple[type[BaseException], ...] = (Exception,)
+    piece = 1 << 16  # rows to compare at once, which stay in the processor's cache
 
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
@@ -44,12 +47,26 @@ class Library(ABC):
     def dtype(self, column: Column) -> Any:
         return column.dtype
 
+    def size(self, column: Column) -> int:
+        """In bytes, if its cells can be large."""
+        return 0
+
+    def unpackable(self, column: Column) -> Column:
+        """The column, unless it is too large to turn into Python objects."""
+        if self.size(column) > _UNPACKED_BYTES:
+            raise TooMuch
+        return column
+
     def same_type(self, old: Column, new: Column) -> bool:
         return bool(self.dtype(old) == self.dtype(new))
 
     def share_values(self, old: Column, new: Column) -> bool:
         """True only if they are known to be the same memory, without reading it."""
         return old is new
+
+    def are_equal(self, old: Column, new: Column) -> bool:
+        """True only if nothing differs, where there is a quicker way to tell than by `differences`."""
+        return False
 
     def share_index(self, old: Table, new: Table) -> bool:
         """True only if the rows are known to have stayed in their places."""

@@ -1,9 +1,10 @@
-"""A column is a NumPy array, an extension array, or the `range` of a RangeIndex.
+"""A column is a NumPy array, an extension array, the `range` of a RangeIndex, or a level of a MultiIndex.
 
 An Index keeps whatever it has computed, such as a hash table, so nothing is asked of the user's own.
 """
 
 import sys
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,24 @@ from .. import ndarrays, objects
 from ..clock import Clock
 from .arrow import Arrow
 from .base import MIXER, Column, Keys, Library, Mask, Positions, Table
+
+
+@dataclass
+class _Level:
+    """It is spelt out only where it is read."""
+
+    values: Column
+    codes: Any
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Column:
+        return sys.modules["pandas"].api.extensions.take(self.values, self.codes[rows], allow_fill=True)
+
+    @property
+    def dtype(self) -> Any:
+        return self.values.dtype
 
 
 class Pandas(Library):
@@ -44,11 +63,11 @@ class Pandas(Library):
         if isinstance(index, self._pd.RangeIndex):
             return [range(index.start, index.stop, index.step)]
         if isinstance(index, self._pd.MultiIndex):
-            return [self._decoded(level, codes) for level, codes in zip(index.levels, index.codes, strict=True)]
+            return [self._level(level, codes) for level, codes in zip(index.levels, index.codes, strict=True)]
         return [index._values]
 
-    def _decoded(self, values: Any, codes: Any) -> Column:
-        return self._pd.api.extensions.take(self._solid(self._levels(values)[0]), codes, allow_fill=True)
+    def _level(self, values: Any, codes: Any) -> _Level:
+        return _Level(self._solid(self._levels(values)[0]), codes)
 
     def _counts_from_zero(self, labels: Column) -> bool:
         if type(labels) is range:
@@ -61,6 +80,8 @@ class Pandas(Library):
         return isinstance(column, self._np.ndarray)
 
     def _solid(self, column: Column) -> Column:
+        if type(column) is _Level:
+            return column[:]
         return self._np.arange(column.start, column.stop, column.step) if type(column) is range else column
 
     def to_arrow(self, column: Column) -> Any:
@@ -69,7 +90,11 @@ class Pandas(Library):
     def dtype(self, column: Column) -> Any:
         return self._np.dtype("int64") if type(column) is range else column.dtype
 
+    def size(self, column: Column) -> int:
+        return self._arrow.size(column._pa_array) if hasattr(column, "_pa_array") else 0
+
     def same_type(self, old: Column, new: Column) -> bool:
+        old, new = (column.values if type(column) is _Level else column for column in (old, new))
         is_coded = [isinstance(column, self._pd.Categorical) for column in (old, new)]
         if not any(is_coded):
             return super().same_type(old, new)
@@ -83,6 +108,8 @@ class Pandas(Library):
             return old is new
         if type(old) is range:
             return bool(old == new)
+        if type(old) is _Level:
+            return self.share_values(old.codes, new.codes) and self.share_values(old.values, new.values)
         if self._is_numpy(old):
             return ndarrays.share_values(old, new)
         if hasattr(old, "_pa_array"):
@@ -95,15 +122,16 @@ class Pandas(Library):
         return old.index is not None and new.index is not None and bool(old.index.is_(new.index))
 
     def locate_labels(self, old: Table, new: Table) -> Positions | None:
-        np, was, now = self._np, old.levels[0], self._solid(new.levels[0])
-        if len(old.levels) > 1 or not (old.height and new.height) or self.dtype(was) != now.dtype:
+        np, was, now = self._np, old.levels[0], new.levels[0]
+        if _Level in (type(was), type(now)) or not self.same_type(was, now):
             return None
+        now = self._solid(now)
         if type(was) is range:
             found = now if was == range(len(was)) else self._pd.RangeIndex(was).get_indexer(now)
             if found.min() < 0 or found.max() >= old.height:
                 return None
-        elif now.dtype.kind in "iumM" and self._is_numpy(now := getattr(now, "_ndarray", now)):
-            was = getattr(was, "_ndarray", was)
+        elif now.dtype.kind in "iumM" and self._is_numpy(getattr(now, "_ndarray", now)):
+            was, now = (getattr(labels, "_ndarray", labels) for labels in (was, now))
             if not (self.is_rising(was) and self.is_rising(now)):
                 return None
             found = np.minimum(np.searchsorted(was, now), old.height - 1)
@@ -121,20 +149,22 @@ class Pandas(Library):
         positions = self._np.asarray(positions, self._np.intp)
         if type(column) is range:
             return column.start + positions * column.step
-        return column[positions] if self._is_numpy(column) else column.take(positions)
+        return column[positions] if isinstance(column, self._np.ndarray | _Level) else column.take(positions)
 
     def items(self, column: Column) -> list[Any]:
         return list(column)
 
     def _plain(self, column: Column) -> Column:
         if isinstance(column, self._pd.Categorical):
-            return self._decoded(column.categories, column.codes)
+            return self._level(column.categories, column.codes)[:]
         return self._np.asarray(column) if isinstance(column, self._pd.arrays.SparseArray) else self._solid(column)
 
     def _alike(self, old: Column, new: Column) -> tuple[Any, Any]:
         """Both as NumPy arrays that can be compared, but for what stands in the places of missing values."""
         np, sides = self._np, (old, new)
         kinds = {side.dtype.kind for side in sides}
+        if any(other.dtype.kind in "biufcmM" and self._is_text(one) for one, other in (sides, sides[::-1])):
+            return np.zeros(len(old), bool), np.ones(len(new), bool)  # only missing values can be alike
         if all(map(self._is_numpy, sides)):
             return sides
         if kinds <= set(ndarrays.NUMBERS) and all(self._is_numpy(s) or hasattr(s.dtype, "numpy_dtype") for s in sides):
@@ -148,6 +178,10 @@ class Pandas(Library):
             return old._values_for_factorize()[0], new._values_for_factorize()[0]
         return np.asarray(old.astype(object)), np.asarray(new.astype(object))
 
+    def _is_text(self, column: Column) -> bool:
+        is_known = column.dtype == object or isinstance(column.dtype, self._pd.StringDtype)
+        return is_known and self._pd.api.types.infer_dtype(column) == "string"
+
     def _coded(self, old: Column, new: Column) -> bool:
         return isinstance(old, self._pd.Categorical) and self.same_type(old, new)
 
@@ -155,7 +189,7 @@ class Pandas(Library):
         if self._coded(old, new):
             return old.codes != new.codes
         old, new = self._plain(old), self._plain(new)
-        if self._is_numpy(old) and self._is_numpy(new):
+        if self._is_numpy(old) and self._is_numpy(new) and old.dtype == new.dtype:
             return ndarrays.differences(old, new, self.clock)
         if hasattr(old, "_pa_array") and hasattr(new, "_pa_array"):
             return self._arrow.differences(old._pa_array, new._pa_array).to_numpy(zero_copy_only=False)
@@ -195,7 +229,7 @@ class Pandas(Library):
         return bool((positions[1:] > positions[:-1]).all())
 
     def keys(self, old: Column, new: Column) -> tuple[Keys, Keys]:
-        np = self._np
+        np, old, new = self._np, self._solid(old), self._solid(new)
         if self._coded(old, new):
             return old.codes.astype(np.uint64), new.codes.astype(np.uint64)
         old, new = self._plain(old), self._plain(new)

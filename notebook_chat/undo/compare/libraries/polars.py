@@ -10,6 +10,8 @@ from .base import MIXER, Column, Keys, Library, Mask, Positions, Table
 
 
 class Polars(Library):
+    piece = 1 << 20  # each call costs much
+
     def __init__(self, clock: Clock) -> None:
         super().__init__(clock)
         self._pl = sys.modules["polars"]
@@ -22,6 +24,15 @@ class Polars(Library):
 
     def to_arrow(self, column: Column) -> Any:
         return column.to_arrow()
+
+    def size(self, column: Column) -> int:
+        return int(column.estimated_size()) if column.dtype.is_nested() else 0
+
+    def _objects(self, column: Column) -> Any:
+        return self.unpackable(column).to_list()
+
+    def are_equal(self, old: Column, new: Column) -> bool:
+        return old.dtype == new.dtype and not old.dtype.is_object() and bool(old.equals(new))
 
     def take(self, column: Column, positions: Positions | list[int]) -> Column:
         return column.gather(positions)
@@ -37,23 +48,30 @@ class Polars(Library):
         pl, types = self._pl, (old.dtype, new.dtype)
         if any(dtype.is_object() for dtype in types):
             return None
-        if all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types):
-            return old.cast(pl.String), new.cast(pl.String)
         if old.dtype == new.dtype:
             return old, new
+        are_text = [dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types]
+        if all(are_text):
+            return old.cast(pl.String), new.cast(pl.String)
+        if any(are_text):  # only missing values can be alike
+            return self._presence(old), self._presence(new) * 2
         if all(dtype == pl.Datetime for dtype in types) and len({dtype.time_zone is None for dtype in types}) == 1:
-            old, new = (side.dt.epoch(side.dtype.time_unit).cast(pl.Int128) for side in (old, new))
-            scales = [{"ms": 10**6, "us": 10**3, "ns": 1}[dtype.time_unit] for dtype in types]
-            return old * scales[0], new * scales[1]
+            unit = max((dtype.time_unit for dtype in types), key=["ms", "us", "ns"].index)
+            return old.dt.epoch(unit), new.dt.epoch(unit)
         if all(dtype.is_integer() or dtype == pl.Boolean for dtype in types):
             return old.cast(pl.Int128), new.cast(pl.Int128)
         if all(dtype.is_numeric() or dtype == pl.Boolean for dtype in types):
             return old.cast(pl.Float64), new.cast(pl.Float64)
         return None
 
+    def _presence(self, column: Column) -> Column:
+        return (column.fill_nan(None) if column.dtype.is_float() else column).is_not_null().cast(self._pl.UInt8)
+
     def differences(self, old: Column, new: Column) -> Mask:
         if not (alike := self._alike(old, new)):
-            found = objects.differences(old.to_list(), new.to_list(), self.clock, strict=old.dtype == new.dtype)
+            found = objects.differences(
+                self._objects(old), self._objects(new), self.clock, strict=old.dtype == new.dtype
+            )
             return self._pl.Series(found, dtype=self._pl.Boolean)
         mask = alike[0].ne_missing(alike[1])
         for whole, real in ((old, new), (new, old)):
@@ -91,14 +109,14 @@ class Polars(Library):
     def keys(self, old: Column, new: Column) -> tuple[Keys, Keys]:
         if alike := self._alike(old, new):
             return alike[0].hash(), alike[1].hash()
-        these, those = objects.codes(old.to_list(), new.to_list(), self.clock)
+        these, those = objects.codes(self._objects(old), self._objects(new), self.clock)
         return self._pl.Series(these, dtype=self._pl.UInt64), self._pl.Series(those, dtype=self._pl.UInt64)
 
     def mix(self, one: Keys, other: Keys) -> Keys:
         return one.hash(MIXER) ^ other
 
     def distinct(self, keys: Keys) -> Keys:
-        return keys.unique()
+        return keys.sort().unique()  # quicker than a hash table
 
     def occurrences(self, keys: Keys) -> Keys:
         return (keys.rank("ordinal") - keys.rank("min")).cast(self._pl.UInt64)

@@ -12,7 +12,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from notebook_chat.undo.compare import clock, content, tables
+from notebook_chat.undo.compare import clock, tables
+from notebook_chat.undo.compare.libraries.arrow import Arrow
+from notebook_chat.undo.compare.libraries.base import Library
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -155,6 +157,11 @@ def test_changes_to_the_index_are_named(sales):
 
 def test_labels_that_were_reset_on_the_way_do_not_mislead(sales):
     assert said(sales, sales.dropna().reset_index(drop=True)[1:]) == ["8 → 5 rows", "!−3", "index changed"]
+
+
+def test_rows_are_matched_by_their_dates(sales):
+    old = sales.set_axis(pd.date_range("2020", periods=8, tz="UTC"))
+    assert said(old, old.dropna().assign(units=1)) == ["8 → 6 rows", "!−2", "3 values in units"]
 
 
 def test_labels_outweigh_values_that_are_found_again_by_chance():
@@ -321,7 +328,8 @@ def test_cells_are_short_encodable_and_visibly_different():
 
 
 def test_too_many_rows_to_match_give_fewer_facts(sales, convert, monkeypatch):
-    monkeypatch.setattr(content, "MOST_ROWS", 10)
+    for library in (Library, Arrow):
+        monkeypatch.setattr(library, "most_rows", 10)
     facts = said(convert(sales), convert(sales.dropna()))
     assert facts == ["8 → 6 rows", "!−2", "2 fewer missing values in amount", "values not compared"]
     facts = said(convert(sales), convert(sales[::-1]))

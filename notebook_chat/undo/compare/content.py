@@ -10,7 +10,6 @@ from .clock import TooMuch
 from .libraries.base import Keys, Library, Positions
 from .pairing import Pairing, Sides
 
-MOST_ROWS = 4_200_000  # of both tables together
 MOST_COLUMNS = 64
 
 _MOST_CELLS = 30_000_000  # each takes 8 bytes
@@ -31,7 +30,7 @@ class Evidence(NamedTuple):
 
 def match(library: Library, columns: list[Sides]) -> tuple[Pairing, Evidence]:
     heights = len(columns[0].old), len(columns[0].new)
-    if sum(heights) > MOST_ROWS:
+    if sum(heights) > library.most_rows:
         raise TooMuch
     cells = []
     for sides in columns[: min(MOST_COLUMNS, _MOST_CELLS // max(1, sum(heights)))]:

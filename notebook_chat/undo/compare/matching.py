@@ -94,7 +94,7 @@ def _by_label(library: Library, old: Table, new: Table) -> Pairing | None:
         return in_place
     if (found := library.locate_labels(old, new)) is not None:
         return Pairing(new.height, found, is_reordered=not library.is_rising(found), by_label=True)
-    if old.height + new.height > content.MOST_ROWS:
+    if old.height + new.height > library.most_rows:
         return None
     keys = pairing.mixed(library, [Sides(*library.keys(*sides)) for sides in levels])
     these, those = pairing.by_keys(library, keys)

@@ -12,6 +12,8 @@ from .base import MIXER, Column, Keys, Library, Mask, Positions, Table
 
 
 class Arrow(Library):
+    most_rows = 2_100_000  # its hash tables are slower
+
     def __init__(self, clock: Clock) -> None:
         super().__init__(clock)
         self._pa, self._pc = sys.modules["pyarrow"], importlib.import_module("pyarrow.compute")

@@ -33,6 +33,7 @@ class Table:
 
 class Library(ABC):
     errors: tuple[type[BaseException], ...] = (Exception,)
+    most_rows = 4_200_000  # to pair by keys, in both tables together
     piece = 1 << 16  # rows to compare at once, which stay in the processor's cache
 
     def __init__(self, clock: Clock) -> None:

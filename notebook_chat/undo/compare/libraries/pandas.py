@@ -131,7 +131,8 @@ class Pandas(Library):
             if found.min() < 0 or found.max() >= old.height:
                 return None
         elif now.dtype.kind in "iumM" and self._is_numpy(getattr(now, "_ndarray", now)):
-            was, now = (getattr(labels, "_ndarray", labels) for labels in (was, now))
+            if hasattr(now, "_ndarray"):
+                was, now = was._ndarray, now._ndarray
             if not (self.is_rising(was) and self.is_rising(now)):
                 return None
             found = np.minimum(np.searchsorted(was, now), old.height - 1)

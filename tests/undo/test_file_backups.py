@@ -21,7 +21,7 @@ ROOT = str(Path(__file__).parents[2])
 
 
 def folders(pid=None):
-    return list(Path(backup_folder.parent()).glob(f"notebook-chat-undo-{pid or os.getpid()}-*"))
+    return list(Path(backup_folder.parent()).glob(f"notebook-chat-undo-*-{pid or os.getpid()}-*"))
 
 
 def overwrite(name):

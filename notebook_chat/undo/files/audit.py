@@ -1,6 +1,7 @@
 """Hears what Python code is about to do to files.
 
-An audit hook cannot be removed, so it is added only once an agent runs code, and does one lookup while no turn listens.
+An audit hook cannot be removed, and Python calls it even for `id()`. So it is added only once an agent runs code that
+could write, and does one lookup while no turn listens.
 """
 
 import contextlib

@@ -3,9 +3,11 @@
 import atexit
 import contextlib
 import os
+import platform
 import re
 import shutil
 import tempfile
+import zlib
 from functools import partial
 
 import psutil
@@ -13,7 +15,13 @@ import psutil
 from ... import background
 from ...agents.process import guard
 
-_PREFIX = "notebook-chat-undo-"
+_NAMESPACE = "/proc/self/ns/pid"
+
+
+def _prefix() -> str:
+    """Other machines and containers may share the folder, and a process id means nothing across them."""
+    namespace = os.readlink(_NAMESPACE) if os.path.islink(_NAMESPACE) else ""
+    return f"notebook-chat-undo-{zlib.crc32(f'{platform.node()} {namespace}'.encode()):x}-"
 
 
 def parent() -> str:
@@ -26,7 +34,7 @@ def parent() -> str:
 
 class BackupFolder:
     def __init__(self) -> None:
-        self.path = tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-", dir=parent())
+        self.path = tempfile.mkdtemp(prefix=f"{_prefix()}{os.getpid()}-", dir=parent())
         self._at_exit = partial(_remove, self.path, os.getpid())
         atexit.register(self._at_exit)
         background.soon(guard.guard, self.path)
@@ -39,9 +47,10 @@ class BackupFolder:
 
 def sweep() -> None:
     """Remove what kernels left that were killed together with their reaper."""
+    prefix = _prefix()
     with contextlib.suppress(OSError), os.scandir(parent()) as listing:
         for entry in listing:
-            if (named := re.match(rf"{_PREFIX}(\d{{1,9}})-", entry.name)) and not psutil.pid_exists(int(named[1])):
+            if (named := re.match(rf"{prefix}(\d{{1,9}})-", entry.name)) and not psutil.pid_exists(int(named[1])):
                 shutil.rmtree(entry.path, ignore_errors=True)
 
 

@@ -39,36 +39,49 @@ class Edit:
         for path, seen in self._seen.items():
             own = [diff for diff in diffs if self._path(diff.path, follow=not removes) == path]
             now = look(path)
-            before = seen if path in self._in_time else self._found_again(path, seen, now, own if succeeded else [])
+            made = own if succeeded else []
+            before = seen if path in self._in_time else self._just_before(path, seen, now, made)
+            is_doubtful = False
+            if before is None and (before := self._last_known(path, now)):
+                is_doubtful = any(diff.old and diff.new for diff in made) and not same(before, now, path)
             is_gone = now.kind == "absent" and (removes or any(diff.old and not diff.new for diff in own))
             if before is None and succeeded and (is_gone or turn.is_fresh(now.stamp)):
                 before = Version("unknown")
             if before and before.kind != "special":
                 turn.begin(path, before, "edit" if any(diff.old for diff in own) else "unknown")
+                turn.own[path].mixed |= is_doubtful
                 turn.settle([path])
+                if path not in self._in_time and (entry := turn.own.get(path)):  # to check the next edit against
+                    turn.back_up(entry.after, path, limits.TEXT_BYTES)
         self.abandon()
 
     def _path(self, name: str, *, follow: bool) -> str:
         return resolved(os.path.join(self._turn.places.root, name.replace("\0", "")), follow=follow)
 
-    def _found_again(self, path: str, seen: Version, now: Version, diffs: Sequence[Diff]) -> Version | None:
-        """What was there before the edit, if that can be shown. What we saw may be the result, or half of it."""
+    def _just_before(self, path: str, seen: Version, now: Version, diffs: Sequence[Diff]) -> Version | None:
+        """What the edit found there, if that can be shown. What we saw may be its result, or half of it."""
         turn = self._turn
-        if (seen.kind == "absent" and now.kind != "absent") or (seen.kind != "absent" and self._is_old(seen)):
+        if self._is_old(seen) if seen.kind != "absent" else now.kind != "absent":
             return seen
-        scanned, content = turn.as_scanned(path), now.content(path)
-        for known in (seen, scanned, turn.spare.get(path)):
+        content, entry = now.content(path), turn.own.get(path)
+        for known in (seen, entry.after if entry else None, turn.as_scanned(path), turn.spare.get(path)):
             if known and known.backup and _leads_to(known.content(), diffs, content):
                 return known
         if len(diffs) == 1 and diffs[0].old and content and _encoded(diffs[0].new) == content:
             return self._rebuilt(_encoded(diffs[0].old), now)  # the diff is of the whole file
-        if entry := turn.own.get(path) or turn.scanned.get(path):
-            return None if same(entry.after, now, path) and entry.scanned else entry.after
+        return None
+
+    def _last_known(self, path: str, now: Version) -> Version | None:
+        """What was there earlier in the turn. If the edit's diff does not fit it, somebody else came between."""
+        turn = self._turn
+        if entry := turn.own.get(path):
+            return entry.after
+        if entry := turn.scanned.get(path):
+            return None if same(entry.after, now, path) else entry.after
+        scanned = turn.as_scanned(path)
         if scanned is None or path in turn.theirs or scanned.kind == now.kind == "absent":
             return None
-        # Where a diff of it does not fit, somebody changed it after the scan.
-        fits = now.kind == "absent" or not any(diff.old for diff in diffs)
-        return scanned if fits and self._is_old(scanned) else None
+        return scanned if self._is_old(scanned) else None
 
     def _is_old(self, version: Version) -> bool:
         return version.stamp.touched < self._turn.began

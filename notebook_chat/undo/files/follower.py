@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import os
+import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -46,26 +48,30 @@ class Follower:
 
     @contextlib.contextmanager
     def step(self, execution: Execution) -> Iterator[None]:
-        step = None
+        step, process = None, os.getpid()
         with self._unless_it_fails():
-            audit.install()
             step = Step(self.files, execution.source, variables.namespace())
             self._step = execution, step
         try:
             yield
         finally:
             self._step = None
-            with self._unless_it_fails():
-                if step:
-                    step.finish()
-            background.soon(self._after_step)
+            if os.getpid() == process:  # a forked child comes by here on its way out
+                with self._unless_it_fails():
+                    if step:
+                        step.finish()
+                background.soon(self._after_step)
 
     def _hear(self, act: Act) -> None:
         if (current := self._step) and current[0].is_current():
             with self._unless_it_fails():
                 current[1].hear(act)
-        elif act.verb not in ("read", "spawn", "open database"):
-            self.files.theirs.update((act.path, act.to))
+        elif (
+            act.verb not in ("read", "spawn", "open database") and threading.current_thread() is threading.main_thread()
+        ):
+            self.files.theirs.update(
+                (act.path, act.to)
+            )  # any other thread may work for anyone, and is left to the scan
 
     @contextlib.contextmanager
     def _unless_it_fails(self) -> Iterator[None]:
@@ -78,7 +84,7 @@ class Follower:
 
     def _after_step(self) -> None:
         files = self.files
-        if self.lines or files.own or files.scanned or files.notes or files.spare:
+        if self.lines or files.own or files.scanned or files.notes:
             self._do(lambda: None)
         if self._has_ended:
             self.end()

@@ -127,11 +127,12 @@ def _hindrance(item: Item, lost: set[tuple[int, ...]]) -> str:
 
 def _with_moves(entries: list[Entry], implied: set[str]) -> list[Item]:
     """A folder that came or went with its files has no line. It goes back with them."""
-    left = {e.before.stamp.identity: e for e in entries if (e.before.kind, e.after.kind) == ("file", "absent")}
+    gone = (entry for entry in entries if (entry.before.kind, entry.after.kind) == ("file", "absent"))
+    left = {(entry.before.stamp.identity, entry.before.mode): entry for entry in gone}
     items = []
     for entry in entries:
         if (entry.before.kind, entry.after.kind) == ("absent", "file"):
-            origin = left.pop(entry.after.stamp.identity, None)
+            origin = left.pop((entry.after.stamp.identity, entry.after.mode), None)
             items.append(Item(entry, origin, keeps_content=origin is not None))
         elif entry.obstacle or not (entry.path in implied and _kinds(entry) == {"folder", "absent"}):
             items.append(

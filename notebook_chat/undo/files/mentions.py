@@ -13,6 +13,7 @@ from typing import Any
 
 from ..variables.reach import as_python
 from . import limits
+from .harmless import is_harmless
 from .places import resolved
 
 _READS = re.compile(r"(read|scan|load|from|get|is)(_.*)?|loadtxt|imread|getsize|getmtime|exists|isfile|stat|print|len")
@@ -33,6 +34,7 @@ class Mentions:
     unclear: set[str] = field(default_factory=set)  # named, and not just to be read
     may_write: bool = False
     changes_databases: bool = False
+    is_harmless: bool = False
 
 
 def mentions_in(source: str, namespace: dict[str, Any]) -> Mentions:
@@ -62,7 +64,8 @@ class _Reader:
         self._visit(self._tree)
         written, may_write = _paths(self._written), self._may_write or self._changes_databases
         unclear = _paths(self._unclear) - written if may_write else set()
-        return Mentions(written, unclear, may_write, self._changes_databases)
+        harmless = not may_write and is_harmless(self._tree, self._namespace)
+        return Mentions(written, unclear, may_write, self._changes_databases, harmless)
 
     def _visit(self, node: ast.AST, into: list[str] | None = None) -> None:
         """What it stands for goes `into` that list, if it is a path."""

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from . import limits
+from . import audit, limits
 from .audit import Act
 from .entry import Manner
 from .mentions import mentions_in
@@ -26,6 +26,8 @@ class Step:
         self._suspects: dict[str, Version] = {}  # as they were, should native code write them
         self._room = limits.SPARE_BYTES
         self._has_spawned = self._is_over = False
+        if turn.keeps_copies() and not mentions.is_harmless:
+            audit.install()
         with turn.lock:
             turn.look_around()
             for path in sorted(mentions.written):
@@ -92,7 +94,8 @@ class Step:
             most = limits.FILE_BYTES if is_written else min(limits.SPARE_FILE_BYTES, self._room)
             self._turn.back_up(version, path, most)
             self._room -= version.size if version.backup and not is_written else 0
-            self._turn.spare[path] = version
+            if version.backup:  # for the next step that names it
+                self._turn.spare[path] = version
         self._suspects[path] = version
 
     def _take_as_written(self, path: str, before: Version) -> None:

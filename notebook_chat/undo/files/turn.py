@@ -47,6 +47,7 @@ class TurnFiles:
         self.notes: dict[str | Note, None] = {}
         self.scan: Scan | None = None
         self._first_scan: Scan | None = None
+        self._back_again: dict[str, Version] = {}  # as they began, whatever the last scan saw
         self._unsaved: dict[tuple[int, ...], Version] = {}  # by identity: moved, say, and so far unharmed
 
     def back_up(self, version: Version, path: str, most: int) -> None:
@@ -95,7 +96,7 @@ class TurnFiles:
         if self.scan and self.has_run_a_shell:
             self.sweep()
         else:
-            self.scan = scan_working_folder(self.places)
+            self.scan, self._back_again = scan_working_folder(self.places), {}
             self._first_scan = self._first_scan or self.scan
 
     def secure(self, named: Collection[str] = ()) -> None:
@@ -133,7 +134,7 @@ class TurnFiles:
         for entry in stirred:
             entry.mixed |= self._is_foreign(entry, look(entry.path))
         self._update(stirred)
-        self.scan = later
+        self.scan, self._back_again = later, {}
 
     def make_up_for_lateness(self) -> None:
         """A command ran unasked, so the first scan may already show its work."""
@@ -151,7 +152,7 @@ class TurnFiles:
 
     def forget_scan(self) -> None:
         self.scan = self._first_scan = None
-        self.theirs, self._unsaved = set(), {}
+        self.theirs, self._unsaved, self._back_again = set(), {}, {}
 
     def is_fresh(self, stamp: Stamp) -> bool:
         """Whether it was changed during this turn."""
@@ -161,6 +162,8 @@ class TurnFiles:
         """What the last scan found there, with its backup if there is one."""
         if self.scan is None or (version := self.scan.version(path)) is None:
             return None
+        if path in self._back_again:
+            return self._back_again[path]
         if (spare := self.spare.get(path)) and spare.stamp == version.stamp:
             return spare
         version.backup, version.why_none = vault.known(version.stamp), _NOT_COPIED
@@ -194,8 +197,7 @@ class TurnFiles:
             entry.after = after = look(entry.path)
             if after.kind == "special" or (not entry.mixed and same(entry.before, after, entry.path)):
                 del (self.scanned if entry.scanned else self.own)[entry.path]
-                if self.scan and entry.path in self.scan.stamps and after.kind == "file":  # nothing for it to find
-                    self.scan.stamps[entry.path] = after.stamp
+                self._back_again[entry.path] = entry.before
                 continue
             if entry.before.backup:
                 vault.charge(entry.before.backup, self.began)

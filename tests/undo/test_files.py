@@ -190,6 +190,7 @@ def test_a_repository_is_never_touched(chat, ask):
     assert "inside .git" in notes(reply)
 
 
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_a_process_of_the_code_s_is_followed_by_the_scan(chat, ask):
     write({"a": "first"})
     reply = ask(

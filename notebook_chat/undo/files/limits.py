@@ -2,8 +2,8 @@
 
 from ...limits import MB
 
-# Where the file system has clones, the bounds on one copy and on a folder's copies do not apply.
 BACKUPS_BYTES = 2000 * MB  # of the whole kernel, and never more than a quarter of the free space
+# The next three are for copies. A clone may be of any size.
 FILE_BYTES = 500 * MB  # of a file that is about to be written
 SPARE_FILE_BYTES = 16 * MB  # of one that only may be
 SPARE_BYTES = 128 * MB  # of all such files

@@ -45,6 +45,27 @@ def lines(reply: Message) -> list[Change]:
     return found
 
 
+def single_steps(reply: Message) -> list[Change]:
+    """For agents to hear of a step that was undone by itself: each step that no undone line speaks for."""
+    undone = {line.id for line in reply.changes if line.undone}
+    return [
+        Change(
+            id=f"step {call.id}:{step.cell_id}",
+            kind="cell",
+            name="one step in a cell",
+            facts=[Fact(text=call.title), Fact(text="this step alone, not its whole turn")],
+            undone=step.undone,
+        )
+        for call in reply.tool_calls
+        if (step := call.cell_change) and line_id(step) not in undone
+    ]
+
+
+def with_id(line: Change) -> str:
+    """Numbers shift, and agents know a cell by its id."""
+    return f"{line.name}, id {line.id.partition(':')[2]}"
+
+
 def reopened(reply: Message, line: Change) -> Change:
     """A journal has the steps, and a notebook does not."""
     if steps := steps_of(reply, line):
@@ -108,7 +129,7 @@ def _names(steps: Sequence[CellChange]) -> dict[str, str]:
     before = _numbers([(step.cell_id, step.new_number, step.old_number) for step in reversed(steps)])
     names, taken = {}, set(after.values())
     for cell_id, number in sorted(after.items(), key=lambda pair: pair[1] or before[pair[0]]):
-        former = before[cell_id]
+        former = before[cell_id] or max(step.new.place.number for step in steps if step.cell_id == cell_id)
         gone = f"{'former ' * (former in taken)}cell {former}" if former else "a cell"
         names[cell_id] = f"cell {number}" if number else gone
     return names

@@ -42,7 +42,8 @@ class Change(Frozen):
 
     def __repr__(self) -> str:
         state = " (undone)" if self.undone else " (cannot be undone)" if self.obstacle else ""
-        return f"<Change of {self.kind} {self.name}: {self.summary}{state}>"
+        what = self.name if self.kind == "cell" else f"{self.kind} {self.name}"
+        return f"<Change of {what}: {self.summary}{state}>"
 
 
 class Note(Frozen):

@@ -140,6 +140,10 @@ class CellChange(Shape):
     old: CellState = Field(default_factory=CellState)
     new: CellState = Field(default_factory=CellState)
 
+    @property
+    def current(self) -> CellState:
+        return self.old if self.undone else self.new
+
     @model_validator(mode="after")
     def _read_first_form(self) -> Self:
         """The first release saved only the sources."""

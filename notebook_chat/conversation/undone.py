@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..limits import shorten
+from . import cell_lines
 from .changes import Change
 from .messages import Message
 
@@ -11,7 +12,7 @@ _LISTED = 40
 
 def news(messages: Sequence[Message], persona: str, known: Sequence[str], *, variables: bool) -> tuple[str, list[str]]:
     """What to tell it, and what it then knows to be undone. Without `variables`, their names are left out."""
-    changes = {f"{reply.id} {change.id}": (reply, change) for reply in messages for change in reply.changes}
+    changes = {f"{reply.id} {change.id}": (reply, change) for reply in messages for change in _changes(reply)}
     heard, lines = set(known), []
     for undone, opening in (
         (True, "The user undid these changes, so each is as it was before its turn. Do not repeat them unless asked:"),
@@ -25,8 +26,13 @@ def news(messages: Sequence[Message], persona: str, known: Sequence[str], *, var
     return text and f"<undo>\n{text}\n</undo>\n", [key for key, (_, change) in changes.items() if change.undone]
 
 
+def _changes(reply: Message) -> list[Change]:
+    return [*reply.changes, *cell_lines.single_steps(reply)]
+
+
 def _line(reply: Message, change: Change, persona: str, variables: bool) -> str:
     whose = "your" if reply.author == persona else f"{reply.author}'s"
     if change.kind == "variable" and not variables:
         return f"- variables, in {whose} turn"
-    return shorten(f"- {change.kind} {change.name} ({change.summary}), in {whose} turn", 400)
+    what = cell_lines.with_id(change) if change.kind == "cell" else f"{change.kind} {change.name}"
+    return shorten(f"- {what} ({change.summary}), in {whose} turn", 400)

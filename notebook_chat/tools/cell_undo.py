@@ -17,7 +17,8 @@ from ..kernel import data_urls
 from ..limits import MB
 from ..undo.source import CannotUndo, Conflict, Source
 from ..wire.browser import Browser
-from ..wire.calls import CellShift, CellSwap, Swapped
+from ..wire.calls import CellSwap, Swapped
+from .cell_shifts import shifts_for
 from .open_notebook import OpenNotebook, Step, hindered
 
 _KEPT_BYTES = 64 * MB
@@ -43,7 +44,7 @@ class Cells(Source):
     def free(self, spared: Collection[str] = ()) -> None:
         self._contents = {key: contents for key, contents in self._contents.items() if key[0] in spared}
         earlier, self._messages = self._messages, self._transcript.messages
-        for reply in [*earlier, *self._messages]:
+        for reply in (message for message in [*earlier, *self._messages] if message.changes):
             is_open = not self._chat.closed and self._transcript.get(reply.id) is reply
             # This is not announced, and so not saved: it holds only until the conversation is opened again.
             reply.changes = [_as_of_now(reply, c, is_open) if c.kind == self.kind else c for c in reply.changes]
@@ -99,8 +100,7 @@ class Cells(Source):
         by_cell = {step.cell_id: [one for one in steps if one.cell_id == step.cell_id] for step in steps}
         swaps = [self._swap_of(reply, own, overwrite) for own in by_cell.values()]
         shifting = [step for step in _in_order(steps) if step.action != "edited"]
-        everything = [step for message in self._transcript.messages for step in cell_lines.steps_of(message)]
-        shifts = [_shift(step, everything) for step in shifting]
+        shifts = shifts_for(shifting, reply, self._transcript.messages)
         try:
             answer = await self._notebook.swap(swaps, shifts, self._made_in.get(reply.id), trial=trial)
         except Refusal as refusal:
@@ -135,11 +135,11 @@ class Cells(Source):
             if taken := answer.replaced.get(cell_id):
                 start = _in_order(cell_lines.ends(steps))[0]
                 if taken.state.source is None:
-                    taken.state.source = _current(start).source
+                    taken.state.source = start.current.source
                 setattr(start, "old" if start.undone else "new", taken.state)
                 self._keep(reply, cell_id, taken.state, taken.contents)
         for step, place in zip(shifting, answer.starts, strict=True):
-            _current(step).place = place or _current(step).place
+            step.current.place = place or step.current.place
         for call in reply.tool_calls:
             if (own := call.cell_change) and any(own is step for step in by_cell.get(own.cell_id, ())):
                 own.undone = not own.undone
@@ -147,7 +147,7 @@ class Cells(Source):
         self.publish(reply, cell_lines.lines(reply))
         for cell_id, steps in by_cell.items():
             if cell_id in answer.bare:
-                lost = "outputs" if _current(steps[0]).kind in ("code", "") else "attachments"
+                lost = "outputs and count" if steps[0].current.kind in ("code", "") else "attachments"
                 self.note(reply, f"{_name(reply, steps[0])} was put back without its {lost}, which were not kept.")
 
 
@@ -175,21 +175,6 @@ def _in_order(steps: Sequence[CellChange]) -> Sequence[CellChange]:
     return steps if steps[0].undone else steps[::-1]
 
 
-def _current(step: CellChange) -> CellState:
-    return step.old if step.undone else step.new
-
-
 def _with_source(step: CellChange, *, old: bool) -> CellState:
     state, source = (step.old, step.before) if old else (step.new, step.after)
     return state.model_copy(update={"source": source if state.source is None else state.source})
-
-
-def _shift(step: CellChange, others: Sequence[CellChange]) -> CellShift:
-    start, end = _current(step), step.new if step.undone else step.old
-    return CellShift(
-        id=step.cell_id,
-        start=start.place if start.present else None,
-        end=end.place if end.present else None,
-        # Two neighbours that went one after the other: the second never knew that the first had been above it.
-        past=[other.cell_id for other in others if step.cell_id in _current(other).place.below],
-    )

@@ -149,6 +149,13 @@ def test_where_cells_cannot_be_changed_the_code_is_offered(make_chat, agents):
     assert "nothing was changed" in told(agents)
 
 
+def test_where_cells_cannot_be_changed_none_is_moved_or_deleted(make_chat, agents):
+    chat = make_chat(tool_bot())
+    for prompt in (use("move_cell", cell_id="1", after=""), use("delete_cell", cell_id="1")):
+        assert chat.ask(prompt).changes == []
+        assert "Cells cannot be changed in this editor, so nothing was done" in told(agents)
+
+
 def test_a_personas_own_server_is_reached_beside_ours(make_chat, agents, workspace):
     (workspace / "docs.py").write_text(
         "import os\nfrom mcp.server import MCPServer\nserver = MCPServer('docs')\n"

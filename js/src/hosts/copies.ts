@@ -5,7 +5,7 @@ import type { CellPlace, Stepped, Taken } from "../wire";
 import type { Cell, SavedCell } from "./model";
 
 export type Treatment = "edit" | "undo edit" | "move" | "delete";
-export type Contents = Partial<SavedCell> & { trusted?: boolean };
+export type Contents = Partial<SavedCell> & { trusted?: boolean; isDirty?: boolean };
 
 const METADATA_BYTES = 20_000; // this much is saved with the step, and more goes with the outputs
 
@@ -39,7 +39,8 @@ export class Copier {
     if (holdsChat(cell, this.chat)) return { state, contents: null }; // an old copy of a chat must never come back
     const { metadata, contents } = parts(cell);
     const digest = digestOf(contents);
-    const copy = digest && digest !== held ? JSON.stringify({ ...contents, trusted: cell.trusted }) : null;
+    const { trusted, isDirty } = cell;
+    const copy = digest && digest !== held ? JSON.stringify({ ...contents, trusted, isDirty }) : null;
     return { state: { ...state, metadata, digest }, contents: copy && this.fits(copy) ? copy : null };
   }
 

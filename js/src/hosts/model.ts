@@ -74,6 +74,8 @@ export interface Cell {
   executionCount?: number | null;
   executionState?: string;
   trusted: boolean;
+  /** Its source has changed since it was run, which JupyterLab marks. */
+  isDirty?: boolean;
   getMetadata(key: string): unknown;
   setMetadata(key: string, value: unknown): void;
   sharedModel: {

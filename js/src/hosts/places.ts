@@ -14,26 +14,29 @@ export function placeOf(order: string[], id: string): CellPlace {
   };
 }
 
-/** The index for a cell that is not in `order`: by its nearest neighbour that is, and then below those in `past`. */
+/** The index for a cell that is not in `order`: among its old neighbours, and below those in `past`. */
 export function indexFor(order: string[], place: CellPlace, past: string[] = []): number {
-  let at = besideNeighbour(order, place);
+  let at = amongNeighbours(order, place);
   while (past.includes(order[at] ?? "") && !place.below.includes(order[at] ?? "")) at++;
   return at;
 }
 
-function besideNeighbour(order: string[], { number, above, below }: CellPlace): number {
+/** The gap that has most of them on the right side, so that one which has moved away does not draw it along. */
+function amongNeighbours(order: string[], { number, above, below }: CellPlace): number {
   if (number === 1) return 0;
-  for (let distance = 0; distance < NEIGHBOURS; distance++) {
-    const [over, under] = [order.indexOf(above[distance] ?? ""), order.indexOf(below[distance] ?? "")];
-    if (over >= 0) return over + 1;
-    if (under >= 0) return under;
-  }
-  return number ? Math.min(number - 1, order.length) : order.length;
+  const [over, under] = [indexesOf(order, above), indexesOf(order, below)];
+  const agreeing = (gap: number) => over.filter((at) => at < gap).length + under.filter((at) => at >= gap).length;
+  const [best] = [...over.map((at) => at + 1), ...under].sort((a, b) => agreeing(b) - agreeing(a));
+  return best ?? (number ? Math.min(number - 1, order.length) : order.length);
+}
+
+function indexesOf(order: string[], ids: string[]): number[] {
+  return ids.map((id) => order.indexOf(id)).filter((at) => at >= 0);
 }
 
 /** Other cells may have come, gone or moved around it. It is still there if it has kept a neighbour, or is between both. */
 export function isAt(order: string[], id: string, place: CellPlace): boolean {
-  const nearest = (ids: string[]) => ids.map((each) => order.indexOf(each)).find((index) => index >= 0);
-  const [over, at, under] = [nearest(place.above) ?? -1, order.indexOf(id), nearest(place.below) ?? order.length];
+  const [[over = -1], [under = order.length]] = [indexesOf(order, place.above), indexesOf(order, place.below)];
+  const at = order.indexOf(id);
   return over === at - 1 || under === at + 1 || (over < at && at < under);
 }

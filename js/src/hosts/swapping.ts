@@ -116,7 +116,7 @@ function take({ id, cell, altered, held }: Job, order: string[], copier: Copier)
   return taken;
 }
 
-function asSaved({ id, wanted, contents }: Job): SavedCell {
+function asSaved({ id, wanted, contents }: Job): SavedCell & Contents {
   const { trusted, metadata: large, ...rest }: Contents = JSON.parse(contents ?? "{}");
   const metadata = { ...(large ?? JSON.parse(wanted.metadata ?? "{}")) };
   // Outputs have the trust that they had when they were copied, whatever a saved step may say.
@@ -124,10 +124,13 @@ function asSaved({ id, wanted, contents }: Job): SavedCell {
   return { ...rest, id, cell_type: wanted.kind || "code", source: wanted.source ?? "", metadata };
 }
 
-function showOutputs(cell: Cell, { outputs = [], execution_count = null, metadata }: SavedCell): void {
+function showOutputs(
+  cell: Cell,
+  { outputs = [], execution_count = null, metadata, isDirty }: SavedCell & Contents,
+): void {
   cell.outputs?.clear();
   cell.trusted = metadata.trusted === true;
   cell.setMetadata("trusted", metadata.trusted); // by which the server signs the notebook as it is saved
-  cell.executionCount = execution_count;
+  Object.assign(cell, { executionCount: execution_count, isDirty: Boolean(isDirty) });
   for (const output of outputs) cell.outputs?.add(output);
 }

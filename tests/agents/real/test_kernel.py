@@ -42,6 +42,8 @@ def test_it_reads_a_variable_and_runs_code_with_one_approval_each(chat, model, n
     for tool, arguments in {
         "read_last_error": {},
         "edit_cell": {"cell_id": "1", "old_source": "a", "source": "b"},
+        "move_cell": {"cell_id": "1", "after": ""},
+        "delete_cell": {"cell_id": "1"},
     }.items():
         asked, cards = use(tool, **arguments)
         assert (len(asked) <= 1, len(cards)) == (True, 1)

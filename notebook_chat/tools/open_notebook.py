@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from ..conversation.parts import CellChange, CellState
 from ..conversation.messages import Message
+from ..conversation.parts import CellChange, CellState
 from ..errors import Refusal
 from ..hosts import main_thread
 from ..hosts.outputs import colab_notebook
@@ -76,7 +76,7 @@ class OpenNotebook:
 
     @property
     def is_editable(self) -> bool:
-        return any(browser.notebook is not None for browser in self._browsers.values())
+        return bool(self._editors)
 
     @property
     def path(self) -> Path | None:
@@ -160,8 +160,7 @@ class OpenNotebook:
         self, swaps: list[calls.CellSwap], shifts: list[calls.CellShift], made_in: Browser | None, *, trial: bool
     ) -> calls.Swapped:
         """Browsers that do not share a document each have their own, so it goes to the one that has the change."""
-        editors = [browser for browser in reversed(self._browsers.values()) if browser.notebook is not None]
-        if not editors:
+        if not (editors := self._editors):
             raise Refusal("Cells can be put back only while the chat is open in JupyterLab or Notebook 7.")
         if made_in:
             editors.sort(key=lambda browser: (browser.id != made_in.id, browser.person.id != made_in.person.id))
@@ -235,9 +234,12 @@ class OpenNotebook:
         return await asyncio.to_thread(cells.read_file, path)
 
     @property
+    def _editors(self) -> list[Browser]:
+        return [browser for browser in self._browsers.values() if browser.notebook is not None][::-1]
+
+    @property
     def _editor(self) -> Browser:
         """The one browser that should act on the notebook: the last one heard from that can."""
-        for browser in reversed(list(self._browsers.values())):
-            if browser.notebook is not None:
-                return browser
+        if editors := self._editors:
+            return editors[0]
         raise Refusal("Cells can be changed only in JupyterLab and Notebook 7. Copy the code into a cell.")

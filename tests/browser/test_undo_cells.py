@@ -89,7 +89,7 @@ def test_a_turns_cells_are_listed_and_come_back_whole(opened):
         assert attempt(nb, f"chat.undo(only={name!r})") == [name]
     assert cells(nb) == before
 
-    call(nb, chat, move(1, 5), move(2, 1), move(3, 0))
+    call(nb, chat, move(1, 5), move(2, 1), move(4, 0))
     for name in ("cell 6", "cell 2", "cell 5"):  # the first goes back while its old neighbours are still away
         assert attempt(nb, f"chat.undo(only={name!r})") == [name]
     assert cells(nb) == before
@@ -124,7 +124,7 @@ def test_later_work_is_replaced_only_on_request_and_comes_back_with_redo(opened,
 
     nb.save()
     other = second_person(nb)
-    other.chat().log.locator(".step.tool").get_by_role("button", name="Undo", exact=True).last.dblclick()
+    other.chat().button("Undo step").last.dblclick()
     until(lambda: "f = 1" in sources(nb))
     assert attempt(nb, "chat.redo()") == ["cell 5"]
     assert sources(nb) == sources(other)
@@ -133,7 +133,7 @@ def test_later_work_is_replaced_only_on_request_and_comes_back_with_redo(opened,
 def test_a_steps_own_undo_keeps_the_list_and_the_agent_in_step_also_after_a_restart(opened):
     nb, chat = opened("1", {"source": "b", "outputs": printed("b\n"), "metadata": {"tags": ["kept"]}})
     call(nb, chat, edit(1, "1", "2"), edit(1, "2", "3", run=True), delete(2))
-    buttons = chat.log.locator(".step.tool").get_by_role("button", name="Undo", exact=True)
+    buttons = chat.button("Undo step")
     buttons.nth(1).click()
     expect(buttons).to_have_count(2)
     assert (sources(nb)[1], cells(nb)[0]["outputs"]) == ("2", [])
@@ -159,7 +159,7 @@ def test_a_steps_own_undo_keeps_the_list_and_the_agent_in_step_also_after_a_rest
     assert nb.value("chat.messages[1].change_notes[-1].text").startswith("Cell 3 was put back without its outputs")
 
     attempt(nb, "globals().update(left=chat.messages[1]) or []")
-    nb.chat().button("New chat").click()
+    nb.chat().menu("New chat")
     until(lambda: nb.value("[change.obstacle for change in left.changes]") == ["Its conversation is closed."] * 2)
 
 

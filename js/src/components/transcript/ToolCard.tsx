@@ -62,9 +62,13 @@ export function ToolCard({ call, message, alone }: { call: ToolCall; message: st
       ) : (
         <div class="fold dim">{summary}</div>
       )}
-      {cell_change && !cell_change.undone && chat.state.edits_cells.value && chat.usable.value && (
-        <Action run={() => chat.act("undo_cell_change", { message, tool_call: call.id })}>Undo step</Action>
-      )}
+      {cell_change &&
+        !cell_change.undone &&
+        !cell_change.too_large &&
+        chat.state.edits_cells.value &&
+        chat.usable.value && (
+          <Action run={() => chat.act("undo_cell_change", { message, tool_call: call.id })}>Undo step</Action>
+        )}
       {!approval && <Caution call={call} />}
     </div>
   );

@@ -42,12 +42,14 @@ READS = """
 df.describe(); df.values; df.s.str.upper(); df.groupby('s').a.mean(); repr(df); df.index.is_unique; grouped.a.sum()
 model.predict([[1]]); model.feature_importances_; x.sum(); repr(masked); sparse.sum(); sparse @ sparse
 report.total; copy.deepcopy(report); pickle.dumps(model); lazy.collect(); type(fresh); table.to_pandas()
+near.predict([[1]])
 """
 
 
 def test_a_step_that_only_reads_shows_nothing(chat, step, names):
     setup = """
-import copy, functools, pickle, polars as pl, pyarrow as pa, scipy.sparse
+import copy, functools, pickle, polars as pl, pyarrow as pa, scipy.sparse, sklearn.neighbors
+near = sklearn.neighbors.KNeighborsRegressor(1, algorithm='kd_tree').fit([[0], [1]], [0, 1])
 class Report:
     @functools.cached_property
     def total(self):
@@ -62,6 +64,14 @@ lazy, table, grouped = pl.LazyFrame({'a': [1]}), pa.table({'a': [1]}), df.groupb
     exec(setup, names)
     assert step(READS) == {}
     assert chat.messages[-1].tool_calls[0].status == "completed"
+
+
+def test_reading_what_a_library_fills_in_on_first_use_shows_nothing(step, names):
+    xarray, formula = map(pytest.importorskip, ["xarray", "statsmodels.formula.api"])
+    df = pd.DataFrame({"a": np.arange(30.0), "b": np.arange(30.0) ** 2})
+    names.update(ds=xarray.Dataset({"v": ("t", [1, 2])}), result=formula.ols("b ~ a", df).fit())
+    assert step("repr(ds); ds.v.attrs; result.summary();") == {}
+    assert step("ds.attrs['unit'] = 'm'") == {"ds": "changed in place · Dataset t: 2"}
 
 
 def test_aliases_and_views_go_back_in_place_and_together(chat, step, names):

@@ -39,6 +39,7 @@ _INERT = {
     *("numpy._ArrayFunctionDispatcher", "numpy.MaskedConstant", "builtins.ellipsis", "builtins.NotImplementedType"),
     *("pandas.ExtensionDtype", "pandas.BaseOffset", "pandas.Period", "pandas.Interval", "pandas.NAType"),
     *("torch.dtype", "torch.device", "collections._tuplegetter", "dataclasses", "matplotlib.Colormap"),
+    *("sklearn.KDTree", "sklearn.BallTree"),  # they count their own searches
 }
 _SEALED = {
     *("matplotlib.Artist", "seaborn._BaseGrid", "traitlets.HasTraits", "ctypes", "_ctypes", "asyncio", "_asyncio"),

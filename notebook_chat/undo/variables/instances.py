@@ -9,10 +9,11 @@ from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 from ...kernel import modules
-from .kinds import Contents, Kind, all_alike, token
+from .kinds import PLAIN, Contents, Kind, alike, all_alike, token
 
 # What libraries fill in when an object is merely used.
-_LAZY = re.compile(r"_\w*cache\w*|_has_(sorted_indices|canonical_format)|_fill_value|_freq")
+_LAZY = re.compile(r"_\w*cache\w*|_has_(sorted_indices|canonical_format)|_fill_value|_freq|diagn")
+_UNSET = object()
 
 
 def is_own(module_name: Any) -> bool:
@@ -78,8 +79,15 @@ class Instance(Kind):
         if all_alike(old[1:], new[1:]):
             return True
         these, those = self.fields(old), self.fields(new)
-        is_laid_out_alike = old[1] is new[1] and these.keys() == those.keys()
-        return is_laid_out_alike and all_alike([*these.values()], [those[name] for name in these])
+        return old[1] is new[1] and all(
+            self._is_as_good(name, these.get(name, _UNSET), those.get(name, _UNSET)) for name in these | those
+        )
+
+    def _is_as_good(self, name: Any, old: Any, new: Any) -> bool:
+        """A library may note a private figure, or begin a private container, when it is first asked for."""
+        is_noted = old is _UNSET and type(new) in PLAIN
+        is_begun = old is None and type(new) in (dict, list) and not new
+        return alike(old, new) or ((is_noted or is_begun) and not self.is_own and str(name).startswith("_"))
 
     def mark(self, state: Any) -> Any:
         return self.inner.mark(state[0]), [(token(name), token(item)) for name, item in self.fields(state).items()]
@@ -140,7 +148,8 @@ class Class(Kind):
 
 def _is_chosen(name: str, item: Any) -> bool:
     """Python and libraries note things on a class as they use it."""
-    return type(item) is FunctionType or not name.startswith(("__", "_abc_"))
+    is_method = type(item) is FunctionType and not name.startswith("__annotate")
+    return is_method or not name.startswith(("__", "_abc_"))
 
 
 class Function(Kind):

@@ -46,7 +46,7 @@ def outline(was: str, new: Any, verb: str) -> Comparison:
     if not was:
         detail = _detail([_Difference((), ABSENT, new)]) if catalog.kind_of(new) is None else None
         return Comparison([Fact(text="new"), Fact(text=now)], detail)
-    return Comparison([Fact(text=verb), Fact(text=now if now == was else f"{was} → {now}")])
+    return Comparison([Fact(text=verb), Fact(text=now if f"{now} ".startswith(f"{was} ") else f"{was} → {now}")])
 
 
 def compare(old: Any, new: Any, was: str, past: Past) -> Comparison:
@@ -85,7 +85,7 @@ class _Differ:
                 shown += found * (len(shown) < _ROWS)
         facts = _estimator_facts(pair[0], keys) if is_estimator else _facts(*pair, keys, type(new))
         inside = next((one.facts for one in shown if one.facts and any(fact.loss for fact in one.facts)), [])
-        facts += [fact.but(text=f"inside: {fact.text}") for fact in inside if fact.loss]
+        facts += [fact.but(text=f"inside: {fact.text}") for fact in inside if fact.loss and not is_estimator]
         caption = f"The first {_ROWS} differences." * (len(shown) >= _ROWS)
         return Comparison(facts, _detail(shown, caption) if shown else None)
 
@@ -190,7 +190,8 @@ def _facts(old: Contents, new: Contents, keys: dict[str, list[Any]], kind: type)
         facts.append(Fact(text=f"{len(old.values):,} → {len(new.values):,} {noun}s"))
     for fate, found in keys.items():
         if found and old.form == "fields" and not _are_data(found, kind):
-            facts.append(_named(fate, found, loss=fate == "removed"))
+            public = [name for name in found if not name.startswith("_")]
+            facts += [_named(fate, public, loss=fate == "removed")] * bool(public)
         elif found:
             counted = "value" if (fate, noun) == ("changed", "key") else noun
             facts.append(Fact(text=f"{len(found):,} {counted}{'s' * (len(found) > 1)} {fate}", loss=fate == "removed"))

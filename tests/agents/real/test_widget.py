@@ -87,7 +87,7 @@ def test_one_click_restores_a_frame_a_cell_and_a_file(notebook, model):
         chat.log.locator(".asking").get_by_role("button", name=re.compile(answer)).first.click()
     card = chat.log.get_by_role("group", name="This turn changed")
     expect(chat.button("Undo")).to_be_visible()
-    expect(card.get_by_role("listitem")).to_have_text([re.compile(name) for name in ("sales", "edited", r"a\.py")])
+    expect(card.get_by_role("listitem")).to_contain_text(["sales", "other", "cell 3", "a.py"])
     assert state() == ([2, True], "total = 2", "x = 2\n")
 
     chat.button("Undo").click()

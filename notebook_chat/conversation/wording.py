@@ -59,8 +59,7 @@ def changes_title(changes: Sequence[Change]) -> str:
 
 def change_line(change: Change) -> str:
     """It is silent on what can be undone, which holds only for as long as the kernel."""
-    marks = [SHARED["changes"]["scanned"].lower()] * change.scanned + ["undone"] * change.undone
-    return " · ".join(filter(None, [f"{change.name}: {change.summary}".removesuffix(": "), *marks]))
+    return f"{change.name}: {change.summary}".removesuffix(": ") + " · undone" * change.undone
 
 
 def answers(question: Question) -> str:

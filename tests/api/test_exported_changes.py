@@ -34,9 +34,9 @@ def test_each_change_is_listed_with_whether_it_was_undone(shown):
     assert "This turn changed · Partly undone" in page
     assert "<li>a: 2 values in amount · undone</li>" in page
     assert "<li>b: 2 values in amount</li>" in page
-    page = shown(changes=[undone, change("log", scanned=True)])
-    assert "This turn changed · Undone" in page
-    assert "log: 2 values in amount · changed during this turn" in page
+    scanned = change("log", scanned=True)
+    assert "This turn changed · Undone" in shown(changes=[undone, scanned])
+    assert "Changed during this turn" in shown(changes=[scanned])
 
 
 def test_names_stay_text_and_the_list_is_bounded(shown):

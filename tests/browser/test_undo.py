@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from notebook_chat.undo.source import FREED
 from tests.browser.test_accessibility import serious_problems
 from tests.kernel.support import IMPORTS, tool
 from tests.support.scripted import until
@@ -136,14 +137,14 @@ def test_what_cannot_be_undone_is_said_beforehand_and_once(notebook):
     chat.menu("Free copies")
     expect(dialog(chat)).to_contain_text("can no longer be undone")
     button(dialog(chat), "Free").click()
-    expect(card).to_contain_text("These cannot be undone. Its copy was freed.")
-    expect(card.get_by_text("was freed")).to_have_count(1)
+    expect(card).to_contain_text(f"These cannot be undone. {FREED}")
+    expect(card.get_by_text(FREED)).to_have_count(1)
     expect(card.get_by_role("button")).to_have_count(0)
 
 
 def test_thousands_of_changes_show_a_few_and_long_names_fit_a_narrow_page(notebook):
     nb, chat = start(notebook)
-    nb.page.set_viewport_size({"width": 560, "height": 900})
+    nb.page.set_viewport_size({"width": 520, "height": 900})
     card = turn(chat, "; ".join([*(f"v{i} = 0" for i in range(2000)), f"a{'x' * 200} = מכירות = 1", "del rows"]))
     lines = card.get_by_role("listitem")
     expect(lines).to_have_count(6)

@@ -12,6 +12,7 @@ import { Listed } from "./Names";
 import "./changes.css";
 
 const FEW = 6;
+const ALIGNED_LETTERS = 20;
 const SLAB_LINES = 50;
 
 /** Ends a reply that changed something, or may have. */
@@ -22,16 +23,8 @@ export function Changes({ entry }: { entry: Entry }) {
   return warnings.length ? <p class="dim">{warnings.join(" ")}</p> : null;
 }
 
-function cannot({ undone }: Change): string {
-  return `cannot be ${undone ? "redone" : "undone"}.`;
-}
-
-function reason(change: Change): string {
-  return change.obstacle && `${cannot(change)} ${change.obstacle}`;
-}
-
-function capital(text: string): string {
-  return text.replace(/./, (letter) => letter.toUpperCase());
+function barred(changes: Change[]): string {
+  return [...new Set(changes.map(({ undone }) => (undone ? "redone" : "undone")))].sort().reverse().join(" or ");
 }
 
 function ChangeCard({ entry }: { entry: Entry }) {
@@ -39,7 +32,7 @@ function ChangeCard({ entry }: { entry: Entry }) {
   const { run, busy, problem, question } = useExchange();
   const heading = entry.heading.value;
   const changes = withinReach(heading.changes, chat.state.edits_cells.value);
-  const byReason = Map.groupBy(changes, reason);
+  const byReason = Map.groupBy(changes, ({ obstacle }) => obstacle);
   const isShared = (why: string) => (byReason.get(why)?.length ?? 0) > 1;
   const card: Card = {
     message: entry.id,
@@ -47,8 +40,9 @@ function ChangeCard({ entry }: { entry: Entry }) {
     usable: chat.usable.value,
     busy,
     hindrance(change) {
-      if (!change.obstacle || !isShared(reason(change))) return capital(reason(change));
-      return byReason.size > 1 ? capital(cannot(change)) : "";
+      const { obstacle } = change;
+      if (!obstacle || (isShared(obstacle) && byReason.size === 1)) return "";
+      return `Cannot be ${barred([change])}. ${isShared(obstacle) ? "" : obstacle}`;
     },
     exchange: (chosen) => void run(entry, chosen),
   };
@@ -77,10 +71,7 @@ function ChangeCard({ entry }: { entry: Entry }) {
       {own.length > 0 && <Lines changes={own} all={changes} card={card} />}
       {scanned.length > 0 && (
         <div class="changes-scanned">
-          <p class="dim">
-            {own.length > 0 && `${wording.changes.scanned}. `}
-            Another program may have done this, so each goes back only by itself.
-          </p>
+          <p class="dim">Another program may have changed these, so each goes back only by itself.</p>
           <Lines changes={scanned} all={changes} card={card} />
         </div>
       )}
@@ -88,7 +79,7 @@ function ChangeCard({ entry }: { entry: Entry }) {
         <div class="changes-notes dim">
           {shared.map(([why, blocked]) => (
             <p key={why}>
-              {byReason.size > 1 ? <Listed changes={blocked} /> : "These"} {why}
+              {byReason.size > 1 ? <Listed changes={blocked} /> : "These"} cannot be {barred(blocked)}. {why}
             </p>
           ))}
           {heading.change_notes.map(({ text }) => (
@@ -100,12 +91,15 @@ function ChangeCard({ entry }: { entry: Entry }) {
   );
 }
 
-/** The names' column is as wide as the longest of `all`, so that every list of a card lines up. */
+/** The names' column is as wide as the usual names of `all`, so that every list of a card lines up. */
 function Lines({ changes, all, card }: { changes: Change[]; all: Change[]; card: Card }) {
   const [whole, setWhole] = useState(false);
   const long = changes.length > FEW + 2;
   const shown = long && !whole ? foremost(changes, FEW) : changes;
-  const longest = all.reduce((most, { name }) => Math.max(most, name.length), 0);
+  const longest = all.reduce(
+    (most, { name }) => (name.length > ALIGNED_LETTERS ? most : Math.max(most, name.length)),
+    0,
+  );
   const [first, ...later] = groupsOf(shown, SLAB_LINES).map((some, index) => (
     <ul key={index}>
       {some.map((change) => (

@@ -26,9 +26,7 @@ export function Line({ change, card }: { change: Change; card: Card }) {
   const hindrance = card.hindrance(change);
   const summary = (
     <>
-      <span>
-        <Name name={name} />
-      </span>
+      <Name name={name} />
       <span class="change-facts">
         {facts.map((fact, index) => [index > 0 && " ", factOf(fact, index < facts.length - 1)])}
         {undone && <span class="unseen">, undone</span>}

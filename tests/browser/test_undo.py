@@ -126,11 +126,14 @@ def test_retry_and_edit_offer_to_undo_what_they_replace(notebook):
 def test_what_cannot_be_undone_is_said_beforehand_and_once(notebook):
     _, chat = start(notebook, kernel="ask")
     shell = tool("run_python", code="import os; os.system('true'); n = 2; sales['amount'] = 0")
-    reply = play(chat, shell)
+    reply = play(chat, shell, tool("run_python", code="rows.clear()"))
     caution = "what a shell command does cannot be undone"
     expect(reply.get_by_role("group")).to_contain_text(caution)
-    button(reply, "Always in this chat").click()
+    button(reply, "Run").click()
     card = card_of(reply)
+    expect(card.get_by_role("listitem")).to_have_count(3)
+    expect(card.get_by_role("button", name="Undo")).to_have_count(0)
+    button(reply.get_by_role("group").filter(has_text="rows.clear()"), "Run").click()
     expect(button(card, "Undo")).to_be_visible()
     expect(card).to_contain_text("A shell command ran.")
 

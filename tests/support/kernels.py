@@ -1,32 +1,43 @@
-"""Kernels that listen on socket files.
+"""Kernels whose ports nobody else takes.
 
-Jupyter picks a kernel's TCP ports well before the kernel binds them, and keeps them over a restart. Any connection of
-a test that runs alongside may take one meanwhile, and the kernel then dies.
+Jupyter picks a kernel's ports well before the kernel binds them, and keeps them over a restart. It picks them from the
+range that the system hands out to any connection, so a test that runs alongside may get one, and the kernel then dies.
 """
 
-import atexit
-import shutil
-import tempfile
+import contextlib
+import secrets
+import socket
+import weakref
 
-import traitlets
 from jupyter_client import AsyncKernelManager, KernelManager
+from jupyter_client.connect import port_names
+
+BLOCKS = range(10_000, 20_000, 1 + len(port_names))  # below every system's range
 
 
-def socket_folder():
-    """pytest's own folders are too deep: a socket's path holds about 100 bytes."""
-    folder = tempfile.mkdtemp(prefix="k", dir="/tmp")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+def reserve_ports():
+    """A socket that holds the first port of a free block against other tests, and the rest of the block."""
+    while True:
+        first = secrets.choice(BLOCKS)
+        ports = range(first + 1, first + BLOCKS.step)
+        with contextlib.suppress(OSError), contextlib.ExitStack() as unless_free:
+            holder = unless_free.enter_context(socket.create_server(("127.0.0.1", first)))
+            for port in ports:
+                socket.create_server(("127.0.0.1", port)).close()
+            unless_free.pop_all()
+            return holder, ports
 
 
-class Manager(KernelManager):
-    @traitlets.default("transport")
-    def _on_files(self):
-        return "ipc"
-
-    def _ip_default(self):
-        return f"{socket_folder()}/kernel"
+class OwnPorts:
+    def __init__(self, **options):
+        holder, ports = reserve_ports()
+        super().__init__(**options | dict(zip(port_names, ports, strict=True)), cache_ports=False)
+        weakref.finalize(self, holder.close)
 
 
-class AsyncManager(Manager, AsyncKernelManager):
+class Manager(OwnPorts, KernelManager):
+    pass
+
+
+class AsyncManager(OwnPorts, AsyncKernelManager):
     pass

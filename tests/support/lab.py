@@ -13,7 +13,6 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
-from tests.support.kernels import socket_folder
 from tests.support.scripted import Agents, until
 
 ROOT = Path(__file__).parents[2]
@@ -74,12 +73,12 @@ class Server:
         options = ["--allow-root", "--no-browser", "--ip=127.0.0.1", f"--port={20000 + secrets.randbelow(10000)}"]
         options += [f"--IdentityProvider.token={self.token}", "--LabApp.expose_app_in_browser=True"]
         options += ["--JupyterNotebookApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
-        options += ["--KernelManager.transport=ipc"]
+        options += ["--MultiKernelManager.kernel_manager_class=tests.support.server_kernels.Manager"]
         with self.log.open("w") as log:
             self.process = psutil.Popen(
                 [python, "-m", "jupyterlab", *options],
                 cwd=self.root,
-                env=kernel_environment(self.home) | {"JUPYTER_RUNTIME_DIR": socket_folder()} | (env or {}),
+                env=kernel_environment(self.home) | (env or {}),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -41,7 +41,9 @@ class Past:
             return self._array(value, state)
         if isinstance(kind, Instance) and isinstance(kind.inner, arrays.Array):
             data, mask = self._array(arrays.plain(value), state[0]), kind.fields(state).get("_mask")
-            return data.view(type(value)) if mask is None else sys.modules["numpy"].ma.array(data, mask=self.former(mask))
+            return (
+                data.view(type(value)) if mask is None else sys.modules["numpy"].ma.array(data, mask=self.former(mask))
+            )
         if isinstance(kind, Instance) and isinstance(kind.inner, frames.Backed):
             return type(value)._simple_new(self.former(state[0][0]), dtype=state[0][1])
         if isinstance(kind, Instance) and hasattr(type(value), "_from_sequence"):

@@ -8,7 +8,7 @@ from .parts import Diff
 
 ChangeKind = Literal["variable", "cell", "file"]
 
-FREED = "Its copy was freed."
+FREED = "The copies were freed."
 
 
 class Fact(Frozen):

@@ -57,7 +57,7 @@ def test_the_oldest_backups_make_way(chat, monkeypatch):
     monkeypatch.setattr(limits, "BACKUPS_BYTES", 2500)
     write(dict.fromkeys("abc", "x" * 1000))
     replies = [chat.ask(overwrite(name)) for name in "abc"]
-    assert list(map(obstacles, replies)) == [{"a": "Its backup made way for newer ones."}, {}, {}]
+    assert list(map(obstacles, replies)) == [{"a": "The backup made room for newer ones."}, {}, {}]
     assert chat._room.ledger.size == 2000
 
 

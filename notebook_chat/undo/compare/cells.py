@@ -1,6 +1,7 @@
 """Values as the short texts of a `Detail`."""
 
 from bisect import bisect_left
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
@@ -27,6 +28,11 @@ class Word(str):
 
 def text(value: Any) -> str:
     return _cut(_short(value))
+
+
+def literal(value: Any) -> str:
+    """With quotes around text, as in code."""
+    return _cut(_exact(value, _ITEMS))
 
 
 def unchanged(value: Any) -> Pair:
@@ -65,6 +71,8 @@ def _short(value: Any) -> str:
             return "NaN"
         if abs(float(value)) < 10 ** (_DIGITS - 2):
             return repr(float(f"{float(str(value)):.{_DIGITS}g}"))
+    if objects.is_scalar(kind) and issubclass(kind, datetime):
+        return str(value).removesuffix(" 00:00:00")  # tables hold dates so
     return _exact(value, _ITEMS)
 
 

@@ -14,7 +14,7 @@ from .backups import Backup, NoBackup, vault
 from .stamps import Stamp, stamp_of
 
 NOT_IN_TIME = "It was changed before it could be backed up."
-_EVICTED = "Its backup made way for newer ones."
+_EVICTED = "The backup made room for newer ones."
 
 Kind = Literal["absent", "file", "link", "folder", "special", "unknown"]
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "folder"}

@@ -9,7 +9,7 @@ from .entries import TOO_LARGE
 from .turn import TurnVariables
 
 _SHARE = 4  # copies take at most one part in so many of what would be free without them
-_EVICTED = "Its copy made room for newer ones."
+_EVICTED = "The copy made room for newer ones."
 
 _turns: dict[TurnVariables, Callable[[], None]] = {}  # oldest first, each with how to say that it has changed
 

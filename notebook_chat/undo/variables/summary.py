@@ -11,18 +11,16 @@ from typing import Any, NamedTuple
 from ...conversation.changes import Detail, Fact, Pair, Row
 from ...conversation.texts import encodable
 from ...kernel import brief, estimators, schema
-from ..compare import arrays, tables
+from ..compare import arrays, cells, tables
 from ..compare.comparison import Comparison
 from . import catalog
 from .kinds import PLAIN, Contents, alike, token
 from .past import NotKept, Past
 from .step import ABSENT
 
-_ROWS = 20
 _NAMES = 4
 _DEPTH = 20
 _SECONDS = 0.5  # for looking through one variable's containers
-_VALUE_CHARS = 200
 _NOUNS = {"sequence": "item", "set": "item", "mapping": "key", "fields": "field"}
 _TABLES = ("pandas", "polars", "arrow")
 
@@ -79,14 +77,14 @@ class _Differ:
             if is_estimator and estimators.is_learnt(str(key)):  # its insides would say little
                 found = [_Difference(path, was, now)]
             else:
-                found = list(islice(self._within(path, was, now), max(1, _ROWS - len(shown))))
+                found = list(islice(self._within(path, was, now), max(1, cells.ROWS - len(shown))))
             if found:
                 keys["added" if was is ABSENT else "removed" if now is ABSENT else "changed"].append(key)
-                shown += found * (len(shown) < _ROWS)
+                shown += found * (len(shown) < cells.ROWS)
         facts = _estimator_facts(pair[0], keys) if is_estimator else _facts(*pair, keys, type(new))
         inside = next((one.facts for one in shown if one.facts and any(fact.loss for fact in one.facts)), [])
         facts += [fact.but(text=f"inside: {fact.text}") for fact in inside if fact.loss and not is_estimator]
-        caption = f"The first {_ROWS} differences." * (len(shown) >= _ROWS)
+        caption = f"The first {cells.ROWS} differences." * (len(shown) >= cells.ROWS)
         return Comparison(facts, _detail(shown, caption) if shown else None)
 
     def _data(self, old: Any, new: Any) -> Comparison | None:
@@ -226,26 +224,11 @@ def _detail(differences: list[_Difference], caption: str = "") -> Detail:
 
 def _row(difference: _Difference) -> Row:
     path, old, new, facts = difference
-    label = "".join(
-        f".{key}" if form == "fields" else "" if form == "set" else f"[{_shown(key)}]" for form, key in path
-    )
-    if facts or old is new:
-        pair = Pair(new=encodable(" · ".join(map(str, facts or [])) or "changed"))
-    else:
-        pair = Pair(old=None if old is ABSENT else _shown(old), new=None if new is ABSENT else _shown(new))
-    return Row(label=label, fate="added" if old is ABSENT else "removed" if new is ABSENT else "changed", values=[pair])
-
-
-def _shown(value: Any, depth: int = 2) -> str:
-    """Runs no `__repr__` of anyone's own class."""
-    kind = type(value)
-    if kind in (list, tuple, set, dict) and len(value) <= 8 and depth:
-        items = (
-            (f"{_shown(k, 0)}: {_shown(v, depth - 1)}" for k, v in value.items())
-            if kind is dict
-            else (_shown(item, depth - 1) for item in value)
-        )
-        opening, closing = "[]" if kind is list else "()" if kind is tuple else "{}"
-        return f"{opening}{', '.join(items)}{closing}"
-    is_value = catalog.kind_of(value) is None and kind.__module__ != "__main__" and schema.family(value) == "other"
-    return encodable(brief.Brief(_VALUE_CHARS).of(value) if is_value else schema.headline(value))
+    steps = (f".{key}" if form == "fields" else f"[{cells.literal(key)}]" for form, key in path if form != "set")
+    label = encodable("".join(steps))
+    if old is ABSENT:
+        return Row(label=label, fate="added", values=[Pair(new=cells.literal(new))])
+    if new is ABSENT:
+        return Row(label=label, fate="removed", values=[Pair(old=cells.literal(old))])
+    said = encodable(" · ".join(map(str, facts or []))) or "changed"
+    return Row(label=label, fate="changed", values=[Pair(new=said) if facts or old is new else cells.changed(old, new)])

@@ -141,8 +141,8 @@ class Index(Kind):
     """Only its names can change."""
 
     def read(self, value: Any) -> Any:
-        is_computed = hasattr(value, "_range") or hasattr(value, "_levels")
-        return (8 if is_computed else value._data.nbytes, *value.names)
+        is_range = hasattr(value, "_range")
+        return (8 if is_range else 8 * len(value), *value.names)
 
     def write(self, value: Any, state: Any) -> None:
         value.names = state[1:]

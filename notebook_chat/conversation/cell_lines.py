@@ -1,17 +1,15 @@
 """The cells in a reply's list of changes: one line for each, worked out from the steps that its tool calls hold."""
 
-import difflib
 from collections.abc import Sequence
 
 from .changes import Change, Fact
+from .line_counts import line_counts
 from .messages import Message
 from .parts import CellChange
 
 TOO_LARGE = "The cell is too large for Undo."
 NOT_HERE = "Its old version is not on this machine: a notebook does not hold it."
 CLOSED = "Its conversation is closed."
-
-_COMPARED_PAIRS = 1_000_000  # of lines. Past this, counting those that differ could take seconds
 
 
 def line_id(step: CellChange) -> str:
@@ -110,17 +108,8 @@ def _has_moved(steps: Sequence[CellChange]) -> bool:
 
 
 def _counts(before: str, after: str) -> list[Fact]:
-    old, new = (text.split("\n") if text else [] for text in (before, after))
-    for _ in range(2):  # most of a long cell is the same at both ends
-        while old and new and old[-1] == new[-1]:
-            del old[-1], new[-1]
-        old, new = old[::-1], new[::-1]
-    if not (old or new) or len(old) * len(new) > _COMPARED_PAIRS:
-        return []
-    same = sum(block.size for block in difflib.SequenceMatcher(None, old, new).get_matching_blocks())
-    added, removed = len(new) - same, len(old) - same
-    signed = [f"+{added:,}"] * bool(added) + [f"−{removed:,}"] * bool(removed)
-    return [Fact(text=f"{' '.join(signed)} line{'s' * (added + removed > 1)}")]
+    counts = line_counts(*(text.split("\n") if text else [] for text in (before, after)))
+    return [counts.fact] if counts else []
 
 
 def _names(steps: Sequence[CellChange]) -> dict[str, str]:

@@ -20,6 +20,5 @@ NAMED_FILES = 200  # in one step's code
 HASHED_BYTES = 256 * MB  # after one step. Beyond that, later work is told by size and time
 
 TEXT_BYTES = 4 * MB  # to be compared by line
-COMPARED_LINES = 2_000  # from the first that differs to the last
 DETAIL_LINES = 200
 DETAIL_CHARS = 20_000

@@ -1,9 +1,9 @@
 """The few words on a changed file, and the diff that it opens to."""
 
-import difflib
 from typing import NamedTuple
 
 from ...conversation.changes import Detail, Fact
+from ...conversation.line_counts import alike_at_ends, line_counts
 from ...conversation.parts import Diff
 from ...limits import size_text
 from . import limits
@@ -21,8 +21,6 @@ class Summary(NamedTuple):
 class _Lines(NamedTuple):
     old: list[str]
     new: list[str]
-    start: int  # how many are alike at the start
-    end: int
 
 
 def summarize(entry: Entry, name: str) -> Summary:
@@ -45,9 +43,9 @@ def _facts(entry: Entry, lines: _Lines | None) -> list[Fact]:
         return size if entry.scanned else [Fact(text="edited" if entry.manner == "edit" else "written"), *size]
     if before.kind != "file" or after.kind != "file":
         return [Fact(text=f"replaced by a {after.kind}", loss=True), *size]
-    counts = _counts(lines) if lines and entry.manner != "overwrite" else None
-    if lines and counts and (entry.manner == "edit" or 2 * counts[1] <= len(lines.old)):
-        return [Fact(text="edited"), Fact(text=f"+{counts[0]:,} −{counts[1]:,} lines")]
+    counts = line_counts(*lines) if lines and entry.manner != "overwrite" else None
+    if lines and counts and (entry.manner == "edit" or 2 * counts.removed <= len(lines.old)):
+        return [Fact(text="edited"), counts.fact]
     sizes = Fact(text=_sizes(before.size, after.size))
     if entry.manner == "edit" or (entry.manner == "append" and after.size > before.size):
         return [Fact(text="edited" if entry.manner == "edit" else "appended to"), sizes]
@@ -65,10 +63,7 @@ def _sizes(old: int, new: int) -> str:
 def _lines(entry: Entry) -> _Lines | None:
     old = _text(entry.before.content())
     new = None if old is None else _text(entry.after.content(entry.path))
-    if old is None or new is None or old == new:
-        return None
-    start = _alike(old, new)
-    return _Lines(old, new, start, _alike(old[start:][::-1], new[start:][::-1]))
+    return None if old is None or new is None or old == new else _Lines(old, new)
 
 
 def _text(content: bytes | None) -> list[str] | None:
@@ -77,23 +72,9 @@ def _text(content: bytes | None) -> list[str] | None:
     return [line.decode(errors="replace") for line in content.splitlines(keepends=True)]
 
 
-def _alike(old: list[str], new: list[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((count for count, (one, other) in pairs if one != other), min(len(old), len(new)))
-
-
-def _counts(lines: _Lines) -> tuple[int, int] | None:
-    """Lines added and removed."""
-    old, new = (side[lines.start : len(side) - lines.end] for side in (lines.old, lines.new))
-    if old and new and max(len(old), len(new)) > limits.COMPARED_LINES:
-        return None
-    kept = sum(block.size for block in difflib.SequenceMatcher(None, old, new).get_matching_blocks()) if old else 0
-    return len(new) - kept, len(old) - kept
-
-
 def _detail(name: str, lines: _Lines) -> Detail:
-    start, end = max(0, lines.start - _CONTEXT_LINES), max(0, lines.end - _CONTEXT_LINES)
-    sides = [side[start : len(side) - end] for side in (lines.old, lines.new)]
+    start, end = (max(0, alike - _CONTEXT_LINES) for alike in alike_at_ends(*lines))
+    sides = [side[start : len(side) - end] for side in lines]
     old, new = shown = ["".join(side[: limits.DETAIL_LINES])[: limits.DETAIL_CHARS] for side in sides]
     is_cut = any(len(text) < sum(map(len, side)) for text, side in zip(shown, sides, strict=True))
     caption = [f"From line {start + 1:,}."] * bool(start) + ["Only the start of the change is shown."] * is_cut

@@ -1,6 +1,7 @@
 """Backups are private and bounded, and end with the kernel."""
 
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -116,3 +117,17 @@ input()
     folder.mkdir()  # as if its reaper had been killed too
     backup_folder.sweep()
     assert not folder.exists()
+
+
+def test_backups_that_were_tidied_away_are_not_counted_on_and_their_folder_is_not_trusted(make_chat):
+    write({"a": "secret"})
+    chat = make_chat(file_bot())
+    chat.ask(script(*shell("true")), approve=yes)
+    (folder,) = folders()
+    shutil.rmtree(folder)
+    folder.mkdir()  # its name is there for anyone to take
+    folder.chmod(0o777)
+    reply = chat.ask(script(*shell("rm a")), approve=yes)
+    assert not list(folder.glob("*"))
+    chat.undo(reply, only="a")
+    assert Path("a").read_text() == "secret"

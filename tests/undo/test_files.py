@@ -11,6 +11,7 @@ import pytest
 
 from notebook_chat import AgentError, background
 from notebook_chat.undo.files import limits, writing
+from notebook_chat.undo.files.mentions import mentions_in
 from tests.kernel.support import run, tool
 from tests.support.scripted import script
 from tests.undo.file_support import listed, notes, obstacles, tree, write
@@ -50,7 +51,7 @@ def test_every_way_of_changing_a_file_is_listed_and_undone(chat, ask):
     )
     assert listed(reply) == {
         "over": "overwritten · 8 → 1 bytes",
-        "log": "edited · +1 −0 lines",
+        "log": "edited · +1 line",
         "cut": "overwritten · 8 → 0 bytes",
         "gone": "removed",
         "moved": "moved from old",
@@ -200,3 +201,20 @@ def test_a_process_of_the_code_s_is_followed_by_the_scan(chat, ask):
     assert chat.undo() == []
     chat.undo(reply, only="a")
     assert Path("a").read_text() == "first"
+
+
+def test_native_code_is_followed_into_another_folder(chat, ask, names, tmp_path_factory):
+    exec("import polars as pl; df = pl.DataFrame({'a': [1]}); home = os.getcwd()", names)
+    write({(outside := tmp_path_factory.mktemp("outside") / "a.parquet"): "old"})
+    reply = ask(f"os.chdir({str(outside.parent)!r}); df.write_parquet('a.parquet'); os.chdir(home)")
+    assert list(listed(reply)) == [str(outside)]
+    chat.undo()
+    assert outside.read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    "code", ["df.to_string('a')", "df.to_string(buf='a')", "df.pipe(pd.DataFrame.to_csv, 'a')", "np.ones(1).dump('a')"]
+)
+def test_code_that_writes_is_not_taken_for_plain_analysis(code):
+    assert not mentions_in(code, {}).is_harmless
+    assert mentions_in("print(df.to_string(index=False))", {}).is_harmless

@@ -17,7 +17,7 @@ from .places import resolved
 if sys.platform == "darwin":
     import fcntl
 
-Verb = Literal["read", "write", "append", "open database", "replace", "chmod", "move", "spawn"]
+Verb = Literal["write", "append", "open database", "replace", "chmod", "move", "chdir", "spawn"]
 
 
 class Act(NamedTuple):
@@ -30,15 +30,16 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _SPAWNS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty", "os.startfile")
 
 
-def _opened(path: Any, _mode: Any, flags: int) -> Act:
+def _opened(path: Any, _mode: Any, flags: int) -> Act | None:
     if not flags & _WRITING:
-        return Act("read", os.fsdecode(path))  # these are many, so it is not resolved
+        return None
     return Act("append" if flags & os.O_APPEND else "write", _path(path))
 
 
-_READERS: dict[str, Callable[..., Act]] = {
+_READERS: dict[str, Callable[..., Act | None]] = {
     "open": _opened,
-    "os.truncate": lambda path, _: Act("write", _path(_behind(path) if isinstance(path, int) else path)),
+    "os.truncate": lambda path, _: Act("write", _path_or_descriptor(path)),
+    "os.chdir": lambda path: Act("chdir", _path_or_descriptor(path)),
     "os.remove": lambda path, folder: Act("replace", _entry(path, folder)),
     "os.rmdir": lambda path, folder: Act("replace", _entry(path, folder)),
     "os.mkdir": lambda path, _, folder: Act("replace", _entry(path, folder)),
@@ -98,12 +99,17 @@ def _tell(event: str, arguments: tuple[Any, ...]) -> None:
             act = _READERS[event](*arguments)
         except (TypeError, ValueError, OSError):  # a descriptor, or a path that the call itself will refuse
             return
-        for listener in _listeners.copy():
-            listener(act)
+        if act:
+            for listener in _listeners.copy():
+                listener(act)
 
 
 def _path(path: Any) -> str:
     return resolved(os.fsdecode(path))
+
+
+def _path_or_descriptor(path: Any) -> str:
+    return _path(_behind(path) if isinstance(path, int) else path)
 
 
 def _entry(path: Any, folder: int | None) -> str:

@@ -35,9 +35,14 @@ def parent() -> str:
 class BackupFolder:
     def __init__(self) -> None:
         self.path = tempfile.mkdtemp(prefix=f"{_prefix()}{os.getpid()}-", dir=parent())
+        self._access = _access(self.path)
         self._at_exit = partial(_remove, self.path, os.getpid())
         atexit.register(self._at_exit)
         background.soon(guard.guard, self.path)
+
+    def is_intact(self) -> bool:
+        """Temporary folders get tidied away, and anyone may then make one of the same name."""
+        return _access(self.path) == self._access
 
     def remove(self) -> None:
         self._at_exit()
@@ -52,6 +57,13 @@ def sweep() -> None:
         for entry in listing:
             if (named := re.match(rf"{prefix}(\d{{1,9}})-", entry.name)) and not psutil.pid_exists(int(named[1])):
                 shutil.rmtree(entry.path, ignore_errors=True)
+
+
+def _access(path: str) -> tuple[int, int] | None:
+    with contextlib.suppress(OSError):
+        found = os.lstat(path)
+        return found.st_uid, found.st_mode
+    return None
 
 
 def _remove(path: str, owner: int) -> None:

@@ -30,7 +30,8 @@ class Backup:
     def __init__(self, path: str, size: int) -> None:
         self.path, self.size = path, size
         self.used = time.time_ns()
-        self.gone = self.is_clone = False
+        self.gone = ""  # why
+        self.is_clone = False
 
 
 class _Vault:
@@ -47,10 +48,17 @@ class _Vault:
         self._clones: dict[int, bool] = {}  # whether it works, for each device that was tried
 
     def known(self, stamp: Stamp) -> Backup | None:
-        if (backup := self._by_stamp.get(stamp)) is None or backup.gone:
+        if (backup := self._by_stamp.get(stamp)) is None or not self.holds(backup):
             return None
         backup.used = time.time_ns()
         return backup
+
+    def holds(self, backup: Backup) -> bool:
+        folder = self._folder
+        is_in_folder = folder and os.path.dirname(backup.path) == folder.path and folder.is_intact()
+        if not backup.gone and not (is_in_folder and os.path.exists(backup.path)):
+            backup.gone = "Another program removed the backup from the temporary folder."
+        return not backup.gone
 
     def take(self, path: str, stamp: Stamp, most: int, since: int) -> Backup:
         """Copies at most `most` bytes. Backups that were used `since` then do not make way for it."""
@@ -111,16 +119,18 @@ class _Vault:
         for backup in sorted(older, key=lambda one: one.used):
             if self._taken + wanted.size <= self._room:
                 break
-            backup.gone = True
+            backup.gone = "The backup made room for newer ones."
             self._delete(backup.path)
         evicted()
         return True
 
     def _blank(self, size: int) -> Backup:
         with self._lock:
+            if self._folder and not self._folder.is_intact():
+                self._folder.remove()
+                self._folder = None
             if self._folder is None:
                 self._folder, self._room = BackupFolder(), _room()
-            os.makedirs(self._folder.path, 0o700, exist_ok=True)  # temporary folders get tidied away
             if self._cleaner is None:
                 self._cleaner = threading.Thread(target=self._clean, name="notebook-chat-backups", daemon=True)
                 self._cleaner.start()

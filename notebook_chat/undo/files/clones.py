@@ -7,8 +7,11 @@ import sys
 if sys.platform == "linux":
     import fcntl
 
+    def _private(path: str, flags: int) -> int:
+        return os.open(path, flags, 0o600)
+
     def clone(source: str, target: str) -> bool:
-        with open(source, "rb", buffering=0) as original, open(target, "wb", buffering=0) as copy:
+        with open(source, "rb", buffering=0) as original, open(target, "wb", buffering=0, opener=_private) as copy:
             try:
                 fcntl.ioctl(copy, fcntl.FICLONE, original.fileno())
             except OSError:

@@ -39,17 +39,17 @@ class Edit:
         for path, seen in self._seen.items():
             own = [diff for diff in diffs if self._path(diff.path, follow=not removes) == path]
             now = look(path)
-            made = own if succeeded else []
-            before = seen if path in self._in_time else self._just_before(path, seen, now, made)
-            is_doubtful = False
-            if before is None and (before := self._last_known(path, now)):
-                is_doubtful = any(diff.old and diff.new for diff in made) and not same(before, now, path)
+            before = seen if path in self._in_time else self._just_before(path, seen, now, own)
+            # An edit often fails because somebody else has changed the file.
+            is_doubtful = not (succeeded or path in self._in_time or _leads_to(seen.content(), own, now.content(path)))
+            if before is None and succeeded and (before := self._last_known(path, now)):
+                is_doubtful = any(diff.old and diff.new for diff in own)
             is_gone = now.kind == "absent" and (removes or any(diff.old and not diff.new for diff in own))
             if before is None and succeeded and (is_gone or turn.is_fresh(now.stamp)):
                 before = Version("unknown")
             if before and before.kind != "special":
                 turn.begin(path, before, "edit" if any(diff.old for diff in own) else "unknown")
-                turn.own[path].mixed |= is_doubtful
+                turn.own[path].mixed |= is_doubtful and not same(before, now, path)
                 turn.settle([path])
                 if path not in self._in_time and (entry := turn.own.get(path)):  # to check the next edit against
                     turn.back_up(entry.after, path, limits.TEXT_BYTES)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 
 from ..source import CannotUndo, Conflict
 from . import limits, writing
+from .backups import vault
 from .entry import Entry
 from .listing import IN_USE, Item, Line, is_database_in_use
 from .places import open_notebooks, resolved
@@ -48,7 +49,7 @@ class _Exchange:
 
     def carry_out(self) -> None:
         for entry in (entry for item in self._items for entry in item.entries):
-            if backup := entry.other.backup:
+            if (backup := entry.other.backup) and vault.holds(backup):
                 backup.used = self._since
         for item in self._items:
             if reason := self._prepare(item):
@@ -129,7 +130,8 @@ class _Exchange:
         elif now.kind == "file" and not now.backup:  # only its permissions differ
             os.chmod(entry.path, entry.other.mode)
         else:
-            writing.put(entry.path, entry.other, now if now.kind == "file" else look(entry.path))
+            now = now if now.kind == "file" else look(entry.path)
+            writing.put(entry.path, entry.other, now, is_log=entry.manner == "append")
 
     def _folder(self, path: str, undoing: bool) -> Version | None:
         """What the turn's record says should be there."""

@@ -66,12 +66,8 @@ class Follower:
         if (current := self._step) and current[0].is_current():
             with self._unless_it_fails():
                 current[1].hear(act)
-        elif (
-            act.verb not in ("read", "spawn", "open database") and threading.current_thread() is threading.main_thread()
-        ):
-            self.files.theirs.update(
-                (act.path, act.to)
-            )  # any other thread may work for anyone, and is left to the scan
+        elif act.verb not in ("chdir", "spawn", "open database") and _is_on_main_thread():
+            self.files.theirs.update((act.path, act.to))
 
     @contextlib.contextmanager
     def _unless_it_fails(self) -> Iterator[None]:
@@ -154,9 +150,7 @@ class Follower:
     def _after_command(self, command: str, *, asked: bool) -> None:
         files = self.files
         files.notes[SHELL_NOTE], files.has_run_a_shell = None, True
-        files.commands.append(command)
-        files.sweep()
-        files.commands.clear()
+        files.sweep(own_tools.endangered_by(command, files.places.root))
         if not asked:
             files.make_up_for_lateness()
         files.say_if_cut_short()
@@ -217,6 +211,11 @@ class Follower:
     async def _catch_up(self) -> None:
         while self._jobs:
             await asyncio.wait(self._jobs)
+
+
+def _is_on_main_thread() -> bool:
+    """Any other may work for anyone, and is left to the scan."""
+    return threading.current_thread() is threading.main_thread()
 
 
 def _removes(call: ToolCall) -> bool:

@@ -17,6 +17,7 @@ from .versions import Version, same_content
 
 IN_USE = "A database connection has it open, with changes in a -wal file."
 _ONLY_COPY = "It is all that is left of a file that cannot be put back."
+_UNNAMED = "They may be someone else's, and are too many to pick one by one."
 _SCANNED = Fact(text="changed during this turn")
 
 
@@ -60,8 +61,11 @@ class Listing:
         single = items if len(items) <= limits.LISTED_FILES else items[: limits.LISTED_FILES - 4]
         rest: dict[tuple[bool, bool], list[Item]] = {}
         for item in items[len(single) :]:
-            rest.setdefault((item.entry.scanned, bool(item.obstacle)), []).append(item)
-        lines = [self._line(item, earlier) for item in single] + [_shared_line(group) for group in rest.values()]
+            # Bringing back a removed file can cost nobody anything.
+            is_blocked = bool(item.obstacle) or (item.entry.scanned and item.entry.after.kind != "absent")
+            rest.setdefault((item.entry.scanned, is_blocked), []).append(item)
+        lines = [self._line(item, earlier) for item in single]
+        lines += [_shared_line(group, *key) for key, group in rest.items()]
         for line in () if self._turn.keeps_copies() else lines:
             line.change, line.detail = line.change.but(obstacle=SWITCHED_OFF, has_detail=False), None
         return lines
@@ -154,8 +158,7 @@ def _folders_above(paths: Iterable[str]) -> set[str]:
     return folders
 
 
-def _shared_line(items: list[Item]) -> Line:
-    scanned, blocked = items[0].entry.scanned, bool(items[0].obstacle)
+def _shared_line(items: list[Item], scanned: bool, blocked: bool) -> Line:
     fates = Counter(map(_fate, items))
     facts = [Fact(text=f"{count:,} {fate}", loss=fate in ("removed", "changed")) for fate, count in fates.items()]
     change = Change(
@@ -164,6 +167,7 @@ def _shared_line(items: list[Item]) -> Line:
         name=f"{len(items):,} more file{'s' * (len(items) > 1)}",
         facts=[_SCANNED] * scanned + facts,
         scanned=scanned,
+        obstacle="" if all(item.obstacle for item in items) else _UNNAMED * blocked,
     )
     return Line(change, items)
 

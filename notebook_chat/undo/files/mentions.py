@@ -17,8 +17,11 @@ from .harmless import is_harmless
 from .places import resolved
 
 _READS = re.compile(r"(read|scan|load|from|get|is)(_.*)?|loadtxt|imread|getsize|getmtime|exists|isfile|stat|print|len")
-_WRITES = re.compile(r"(write|sink|save|export|dump|to_(?!dict|list|numpy|pandas|string|frame|datetime|numeric)).*")
-_WRITES_TOO = {"imwrite", "imsave", "tofile", "ParquetWriter", "new_file", "remove", "unlink", "truncate"}
+_WRITES = re.compile(
+    r"(write|sink|save|export|dump|to_(?!dict|list|numpy|pandas|string|frame|datetime|numeric)).*"
+    r"|imwrite|imsave|tofile|ParquetWriter|new_file|remove|unlink|truncate"
+)
+_TAKE_CONTENT = {"write", "writelines", "write_text", "write_bytes", "dumps"}  # as their only argument
 _ON_PATHS = {"write_text", "write_bytes", "unlink"}
 _OPENS = {"open", "connect", "File", "Dataset", "HDFStore", "memmap", "OSFile"}
 _JOINS = {"Path", "join", "joinpath", "str", "fspath", "expanduser", "resolve", "absolute", "abspath"}
@@ -30,8 +33,8 @@ _PATH_CHARS = 1024
 
 @dataclass
 class Mentions:
-    written: set[str] = field(default_factory=set)
-    unclear: set[str] = field(default_factory=set)  # named, and not just to be read
+    written: list[str] = field(default_factory=list)
+    unclear: list[str] = field(default_factory=list)  # named, and not just to be read
     may_write: bool = False
     changes_databases: bool = False
     is_harmless: bool = False
@@ -50,6 +53,7 @@ class _Reader:
     def __init__(self, tree: ast.Module, namespace: dict[str, Any]) -> None:
         self._tree, self._namespace = tree, namespace
         self._bound: dict[str, list[str]] = {}
+        self._collections: set[str] = set()  # among those names
         self._written: list[str] = []
         self._unclear: list[str] = []
         self._may_write = False
@@ -62,10 +66,11 @@ class _Reader:
 
     def mentions(self) -> Mentions:
         self._visit(self._tree)
-        written, may_write = _paths(self._written), self._may_write or self._changes_databases
-        unclear = _paths(self._unclear) - written if may_write else set()
-        harmless = not may_write and is_harmless(self._tree, self._namespace)
-        return Mentions(written, unclear, may_write, self._changes_databases, harmless)
+        may_write = self._may_write or self._changes_databases
+        attributes = (node.attr for node in ast.walk(self._tree) if isinstance(node, ast.Attribute))
+        names_a_writer = any(map(_WRITES.fullmatch, attributes))  # as in df.pipe(pd.DataFrame.to_csv, …)
+        harmless = not (may_write or names_a_writer) and is_harmless(self._tree, self._namespace)
+        return Mentions(self._written, self._unclear * may_write, may_write, self._changes_databases, harmless)
 
     def _visit(self, node: ast.AST, into: list[str] | None = None) -> None:
         """What it stands for goes `into` that list, if it is a path."""
@@ -75,6 +80,8 @@ class _Reader:
         match node:
             case ast.Assign([ast.Name(name)], value) | ast.For(ast.Name(name), value) if texts := self._texts(value):
                 self._bound[name] = texts
+                if isinstance(node, ast.Assign) and self._is_collection(value):
+                    self._collections.add(name)
                 for statement in getattr(node, "body", ()):
                     self._visit(statement)
             case ast.Call():
@@ -89,8 +96,9 @@ class _Reader:
         if self._changes_databases:
             self._written += [target for text in texts for target in _SQL_TARGET.findall(text)]
         opens_to_write = name in _OPENS and any(map(_MODE.fullmatch, texts[1:]))
+        prints_to_file = name == "to_string" and (call.args or any(one.arg == "buf" for one in call.keywords))
         into: list[str] | None = None
-        if _WRITES.fullmatch(name) or name in _WRITES_TOO or opens_to_write:
+        if _WRITES.fullmatch(name) or opens_to_write or prints_to_file:
             into, self._may_write = self._written, True
         elif name == "connect" and self._changes_databases:
             into = self._written
@@ -101,12 +109,19 @@ class _Reader:
         if isinstance(call.func, ast.Attribute):
             self._visit(call.func.value, into if name in _ON_PATHS or _READS.fullmatch(name) else None)
         for argument in arguments:
-            self._visit(argument, into)
+            is_content = (name in _TAKE_CONTENT and len(arguments) == 1) or self._is_collection(argument)
+            self._visit(argument, None if is_content and into is self._written else into)
+
+    def _is_collection(self, node: ast.expr) -> bool:
+        """Such as a list of paths that is saved."""
+        if isinstance(node, ast.Name):
+            return node.id in self._collections or type(self._namespace.get(node.id)) in (list, tuple, dict)
+        return isinstance(node, ast.List | ast.Tuple)
 
     def _function(self, function: FunctionType) -> None:
         """One of the person's own may hold the path itself."""
         code = function.__code__
-        if any(_WRITES.fullmatch(name) or name in _WRITES_TOO for name in code.co_names):
+        if any(_WRITES.fullmatch(name) for name in code.co_names):
             self._may_write = True
             held = [*code.co_consts, *(function.__defaults__ or ()), *map(self._namespace.get, code.co_names)]
             self._unclear += [text for value in held for text in _as_texts(value)]
@@ -160,6 +175,6 @@ def _as_texts(value: object, *, inner: bool = False) -> list[str]:
     return []
 
 
-def _paths(texts: list[str]) -> set[str]:
+def paths(texts: list[str], folder: str = ".") -> list[str]:
     fit = [text for text in dict.fromkeys(texts) if 0 < len(text) < _PATH_CHARS and text.isprintable()]
-    return {resolved(os.path.expanduser(text)) for text in fit[: limits.NAMED_FILES]}
+    return sorted({resolved(os.path.join(folder, os.path.expanduser(text))) for text in fit[: limits.NAMED_FILES]})

@@ -11,7 +11,7 @@ from ...engine.member import Member
 from .places import resolved
 
 _ASKING_MODES = ("ask", "default", "plan")
-_DESTROYS = {"rm", "mv", "truncate", "tee", "unlink", "shred", "gzip", "-i"}
+_DESTROYS = {"rm", "mv", "truncate", "tee", "unlink", "shred", "gzip"}
 
 
 def is_shell(call: ToolCall) -> bool:
@@ -45,7 +45,8 @@ def endangered_by(command: str, folder: str) -> set[str]:
         with contextlib.suppress(ValueError):
             reader = shlex.shlex(part, posix=True, punctuation_chars=True)
             reader.whitespace_split = True
-            words = list(reader)
+            words = [word.removeprefix("!") for word in reader]
             targets = [word for previous, word in pairwise(words) if previous in (">", ">>")]
-            names += targets if _DESTROYS.isdisjoint(words) else words
+            destroys = not _DESTROYS.isdisjoint(words) or {"sed", "-i"} <= set(words)
+            names += words if destroys else targets
     return {resolved(os.path.join(folder, name), follow=False) for name in names if name.isprintable()}

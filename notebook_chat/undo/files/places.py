@@ -6,7 +6,6 @@ from functools import cached_property
 
 from jupyter_core.paths import jupyter_runtime_dir
 
-from ...conversation.texts import encodable
 from ...folders import data_folder, settings_file
 from ...storage.place import PLACES
 from . import backup_folder
@@ -49,7 +48,8 @@ class Places:
 
     def name(self, path: str) -> str:
         inside = is_below(path, self.root)
-        return encodable(os.path.relpath(path, self.root).replace(os.sep, "/") if inside else path)
+        name = os.path.relpath(path, self.root).replace(os.sep, "/") if inside else path
+        return os.fsencode(name).decode(errors="backslashreplace")  # names that are not UTF-8 must stay distinct
 
     def is_untouchable(self, path: str) -> bool:
         return (

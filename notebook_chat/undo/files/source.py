@@ -21,7 +21,7 @@ from . import backups, exchange, own_tools
 from .backups import vault
 from .follower import Follower
 from .listing import Line
-from .mentions import mentions_in
+from .mentions import mentions_in, paths
 from .places import Places
 from .turn import TurnFiles
 from .versions import Version, look
@@ -52,7 +52,7 @@ class Files(Source, Watcher):
     async def foresee(self, code: str) -> list[str]:
         def too_large() -> list[str]:
             places = Places(self._chat.cwd)
-            found = {path: look(path) for path in sorted(mentions_in(code, variables.namespace()).written)}
+            found = {path: look(path) for path in paths(mentions_in(code, variables.namespace()).written)}
             return [
                 f"{places.name(path)} ({size_text(one.size)}) is too large to back up, so this cannot be undone."
                 for path, one in found.items()

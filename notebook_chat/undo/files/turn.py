@@ -33,6 +33,11 @@ def claim(path: str, owner: "TurnFiles | None") -> None:
             turn.theirs.add(path)
 
 
+def _has_changed(entry: Entry, now: Version) -> bool:
+    """Since the turn wrote it."""
+    return now.stamp != entry.after.stamp and not same(entry.after, now, entry.path)
+
+
 class TurnFiles:
     def __init__(self, root: str, began: int, earlier: Mapping[str, Version], keeps_copies: Callable[[], bool]) -> None:
         self.lock = threading.RLock()
@@ -42,7 +47,6 @@ class TurnFiles:
         self.theirs: set[str] = set()
         self.busy: set[str] = set()  # a step or an edit is at work on these, and will account for them
         self.spare = dict(earlier)  # backups of files that may yet be changed
-        self.commands: list[str] = []  # shell commands that may have run since the last scan
         self.has_run_a_shell = False
         self.notes: dict[str | Note, None] = {}
         self.scan: Scan | None = None
@@ -81,11 +85,16 @@ class TurnFiles:
         """`before` is what the turn's own write found there."""
         claim(path, self)
         if entry := self.own.get(path):
-            entry.mixed |= before.kind != "unknown" and self._is_foreign(entry, before)
+            entry.mixed |= before.kind != "unknown" and _has_changed(entry, before)
             entry.manner = entry.manner if entry.manner == manner or manner == "append" else manner
         else:
             self._note_scanned(path, before)
             self.own[path] = Entry(path, before, before, manner)
+
+    def suspect(self, path: str, before: Version) -> None:
+        """It has changed, and not surely by the turn. The next sweep lists it, wherever it is."""
+        if self._is_open_to_scan(path):
+            self.scanned.setdefault(path, Entry(path, before, before, scanned=True))
 
     def settle(self, paths: Iterable[str]) -> None:
         """The turn's own writing to these is over."""
@@ -96,6 +105,7 @@ class TurnFiles:
         if self.scan and self.has_run_a_shell:
             self.sweep()
         else:
+            self._check_own(())
             self.scan, self._back_again = scan_working_folder(self.places), {}
             self._first_scan = self._first_scan or self.scan
 
@@ -122,18 +132,15 @@ class TurnFiles:
                 room -= 0 if version.backup.is_clone or path in named else version.size
         self.spare = spare
 
-    def sweep(self) -> None:
-        """List what has changed since the last scan, and is not accounted for."""
+    def sweep(self, targets: Collection[str] = ()) -> None:
+        """List what has changed since the last scan, and is not accounted for. A command wrote to `targets`."""
         earlier, later = self.scan, scan_working_folder(self.places)
         found = [entry for entry in self.scanned.values() if not entry.after.is_at(entry.path)]
         for path in earlier.differences(later) if earlier else ():
             if self._is_open_to_scan(path) and path not in self.scanned and (before := self.as_scanned(path)):
                 found.append(self.scanned.setdefault(path, Entry(path, before, before, scanned=True)))
         self._update([entry for entry in found if self._is_open_to_scan(entry.path)])
-        stirred = [e for e in self.own.values() if e.path not in self.busy and not e.after.is_at(e.path)]
-        for entry in stirred:
-            entry.mixed |= self._is_foreign(entry, look(entry.path))
-        self._update(stirred)
+        self._check_own(targets)
         self.scan, self._back_again = later, {}
 
     def make_up_for_lateness(self) -> None:
@@ -177,15 +184,17 @@ class TurnFiles:
         taken = path in self.own or path in self.theirs or path in self.busy
         return not (taken or self.places.is_untouchable(path))
 
-    def _is_foreign(self, entry: Entry, now: Version) -> bool:
-        """Whether it has changed since the turn wrote it, other than by a command that names it."""
-        if now.stamp == entry.after.stamp or same(entry.after, now, entry.path):
-            return False
-        return entry.path in self.theirs or not any(os.path.basename(entry.path) in one for one in self.commands)
+    def _check_own(self, targets: Collection[str]) -> None:
+        """A command that only names a file, as in `python a.py`, leaves time for a person to edit it."""
+        stirred = [e for e in self.own.values() if e.path not in self.busy and not e.after.is_at(e.path)]
+        for entry in stirred:
+            if entry.path in self.theirs or entry.path not in targets:
+                entry.mixed |= _has_changed(entry, look(entry.path))
+        self._update(stirred)
 
     def _note_scanned(self, path: str, now: Version) -> None:
         """A command may have changed it since the last scan. That stays a change of its own, beneath the turn's."""
-        if not self.has_run_a_shell or path in self.theirs or now.kind == "unknown":
+        if not (self.has_run_a_shell or path in self.scanned) or path in self.theirs or now.kind == "unknown":
             return
         entry = self.scanned.pop(path, None)
         if (before := entry.before if entry else self.as_scanned(path)) and not same(before, now, path):
@@ -195,7 +204,8 @@ class TurnFiles:
         room = limits.HASHED_BYTES
         for entry in entries:
             entry.after = after = look(entry.path)
-            if after.kind == "special" or (not entry.mixed and same(entry.before, after, entry.path)):
+            hides_nothing = not entry.mixed or after.kind == "absent"
+            if after.kind == "special" or (hides_nothing and same(entry.before, after, entry.path)):
                 del (self.scanned if entry.scanned else self.own)[entry.path]
                 self._back_again[entry.path] = entry.before
                 continue

@@ -14,7 +14,6 @@ from .backups import Backup, NoBackup, vault
 from .stamps import Stamp, stamp_of
 
 NOT_IN_TIME = "It was changed before it could be backed up."
-_EVICTED = "The backup made room for newer ones."
 
 Kind = Literal["absent", "file", "link", "folder", "special", "unknown"]
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "folder"}
@@ -43,7 +42,7 @@ class Version:
         """Why it cannot be made again."""
         if self.kind in ("absent", "folder") or self.target:
             return ""
-        return self.why_none if self.backup is None else _EVICTED if self.backup.gone else ""
+        return self.why_none if self.backup is None else self.backup.gone
 
     def is_at(self, path: str) -> bool:
         return (stamp_of(path) or _NO_STAMP) == self.stamp

@@ -15,8 +15,8 @@ _SOURCES = """.py .pyx .pxd .c .h .cc .cpp .hpp .cu .f90 .rs .go .java .scala .j
 _SQLITE = b"SQLite format 3\0"
 
 
-def put(path: str, wanted: Version, now: Version) -> None:
-    if wanted.kind == "file" and _must_stay_the_same_file(path, wanted, now):
+def put(path: str, wanted: Version, now: Version, *, is_log: bool = False) -> None:
+    if wanted.kind == "file" and _must_stay_the_same_file(path, wanted, now, is_log):
         _write_in_place(path, wanted, now)
     elif wanted.kind in ("file", "link"):
         _replace(path, wanted, now)
@@ -41,13 +41,13 @@ def forget_bytecode(path: str) -> None:
             os.rmdir(cache)
 
 
-def _must_stay_the_same_file(path: str, wanted: Version, now: Version) -> bool:
-    """For its other names, its owner, or a connection to it. Otherwise it is replaced, which cannot fail halfway."""
+def _must_stay_the_same_file(path: str, wanted: Version, now: Version, is_log: bool) -> bool:
+    """For its other names, its owner, or whoever has it open. Otherwise it is replaced, which cannot fail halfway."""
     if now.kind != "file" or now.stamp[:2] != wanted.stamp[:2] or not os.access(path, os.W_OK):
         return False
     found = os.stat(path)
     is_another_s = os.name != "nt" and (found.st_uid, found.st_gid) != (os.geteuid(), os.getegid())
-    if found.st_nlink > 1 or is_another_s or not os.access(os.path.dirname(path), os.W_OK):
+    if is_log or found.st_nlink > 1 or is_another_s or not os.access(os.path.dirname(path), os.W_OK):
         return True
     with open(path, "rb") as file:
         return file.read(len(_SQLITE)) == _SQLITE

@@ -117,7 +117,7 @@ def test_what_native_code_writes_is_undone_where_the_code_names_it(chat, ask, na
         )
         own = [change.name for change in reply.changes if not change.scanned]
         assert own == ["a.parquet", "b.parquet", "c.parquet", "my.db", "new.csv"]
-        assert obstacles(reply) == {"d.parquet": "It was changed with no backup made beforehand."}
+        assert [change.name for change in reply.changes if change.scanned] == ["d.parquet"]
         chat.undo()
         assert tree() == before | {"d.parquet": tree()["d.parquet"]}
         mine.execute("insert into t values (1)")  # the connection still has the file
@@ -218,3 +218,14 @@ def test_native_code_is_followed_into_another_folder(chat, ask, names, tmp_path_
 def test_code_that_writes_is_not_taken_for_plain_analysis(code):
     assert not mentions_in(code, {}).is_harmless
     assert mentions_in("print(df.to_string(index=False))", {}).is_harmless
+
+
+def test_native_code_s_computed_paths_can_be_picked_and_do_not_block_undo(chat, ask, names):
+    exec("import pandas as pd; df = pd.DataFrame({'a': [1]})", names)
+    write({"0.parquet": "old"})
+    before = tree()
+    reply = ask("os.mkdir('out')\nfor _ in range(1): df.to_parquet(f'{_}.parquet'); df.to_parquet(f'out/{_}.parquet')")
+    chat.undo(reply)
+    chat.undo(reply, only=["0.parquet", "out/0.parquet"])
+    assert tree() == before
+    assert "outside the working folder" in notes(reply)

@@ -77,7 +77,7 @@ class Listing:
         written = {e.after.stamp[:2]: e.path for e in own if e.after.stamp[:2] == e.before.stamp[:2]}
         scanned = [e for e in turn.scanned.values() if written.get(e.after.stamp[:2], e.path) == e.path]
         above = _folders_above(entry.path for entry in own + scanned)
-        items = [*_with_moves(own, _folders_above(entry.path for entry in own)), *_with_moves(scanned, above)]
+        items = [*_with_moves(own, above), *_with_moves(scanned, above)]
         self._rescue(items)
         lost = {e.before.stamp.identity for item in items if item.obstacle for e in item.entries if e.before.size}
         for item in items:

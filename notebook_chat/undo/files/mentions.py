@@ -21,6 +21,7 @@ _WRITES = re.compile(
     r"(write|sink|save|export|dump|to_(?!dict|list|numpy|pandas|string|frame|datetime|numeric)).*"
     r"|imwrite|imsave|tofile|ParquetWriter|new_file|remove|unlink|truncate"
 )
+_WRITES_NATIVELY = re.compile(r"to_parquet|sink_.+|write_(parquet|csv|ipc|(nd)?json|avro|table|feather|(to_)?dataset)")
 _TAKE_CONTENT = {"write", "writelines", "write_text", "write_bytes", "dumps"}  # as their only argument
 _ON_PATHS = {"write_text", "write_bytes", "unlink"}
 _OPENS = {"open", "connect", "File", "Dataset", "HDFStore", "memmap", "OSFile"}
@@ -38,6 +39,7 @@ class Mentions:
     may_write: bool = False
     changes_databases: bool = False
     is_harmless: bool = False
+    writes_unnamed: bool = False  # natively, to a path that it works out as it runs
 
 
 def mentions_in(source: str, namespace: dict[str, Any]) -> Mentions:
@@ -54,9 +56,10 @@ class _Reader:
         self._tree, self._namespace = tree, namespace
         self._bound: dict[str, list[str]] = {}
         self._collections: set[str] = set()  # among those names
+        self._computed: set[str] = set()  # names that it rebinds, so that their present values are only a guess
         self._written: list[str] = []
         self._unclear: list[str] = []
-        self._may_write = False
+        self._may_write = self._writes_unnamed = False
         self._changes_databases = any(
             _SQL_WRITE.search(node.value)
             if isinstance(node, ast.Constant) and type(node.value) is str
@@ -70,7 +73,9 @@ class _Reader:
         attributes = (node.attr for node in ast.walk(self._tree) if isinstance(node, ast.Attribute))
         names_a_writer = any(map(_WRITES.fullmatch, attributes))  # as in df.pipe(pd.DataFrame.to_csv, …)
         harmless = not (may_write or names_a_writer) and is_harmless(self._tree, self._namespace)
-        return Mentions(self._written, self._unclear * may_write, may_write, self._changes_databases, harmless)
+        return Mentions(
+            self._written, self._unclear * may_write, may_write, self._changes_databases, harmless, self._writes_unnamed
+        )
 
     def _visit(self, node: ast.AST, into: list[str] | None = None) -> None:
         """What it stands for goes `into` that list, if it is a path."""
@@ -84,6 +89,8 @@ class _Reader:
                     self._collections.add(name)
                 for statement in getattr(node, "body", ()):
                     self._visit(statement)
+            case ast.Name(name, ast.Store()):
+                self._computed.add(name)
             case ast.Call():
                 self._call(node)
             case _:
@@ -95,6 +102,9 @@ class _Reader:
         texts = [text for argument in arguments for text in self._texts(argument)]
         if self._changes_databases:
             self._written += [target for text in texts for target in _SQL_TARGET.findall(text)]
+        if _WRITES_NATIVELY.fullmatch(name):
+            places = [*call.args, *(one.value for one in call.keywords if one.arg in ("path", "file", "where"))]
+            self._writes_unnamed |= bool(places) and not any(map(self._is_certain, places))
         opens_to_write = name in _OPENS and any(map(_MODE.fullmatch, texts[1:]))
         prints_to_file = name == "to_string" and (call.args or any(one.arg == "buf" for one in call.keywords))
         into: list[str] | None = None
@@ -111,6 +121,10 @@ class _Reader:
         for argument in arguments:
             is_content = (name in _TAKE_CONTENT and len(arguments) == 1) or self._is_collection(argument)
             self._visit(argument, None if is_content and into is self._written else into)
+
+    def _is_certain(self, node: ast.expr) -> bool:
+        names = {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
+        return bool(self._texts(node)) and names.isdisjoint(self._computed)
 
     def _is_collection(self, node: ast.expr) -> bool:
         """Such as a list of paths that is saved."""

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from ...conversation.changes import Note
 from . import audit, limits
 from .audit import Act
 from .entry import Manner
@@ -14,6 +15,10 @@ from .turn import TurnFiles, claim
 from .versions import Version, look
 
 IN_GIT = "What it did inside .git is not listed, and cannot be undone."
+_UNNAMED = Note(
+    text="Native code was given a computed path. A file that it wrote outside the working folder is not listed.",
+    routine=True,
+)
 _WHOLE_FOLDER = "It holds too many files, a repository or an open notebook, so it is not moved back."
 _FROM_BEYOND = "It was moved here from a place that Undo leaves alone."
 _MANNERS: dict[str, Manner] = {"write": "overwrite", "append": "append"}
@@ -32,6 +37,9 @@ class Step:
             audit.install()
         with turn.lock:
             turn.look_around()
+            if mentions.writes_unnamed:
+                turn.notes[_UNNAMED] = None
+                turn.secure()
             self._suspect_named(".")
 
     def hear(self, act: Act) -> None:

@@ -64,6 +64,7 @@ def test_a_log_that_is_held_open_goes_on_after_undo(chat):
 def test_the_person_s_edit_of_a_script_that_the_agent_runs_is_not_lost_unasked(chat):
     def edit_meanwhile(request):
         if Path("a.py").read_text() == "1\n":
+            until(lambda: chat.messages[-1].changes)  # the edit has been noted
             save_in_an_editor("a.py")
         return True
 

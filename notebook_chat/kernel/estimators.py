@@ -23,6 +23,10 @@ def is_learnt(name: str) -> bool:
     return name.endswith("_") and name[0] != "_"
 
 
+def is_given(name: str) -> bool:
+    return not name.startswith("_") and not name.endswith("_")
+
+
 def learnt(model: Any) -> dict[str, Any]:
     return {name: item for name, item in fields.stored(model).items() if is_learnt(name)}
 

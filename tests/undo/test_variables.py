@@ -1,14 +1,20 @@
 """What the card says of variables, and what Undo does to them, in a script."""
 
+import ctypes
 import json
 import sqlite3
 import threading
+import types
+import warnings
 import weakref
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from notebook_chat import AgentError
 from tests.kernel.support import run, tool, tool_bot
@@ -17,6 +23,10 @@ from tests.support.scripted import script
 
 def obstacles(chat):
     return {change.name: change.obstacle for change in chat.messages[-1].changes}
+
+
+def steps(*codes):
+    return script(*(tool("run_python", code=code) for code in codes))
 
 
 def test_each_kind_of_change_is_named_and_goes_back_and_forth(chat, step, names):
@@ -348,3 +358,85 @@ def test_bad_arguments_are_refused_in_words(chat, step, make_chat):
         chat.undo(only="m")
     with pytest.raises(ValueError, match="undo must be True or False"):
         make_chat(undo="no")
+
+
+def test_an_array_on_memory_that_numpy_was_lent_goes_back(chat, step, names):
+    memory = np.zeros(3)
+    names["x"] = np.asarray(type("Lender", (), {"__array_interface__": memory.__array_interface__})())
+    step("x += 1")
+    chat.undo()
+    assert memory.tolist() == [0, 0, 0]
+
+
+def test_two_objects_on_one_memory_go_back_to_before_the_first_step(chat, names):
+    exec("import numpy as np; raw = bytearray(2); x = np.frombuffer(raw, 'u1')", names)
+    chat.ask(steps("x += 1", "raw[0] = 9"))
+    chat.undo(overwrite=True)
+    assert names["raw"] == bytes(2)
+
+
+def test_a_change_to_what_a_cached_property_holds_counts(chat, step, names):
+    exec("import functools\nclass Data:\n    rows = functools.cached_property(lambda _: [1])\ndata = Data()", names)
+    rows = names["data"].rows
+    assert step("data.rows.clear()") == {"data": "changed in place · changed rows"}
+    assert step("del data.rows") == {"data": "changed in place · removed rows"}
+    chat.undo()
+    chat.undo()
+    assert (names["data"].rows is rows, rows) == (True, [1])
+
+
+def test_a_name_for_something_imported_comes_back(chat, step, names):
+    names.update(average=np.mean, numpy=np)
+    assert step("average = numpy.median; del numpy; from math import floor").keys() == {"average", "numpy"}
+    chat.undo()
+    assert (names["average"], names["numpy"]) == (np.mean, np)
+
+
+def test_what_a_turn_made_and_let_go_of_is_freed(chat, names):
+    notes = types.ModuleType("notes")  # which is not looked into
+    names.update(np=np, weakref=weakref, box=[], notes=notes, x=0)
+    made = "x, tmp, moved = np.ones(9), np.ones(9), [1]; box.append(np.ones(9))"
+    noted = "notes.alive = [*map(weakref.ref, [x, tmp, *box])]"
+    chat.ask(steps(made, noted, "x = x + 1; box[0] = moved; del tmp, moved"))
+    assert [one() is None for one in notes.alive] == [True] * 3
+    names["box"][0].append(2)
+    with pytest.raises(AgentError, match="changed again"):
+        chat.undo(only="box")
+
+
+def test_keeping_a_frame_does_not_make_pandas_warn_of_a_copy(step, names):
+    names["df"] = pd.DataFrame({"a": [1.0, None]})
+    step("df = df.dropna()")
+    with warnings.catch_warnings(action="error"):
+        names["df"]["b"] = 1
+    assert list(names["df"]) == ["a", "b"]
+
+
+def test_an_array_that_cannot_say_where_it_is_comes_back(chat, step, names):
+    meta = names["meta"] = type("Tensor", (), {"__dlpack_device__": lambda _: 1 / 0})()
+    assert step("del meta").keys() == {"meta"}
+    chat.undo()
+    assert names["meta"] is meta
+
+
+def test_a_pipeline_that_is_fitted_again_says_so(chat, step, names):
+    names["model"] = make_pipeline(StandardScaler(), Ridge())
+    assert step("model.fit([[0], [1]], [0, 1])") == {"model": "changed in place · fitted"}
+    assert step("model.fit([[0], [3]], [5, 1])") == {"model": "changed in place · refitted"}
+    assert chat.messages[-1].changes[0].facts[-1].loss
+    assert step("model.set_params(ridge__alpha=2)") == {"model": "changed in place · new parameters steps"}
+
+
+def test_a_refit_that_only_replaces_a_native_model_goes_back(chat, step, names):
+    class Boosted(Ridge):  # as in XGBoost and LightGBM
+        def fit(self):
+            self._booster = ctypes.c_void_p(1)
+
+    model = names["model"] = Boosted()
+    model.fit()
+    booster = model._booster
+    step("model.fit()")
+    chat.undo()
+    assert model._booster is booster
+    step("model.set_params(alpha=2).fit()")  # XGBoost writes these into the old one
+    assert "cannot be put back" in obstacles(chat)["model"]

@@ -117,7 +117,8 @@ class Array(Kind):
                 if (wanted := getattr(state.layout, name)) != getattr(plain(value), name):
                     getattr(ndarray, name).__set__(value, wanted)
         if state.copy is not None and (value.flags.writeable or value.flags.owndata):
-            value.flags.writeable = True
+            if not value.flags.writeable:  # on memory that it was lent, NumPy refuses even to set it again
+                value.flags.writeable = True
             plain(value)[...] = state.copy
         if value.flags.writeable != state.writeable:
             with _unlocked(state.owner):  # a view can be opened only while its owner is

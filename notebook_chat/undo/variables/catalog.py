@@ -20,7 +20,7 @@ from typing import Any
 
 from ...kernel import schema
 from ...kernel.fields import package_of
-from . import arrays, frames, instances, natives
+from . import arrays, frames, instances, natives, tensors
 from .kinds import CONTAINERS, PLAIN, Bulk, ByValue, Holder, Kind
 
 _POINTER = struct.calcsize("P")
@@ -108,11 +108,13 @@ _BY_NAME: dict[str, Kind] = {
     "numpy.RandomState": _generator(lambda value: value.get_state(legacy=False), lambda value, s: value.set_state(s)),
     "numpy.void": Holder(lambda value: [value.base]),
     "functools._lru_cache_wrapper": Holder(lambda value: [value.__wrapped__]),
+    "torch.Tensor": tensors.Tensor(),
+    "torch.UntypedStorage": tensors.Storage(),
     "torch.Generator": _generator(
         lambda value: value.get_state().tolist(), lambda v, s: v.set_state(v.get_state().new(s))
     ),
 }
-_ARRAY, _TENSOR = arrays.Array(), natives.Tensor()
+_ARRAY = arrays.Array()
 SEALED, RESOURCE = natives.Sealed(), natives.Sealed(is_resource=True)
 
 
@@ -139,8 +141,6 @@ def _for_type(kind: type) -> Kind | None:
     names = [name for owner in kind.__mro__ for name in (f"{package_of(owner)}.{owner.__name__}", package_of(owner))]
     if known := next((_BY_NAME[name] for name in names if name in _BY_NAME), None):
         return known
-    if "torch.Tensor" in names:
-        return _TENSOR
     base = _native_base(kind)
     if issubclass(kind, io.IOBase) and base not in _BY_BASE:
         return natives.File(is_resource=True)

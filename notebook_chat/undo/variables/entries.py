@@ -21,6 +21,7 @@ class Kept:
     kind: Kind
     here: Any
     there: Any = None  # None for an object that the turn made
+    since: int = 0  # the step before which it was `there`
 
     @property
     def differs(self) -> bool:

@@ -29,7 +29,9 @@ def conflicts(entries: Iterable[Entry], namespace: dict[str, Any]) -> list[Entry
 def exchange(entries: Collection[Entry], namespace: dict[str, Any]) -> None:
     """All of it happens, or none."""
     objects = {key: kept for entry in entries for key, kept in entry.path.items()}
-    pairs = [(kept, _present(kept)) for kept in sorted(objects.values(), key=lambda kept: kept.kind.order)]
+    # Two objects may share memory with no sign of it, so the earliest state is written last.
+    ordered = sorted(objects.values(), key=lambda kept: (kept.kind.order, -kept.since))
+    pairs = [(kept, _present(kept)) for kept in ordered]
     _write(pairs)
     for kept, present in pairs:
         kept.here, kept.there = kept.there, present

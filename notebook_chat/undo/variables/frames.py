@@ -2,6 +2,7 @@
 it keeps one: a manager with the axes, and with blocks of columns."""
 
 import sys
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -82,6 +83,13 @@ def former(value: Any, state: FrameState, former_part: Callable[[Any], Any]) -> 
     if manager.ndim == 1:
         object.__setattr__(frame, "_name", state.fields.get("_name"))
     return frame
+
+
+def untie(value: Any, is_gone: Callable[[Any], bool]) -> None:
+    """pandas 2 warns of writing to a frame's part for as long as that frame lives, also if only Undo keeps it."""
+    own = getattr(value, "__dict__", {})
+    if type(whole := own.get("_is_copy")) is weakref.ref and is_gone(whole()):
+        own["_is_copy"] = None
 
 
 def _same_axis(old: Any, new: Any) -> bool:

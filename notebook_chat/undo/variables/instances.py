@@ -38,11 +38,18 @@ class Instance(Kind):
             for name, member in reversed(members)
             if type(member) is MemberDescriptorType and "__slots__" in vars(member.__objclass__)
         }
-        self._cached = {name for name, member in members if issubclass(type(member), functools.cached_property)}
+        self._cached = {  # and whether the person wrote it
+            name: is_own(owner.__module__)
+            for owner in reversed(kind.__mro__)
+            for name, member in vars(owner).items()
+            if issubclass(type(member), functools.cached_property)
+        }
         self._is_lazy = functools.cache(self._decide_lazy)
 
     def _decide_lazy(self, name: Any) -> bool:
-        return name in self._cached or (not self.is_own and type(name) is str and bool(_LAZY.fullmatch(name)))
+        if name in self._cached:
+            return not self._cached[name]
+        return not self.is_own and type(name) is str and bool(_LAZY.fullmatch(name))
 
     def read(self, value: Any) -> Any:
         fields = self._dict.__get__(value) if self._dict else {}
@@ -85,6 +92,8 @@ class Instance(Kind):
 
     def _is_as_good(self, name: Any, old: Any, new: Any) -> bool:
         """A library may note a private figure, or begin a private container, when it is first asked for."""
+        if old is _UNSET and name in self._cached:
+            return True
         is_noted = old is _UNSET and type(new) in PLAIN
         is_begun = old is None and type(new) in (dict, list) and not new
         return alike(old, new) or ((is_noted or is_begun) and not self.is_own and str(name).startswith("_"))

@@ -159,14 +159,10 @@ _NAMED = (types.FunctionType, types.BuiltinFunctionType)
 def is_any_on_gpu(values: Collection[Any]) -> bool:
     """By DLPack, in which PyTorch, CuPy, JAX and TensorFlow all say where an array is."""
     arrays = {kind for kind in set(map(type, values)) if hasattr(kind, "__dlpack_device__")}
-    return any(value.__dlpack_device__()[0] not in _ON_THE_CPU for value in values if type(value) in arrays)
+    return any(_is_on_gpu(value) for value in values if type(value) in arrays)
 
 
-class Tensor(arrays.Array):
-    """PyTorch's. One on the CPU is an array by another name, and nothing is kept of one on a GPU."""
-
-    def read(self, value: Any) -> arrays.ArrayState:
-        return super().read(value.detach().numpy())
-
-    def write(self, value: Any, state: arrays.ArrayState) -> None:
-        super().write(value.detach().numpy(), state)
+def _is_on_gpu(array: Any) -> bool:
+    with contextlib.suppress(Exception):  # DLPack has no name for some places, such as PyTorch's "meta"
+        return array.__dlpack_device__()[0] not in _ON_THE_CPU
+    return False

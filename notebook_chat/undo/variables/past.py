@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import arrays, catalog, frames
+from . import arrays, catalog, frames, tensors
 from .instances import Instance
 from .kinds import Contents
 
@@ -27,7 +27,7 @@ class Past:
         return kind.contents(kind.read(value) if state is None else state) if kind else None
 
     def former(self, value: Any) -> Any:
-        """For a table, an array, or a part of one."""
+        """For a table, an array, or a part of one. A tensor has only its former shape."""
         kind, state = catalog.kind_of(value), self._state_of(id(value))
         if state is None:
             return value
@@ -37,7 +37,9 @@ class Past:
             return value.set_names(list(state[1:]))
         if isinstance(kind, frames.Polars):
             return state
-        if isinstance(kind, arrays.Array):
+        if isinstance(kind, tensors.Tensor):
+            return state.data
+        if type(kind) is arrays.Array:
             return self._array(value, state)
         if isinstance(kind, Instance) and isinstance(kind.inner, arrays.Array):
             data, mask = self._array(arrays.plain(value), state[0]), kind.fields(state).get("_mask")

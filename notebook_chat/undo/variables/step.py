@@ -6,8 +6,8 @@ from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...kernel import callables, schema
-from . import arrays
+from ...kernel import callables, estimators, schema
+from . import arrays, frames
 from .graph import Graph, Holder, Node, TooLarge, fingerprint, look, reached
 from .instances import Instance
 from .kinds import CONTAINERS, PLAIN, alike
@@ -121,7 +121,16 @@ class Step:
             for name in ways:
                 if type(name) is str and is_listed(name):
                     entry(name).path = reached(ways, name)
+        self._untie_frames(touched, now)
         return touched
+
+    def _untie_frames(self, touched: dict[str, Touched], now: dict[str, Any]) -> None:
+        def is_gone(frame: Any) -> bool:
+            return any(one.old is frame for one in touched.values()) and all(one is not frame for one in now.values())
+
+        for one in touched.values():
+            if one.new is not one.old and type(one.new).__name__ in ("DataFrame", "Series"):
+                frames.untie(one.new, is_gone)
 
     def _find_changes(self) -> list[int]:
         """Returns the objects of which it cannot tell."""
@@ -146,7 +155,7 @@ class Step:
                 return Touched(old, new, doubt=type(new).__name__)
             if old.fingerprint in (b"", old.fingerprint and fingerprint(new, self._namespace)):
                 return None
-        return None if alike(old, new) or (_is_import(old) and _is_import(new)) else Touched(old, new)
+        return None if alike(old, new) or (old is ABSENT and _is_import(new)) else Touched(old, new)
 
     def _is_inside_changed(self, key: int) -> bool:
         """Whether it is part of an instance that changed, which then would not be whole without it."""
@@ -155,11 +164,25 @@ class Step:
             for holder in self.graph.holders(stack.pop()):
                 if type(holder) is int and holder not in seen:
                     seen.add(holder)
-                    if isinstance(nodes[holder][1], Instance) and holder in self.changed:
+                    if (
+                        isinstance(nodes[holder][1], Instance)
+                        and holder in self.changed
+                        and not self._is_refit(holder, key)
+                    ):
                         return True
                     if type(nodes[holder][0]) in CONTAINERS:
                         stack.append(holder)
         return False
+
+    def _is_refit(self, holder: int, key: int) -> bool:
+        """XGBoost and LightGBM put a new native model in the old one's place. New parameters are written into it."""
+        value, kind, state, _ = self.graph.nodes[holder]
+        if not isinstance(kind, Instance) or schema.family(value) != "estimator":
+            return False
+        old, new = kind.fields(state), kind.fields(self.changed[holder])
+        is_replaced = key in set(map(id, old.values())) - set(map(id, new.values()))
+        given = [name for name in old | new if estimators.is_given(str(name))]
+        return is_replaced and all(alike(old.get(name, ABSENT), new.get(name, ABSENT)) for name in given)
 
     def _find_aliases(self) -> None:
         """Other names for what changed go back with it anyway. This is only to list them."""
@@ -217,4 +240,4 @@ class Step:
 
 
 def _is_import(value: Any) -> bool:
-    return value is ABSENT or issubclass(type(value), type(gc)) or callables.is_imported(value)
+    return issubclass(type(value), type(gc)) or callables.is_imported(value)

@@ -71,7 +71,7 @@ class _Differ:
             return Comparison([Fact(text=schema.headline(new)), Fact(text=word)] if word else [], detail)
         self._open.add((id(old), id(new)))
         keys, shown = dict[str, list[Any]](added=[], removed=[], changed=[]), list[_Difference]()
-        is_estimator = schema.family(new) == "estimator"
+        is_estimator, learnt = schema.family(new) == "estimator", list[_Difference]()
         for key, was, now in self._matched(*pair):
             path = ((pair[0].form, key),)
             if is_estimator and estimators.is_learnt(str(key)):  # its insides would say little
@@ -79,9 +79,10 @@ class _Differ:
             else:
                 found = list(islice(self._within(path, was, now), max(1, cells.ROWS - len(shown))))
             if found:
+                learnt += filter(_is_learnt, found) if is_estimator else ()
                 keys["added" if was is ABSENT else "removed" if now is ABSENT else "changed"].append(key)
                 shown += found * (len(shown) < cells.ROWS)
-        facts = _estimator_facts(pair[0], keys) if is_estimator else _facts(*pair, keys, type(new))
+        facts = _estimator_facts(pair[0], keys, learnt) if is_estimator else _facts(*pair, keys, type(new))
         inside = next((one.facts for one in shown if one.facts and any(fact.loss for fact in one.facts)), [])
         facts += [fact.but(text=f"inside: {fact.text}") for fact in inside if fact.loss and not is_estimator]
         caption = f"The first {cells.ROWS} differences." * (len(shown) >= cells.ROWS)
@@ -201,13 +202,20 @@ def _are_data(names: list[Any], kind: type) -> bool:
     return issubclass(kind, SimpleNamespace) or not all(type(name) is str and name.isidentifier() for name in names)
 
 
-def _estimator_facts(old: Contents, keys: dict[str, list[Any]]) -> list[Fact]:
+def _is_learnt(difference: _Difference) -> bool:
+    return any(form == "fields" and estimators.is_learnt(str(key)) for form, key in difference.path)
+
+
+def _estimator_facts(old: Contents, keys: dict[str, list[Any]], learnt: list[_Difference]) -> list[Fact]:
+    """A pipeline learns inside one of its parameters."""
     names = [str(name) for found in keys.values() for name in found]
-    given = [name for name in names if name in old.keys and not name.startswith("_") and not name.endswith("_")]
+    fitted = {one.path[0][1] for one in learnt}
+    given = [name for name in names if name in old.keys and estimators.is_given(name) and name not in fitted]
     facts = [_named("new parameters", given)] if given else []
-    if any(map(estimators.is_learnt, names)):
-        was_fitted = any(estimators.is_learnt(str(name)) for name in old.keys)
-        is_cleared = not keys["added"] and not any(estimators.is_learnt(str(name)) for name in keys["changed"])
+    if learnt:
+        had_learnt = any(estimators.is_learnt(str(name)) for name in old.keys)
+        was_fitted = had_learnt or any(one.old is not ABSENT for one in learnt)
+        is_cleared = all(one.new is ABSENT for one in learnt)
         word = "no longer fitted" if is_cleared else "refitted" if was_fitted else "fitted"
         facts.append(Fact(text=word, loss=was_fitted))
     return facts

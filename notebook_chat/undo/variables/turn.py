@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from ...conversation.changes import Change, Fact
@@ -23,6 +24,7 @@ class TurnVariables:
         self.namespace = namespace
         self.entries: dict[str, Entry] = {}
         self.spares: Spares = {}
+        self._steps = 0
 
     @property
     def size(self) -> int:
@@ -68,6 +70,7 @@ class TurnVariables:
         self.spares = step.spares()
         if not touched:
             return False
+        self._steps += 1
         involved = {key for one in touched.values() for key in one.path}
         for entry in self.entries.values():  # what it held before the turn may since have changed under another name
             if inherited := involved & entry.dropped:
@@ -78,19 +81,38 @@ class TurnVariables:
             value, kind, state, _ = nodes[key]
             if key not in kept:
                 kind.secure(value, state, True)  # for one that only the search for aliases has found
-                kept[key] = Kept(value, kind, state, state)
+                kept[key] = Kept(value, kind, state, state, self._steps)
             kept[key].here = step.changed.get(key, kept[key].here)
         unweighed, entries = step.changed.keys() - again, dict[Entry, Touched]()
+        has_shed = False
         for name, one in touched.items():
             entries[entry := self._enter(name, one, kept, mixed)] = one
             if not entry.obstacle:
-                _weigh(entry, one, step, kept, unweighed)
+                has_shed |= _weigh(entry, one, step, kept, unweighed)
         past, deadline = Past(earlier), time.monotonic() + _COMPARING_SECONDS
         for entry, one in entries.items():
             entry.comparison = _described(entry, one, past if time.monotonic() < deadline else None)
             if entry.obstacle:
                 entry.give_up(entry.obstacle)
+        if has_shed:
+            self._sort_made(kept)
         return True
+
+    def _sort_made(self, kept: dict[int, Kept]) -> None:
+        """What one step made, a later one may have moved to another name, or let go of."""
+        unclaimed = dict(kept)
+        for entry in self.entries.values():
+            had, entry.made = entry.made, {}
+            stack: list[Sequence[Any]] = [[entry.here]]
+            while stack:
+                for key in unclaimed.keys() & map(id, stack.pop()):
+                    one = unclaimed.pop(key)
+                    stack.append(one.kind.held(one.here))
+                    if one.there is None:
+                        entry.made[key] = one
+            if had.keys() != entry.made.keys():
+                entry.made_size = sum(one.kind.size(one.here) for one in entry.made.values())
+                entry.copied_size = max(0, entry.copied_size + _NOTE_BYTES * (len(entry.made) - len(had)))
 
     def _enter(self, name: str, touched: Touched, kept: dict[int, Kept], mixed: set[int]) -> Entry:
         old = touched.old
@@ -132,16 +154,18 @@ def _headline(touched: Touched, kept: dict[int, Kept]) -> str:
     return type(old).__name__
 
 
-def _weigh(entry: Entry, touched: Touched, step: Step, kept: dict[int, Kept], unweighed: set[int]) -> None:
-    """Notes what the step made under that name, and what it let go of."""
-    gained, lost = list[Any](), list[Any]()
+def _weigh(entry: Entry, touched: Touched, step: Step, kept: dict[int, Kept], unweighed: set[int]) -> bool:
+    """Notes what the step made under that name, and what it let go of. Returns whether the turn had made that."""
+    gained, lost, shed = list[Any](), list[Any](), list[Any]()
     if touched.old is not touched.new:
+        shed.append(touched.old)
         gained, lost = [touched.new], [touched.old] * (touched.old is entry.there)
     elif entry.there is touched.old:
         entry.changed_size = step.reach.sizes.get(entry.name, 0)
     for key in touched.path & step.changed.keys():
         new, old = step.swapped(key)
         gained += new
+        shed += old
         if key in unweighed:  # aliases share one copy
             unweighed.remove(key)
             _, kind, state, _ = step.graph.nodes[key]
@@ -156,6 +180,7 @@ def _weigh(entry: Entry, touched: Touched, step: Step, kept: dict[int, Kept], un
     entry.copied_size += dropped_size + _NOTE_BYTES * len(made)
     if is_any_on_gpu(dropped.values()):
         entry.obstacle = "Nothing is kept on a GPU."
+    return any(id(one) in kept and kept[id(one)].there is None for one in shed)
 
 
 def _described(entry: Entry, touched: Touched, past: Past | None) -> Comparison | None:

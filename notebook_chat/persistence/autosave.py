@@ -41,7 +41,7 @@ class Autosave(Watcher):
     async def flush(self) -> None:
         await self.stores.restored()
         await self.journal.write()
-        await self.output.write_now()
+        await self.output.write_last()
 
     def absorb(self, messages: list[Message]) -> None:
         """Merge in another copy of this conversation."""

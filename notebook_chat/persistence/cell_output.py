@@ -91,6 +91,12 @@ class CellOutput:
             await self._stores.restored()
             self._write_from_kernel(await self._render())
 
+    async def write_last(self) -> None:
+        """The notebook may be saved as soon as the chat has closed, so its browsers get a moment to take the pages."""
+        await self.write_now()
+        if self._stores.browser_writes and self._stores.mode != "off":
+            await asyncio.wait([background.spawn(self._write())], timeout=_VIEW_PATIENCE_SECONDS)
+
     async def _write(self) -> None:
         self._due = None
         async with self._stores.looking:

@@ -58,8 +58,11 @@ def test_a_turn_shows_its_rows_and_goes_back_whole_or_by_the_line(notebook, seco
     assert nb.value("[len(sales), n]") == [3, 2]
 
     until(lambda: "This turn changed · Partly undone" in str(nb.json()))
-    assert "77.25" not in str(nb.json()["cells"][0]["outputs"])
-    nb.value("chat.close()")
+    saved = nb.evaluate(
+        "await panel.sessionContext.session.kernel.requestExecute({code: 'chat.undo(); chat.close()'}).done;"
+        "return JSON.stringify(panel.model.toJSON().cells[0].outputs)"
+    )
+    assert ("This turn changed · Undone" in saved, "77.25" in saved) == (True, False)
     expect(card.get_by_role("button")).to_have_count(0)
 
 

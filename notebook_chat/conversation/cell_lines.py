@@ -8,7 +8,7 @@ from .messages import Message
 from .parts import CellChange
 
 TOO_LARGE = "The cell is too large for Undo."
-NOT_HERE = "Its old version is not on this machine: a notebook does not hold it."
+NOT_HERE = "Its old version is kept only where the change was made."
 CLOSED = "Its conversation is closed."
 
 
@@ -69,6 +69,13 @@ def reopened(reply: Message, line: Change) -> Change:
     if steps := steps_of(reply, line):
         return _line(steps, line.name, line.facts)
     return line.but(obstacle=TOO_LARGE if line.obstacle == TOO_LARGE else NOT_HERE, has_detail=False)
+
+
+def disown(reply: Message) -> None:
+    """For a reply from a file or from another notebook, whose steps would write whatever they hold into this one."""
+    for call in reply.tool_calls:
+        call.cell_change = None
+    reply.changes = [reopened(reply, line) if line.kind == "cell" else line for line in reply.changes]
 
 
 def _line(steps: Sequence[CellChange], name: str, facts: Sequence[Fact]) -> Change:

@@ -6,6 +6,7 @@ from .. import background
 from ..agents.acp import leases
 from ..agents.failures import AgentFailure
 from ..banners import Banners
+from ..conversation import cell_lines
 from ..conversation.catchup import Bookmark
 from ..conversation.conversation import Conversation
 from ..conversation.messages import Message
@@ -51,7 +52,10 @@ class History:
         moves = kept.source == "unclaimed"
         if moves:
             await self._release(kept)
-        entry, messages = await self._merged_with_ours(kept.summary.entry.conversation, await kept.messages())
+        theirs = await kept.messages()
+        for message in theirs if kept.source == "elsewhere" else ():
+            cell_lines.disown(message)
+        entry, messages = await self._merged_with_ours(kept.summary.entry.conversation, theirs)
         if moves and kept.home and kept.home in (await self._stores.finder()).unclaimed():
             entry = kept.summary.entry.model_copy(update={"conversation": entry.conversation})
         await self._show(entry, messages)

@@ -88,11 +88,14 @@ def parse(saved: Any) -> Record:
     if version != FORMAT:
         raise Refusal("It is not a saved chat, or its format number is damaged.")
     try:
-        return Record.model_validate_json(json.dumps(saved))
+        record = Record.model_validate_json(json.dumps(saved))
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "its text"
         raise Refusal(f"It is damaged at {where}: {first['msg']}. Mend that, or restore an earlier copy.") from None
+    for message in record.messages:
+        cell_lines.disown(message)
+    return record
 
 
 def merge(*copies: Iterable[Message]) -> list[Message]:

@@ -15,13 +15,14 @@ from ..engine.context import Context
 from ..errors import Refusal
 from ..kernel import data_urls
 from ..limits import MB
-from ..undo.source import CannotUndo, Conflict, Source
+from ..undo.source import CannotUndo, Conflict, OutOfReach, Source
 from ..wire.browser import Browser
 from ..wire.calls import CellSwap, Swapped
 from .cell_shifts import shifts_for
 from .open_notebook import OpenNotebook, Step, hindered
 
 _KEPT_BYTES = 64 * MB
+_NAMED = 5
 
 
 class Cells(Source):
@@ -94,7 +95,10 @@ class Cells(Source):
     async def _swap(
         self, reply: Message, steps: Sequence[CellChange], overwrite: Collection[str] = (), *, trial: bool = False
     ) -> list[str]:
-        """Takes these steps back, or again if they are undone. Returns the lines in conflict, and then does nothing."""
+        """Takes these steps back, or again if they are undone. Returns the lines in conflict, and then does nothing.
+
+        A cell that may not be changed is left out, and is an error once the others have gone back.
+        """
         if not steps:
             return []
         by_cell = {step.cell_id: [one for one in steps if one.cell_id == step.cell_id] for step in steps}
@@ -104,11 +108,16 @@ class Cells(Source):
         try:
             answer = await self._notebook.swap(swaps, shifts, self._made_in.get(reply.id), trial=trial)
         except Refusal as refusal:
-            raise CannotUndo(str(refusal)) from None
-        for swap in swaps:
-            if hindrance := answer.hindrances.get(swap.id):
-                name = _name(reply, by_cell[swap.id][0])
-                raise CannotUndo(str(hindered(hindrance, "changed" if swap.wanted.present else "deleted", name)))
+            raise OutOfReach(str(refusal)) from None
+        if reasons := [
+            hindered(hindrance, "changed" if swap.wanted.present else "deleted", _name(reply, by_cell[swap.id][0]))
+            for swap in swaps
+            if (hindrance := answer.hindrances.get(swap.id))
+        ]:
+            rest = [step for step in steps if step.cell_id not in answer.hindrances]
+            if (clashing := await self._swap(reply, rest, overwrite, trial=trial)) or trial:
+                return clashing
+            raise CannotUndo(" ".join(map(str, reasons[:_NAMED])))
         if not (trial or answer.conflicts):
             self._note_swapped(reply, by_cell, shifting, answer)
         return [cell_lines.line_id(own[0]) for cell_id, own in by_cell.items() if cell_id in answer.conflicts]

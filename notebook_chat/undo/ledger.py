@@ -12,7 +12,7 @@ from ..engine.context import Context
 from ..engine.turn import Turn
 from ..errors import Refusal
 from ..hosts.runs.execution import Execution
-from .source import CannotUndo, Conflict, Source
+from .source import CannotUndo, Conflict, OutOfReach, Source
 
 
 class Ledger(Watcher):
@@ -95,11 +95,16 @@ class Ledger(Watcher):
         async with self._one_at_a_time:
             chosen = _chosen(reply, only, undo)
             shares = {s: own for s in self._sources.values() if (own := [c for c in chosen if c.kind == s.kind])}
-            if len(shares) > 1:  # one alone checks as it goes
-                clashing = [change for source, own in shares.items() for change in await source.conflicts(reply, own)]
-                if unasked := [change for change in clashing if change.id not in overwrite]:
-                    raise Conflict(unasked)
-            before, problems = {change.id for change in reply.changes if change.undone == undo}, list[Refusal]()
+            clashing, problems = list[Change](), list[Refusal]()
+            for source, own in [*shares.items()] if len(shares) > 1 else ():  # one alone checks as it goes
+                try:
+                    clashing += await source.conflicts(reply, own)
+                except OutOfReach as problem:
+                    problems.append(problem)
+                    del shares[source]
+            if unasked := [change for change in clashing if change.id not in overwrite]:
+                raise Conflict(unasked)
+            before = {change.id for change in reply.changes if change.undone == undo}
             for source, own in shares.items():
                 try:
                     await source.exchange(reply, own, overwrite)
@@ -108,8 +113,8 @@ class Ledger(Watcher):
             done = [change for change in reply.changes if change.undone == undo and change.id not in before]
             if undo:
                 self.remember(reply, done)
-            if problems and not done and isinstance(problems[0], Conflict):
-                raise problems[0]
+            if not done and (conflict := next((one for one in problems if isinstance(one, Conflict)), None)):
+                raise conflict
             if problems:
                 put_back = f"Only {', '.join(change.name for change in done)} went back. " if done else ""
                 raise CannotUndo(put_back + " ".join(map(_worded, problems)))

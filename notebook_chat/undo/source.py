@@ -25,6 +25,10 @@ class CannotUndo(AgentError, Refusal):
     pass
 
 
+class OutOfReach(CannotUndo):
+    """Nothing of this kind can go back just now, which is no reason to hold back the other kinds."""
+
+
 class Conflict(CannotUndo):
     """These were changed again since, and nothing was touched."""
 

@@ -4,12 +4,15 @@ import json
 
 from playwright.sync_api import expect
 
+from notebook_chat.conversation.cell_lines import NOT_HERE
 from tests.browser import test_cells
-from tests.browser.test_cells import call, insert, printed
+from tests.browser.test_cells import AUTO, call, insert, printed
 from tests.browser.test_live_kernel import CHAT, send, sources
+from tests.browser.test_which_chat import open_another
 from tests.kernel.support import tool
 from tests.support.lab import Notebook
 from tests.support.scripted import script, until
+from tests.support.shell import alert, dialog, run_chat
 
 opened = test_cells.opened
 
@@ -128,6 +131,34 @@ def test_later_work_is_replaced_only_on_request_and_comes_back_with_redo(opened,
     until(lambda: "f = 1" in sources(nb))
     assert attempt(nb, "chat.redo()") == ["cell 5"]
     assert sources(nb) == sources(other)
+
+
+def test_a_cell_that_cannot_go_back_is_named_and_the_rest_does(opened):
+    nb, chat = opened("a = 1", "b = 1")
+    call(nb, chat, edit(1, "1", "2"), edit(2, "1", "2"), tool("run_python", code="n = 2"))
+    by_hand(nb, "shared.cells[1].setMetadata('editable', false); shared.cells[1].setSource('mine')")
+    chat.button("Undo").click()
+    expect(alert(chat, "Only n, cell 3 went back. Cell 2 is locked")).to_be_visible()
+    assert (sources(nb)[1:], nb.value("'n' in globals()")) == (["mine", "b = 1"], False)
+
+    by_hand(nb, "panel.model.readOnly = true")
+    assert attempt(nb, "chat.redo()") == "CannotUndo: Only n went back. The notebook is read-only."
+    assert nb.value("[n, [change.undone for change in chat.messages[-1].changes]]") == [2, [False, False, True]]
+
+
+def test_another_notebooks_steps_cannot_be_undone_here(opened):
+    nb, chat = opened("theirs = 1")
+    call(nb, chat, delete(1))
+    nb.value("chat.close()")
+    nb.save()
+    nb.close()
+    here = open_another(nb, "other.ipynb", AUTO)
+    chat = run_chat(here)
+    chat.menu("History")
+    chat.button("Other notebooks").click()
+    dialog(chat).get_by_role("button", name="delete_cell").first.click()
+    expect(chat.log).to_contain_text(NOT_HERE)
+    expect(chat.log.get_by_role("button", name="Undo")).to_have_count(0)
 
 
 def test_a_steps_own_undo_keeps_the_list_and_the_agent_in_step_also_after_a_restart(opened):

@@ -25,7 +25,7 @@ EXIT_SECONDS = 3.0
 def size_text(size: int) -> str:
     if size >= MB:
         return f"{size / MB:.1f} MB" if size < 1000 * MB else f"{size / MB / 1000:,.1f} GB"
-    return f"{size / 1000:.0f} kB" if size >= 1000 else f"{size} bytes"
+    return f"{size / 1000:.0f} kB" if size >= 1000 else f"{size} byte{'s' * (size != 1)}"
 
 
 def shorten(text: str, limit: int) -> str:

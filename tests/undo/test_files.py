@@ -50,7 +50,7 @@ def test_every_way_of_changing_a_file_is_listed_and_undone(chat, ask):
         "_ = threading.Thread(target=Path('out/deep/new').write_bytes, args=[bytes(2_100_000)]); _.start(); _.join()"
     )
     assert listed(reply) == {
-        "over": "overwritten · 8 → 1 bytes",
+        "over": "overwritten · 8 bytes → 1 byte",
         "log": "edited · +1 line",
         "cut": "overwritten · 8 → 0 bytes",
         "gone": "removed",

@@ -74,6 +74,17 @@ def test_a_forked_worker_s_lines_and_crash_are_told(kernel):
     assert [word in said for word in ("in the child", "ZeroDivisionError")] + [said[-1]] == [True, True, "1"]
 
 
+def test_what_a_forked_worker_prints_and_displays_keeps_its_order(kernel):
+    code = (
+        "import multiprocessing, warnings\n"
+        "def work():\n"
+        "    for n in range(0, 80, 2): print(n); display(n + 1)\n"
+        "with warnings.catch_warnings(action='ignore'):\n"
+        "    worker = multiprocessing.get_context('fork').Process(target=work); worker.start(); worker.join()"
+    )
+    assert answer(kernel, code, blocking=False).split() == list(map(str, range(80)))
+
+
 def test_a_pool_that_the_code_made_is_heard_in_later_runs_and_in_the_person_s_cells(kernel):
     assert answer(kernel, "workers = forking.Pool(1); workers.apply(print, ['one'])", blocking=False) == "one"
     assert answer(kernel, "workers.apply(print, ['two'])", blocking=True) == "two"

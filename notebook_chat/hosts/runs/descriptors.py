@@ -68,15 +68,20 @@ def catch_up() -> None:
 
 
 def write_from_child(name: str, text: str) -> None:
-    _write_all(STREAMS[name], text.encode(errors="replace"))
+    """By the same pipe as what it displays, since two pipes are read in either order."""
+    data = text.encode(errors="replace")
+    if _messages is None:
+        _write_all(STREAMS[name], data)
+    else:
+        send_from_child("stream", {"name": name, "text": data.decode()})
 
 
 def send_from_child(kind: str, content: dict[str, Any]) -> None:
-    """In lines that each carry the sender's id, since several workers may be at it."""
+    """In lines that each carry the sending thread's id, since several may be at it."""
     if _messages is not None:
         text = json.dumps([kind, content])
         for start in [*range(0, len(text), _ATOMIC_BYTES), len(text)]:
-            os.write(_messages, f"{os.getpid()} {text[start : start + _ATOMIC_BYTES]}\n".encode())
+            os.write(_messages, f"{threading.get_native_id()} {text[start : start + _ATOMIC_BYTES]}\n".encode())
 
 
 def _stop_listening() -> None:
@@ -123,6 +128,8 @@ def _message_reader() -> Callable[[bytes], None]:
                 kind, content = json.loads(b"".join(pieces.pop(sender)))
                 if outputs := _listener:
                     outputs.take(kind, content)
+                elif kind == "stream":
+                    getattr(sys, content["name"]).write(content["text"])
                 elif kernel := host.kernel():
                     kernel.session.send(kernel.iopub_socket, kind, content, parent=host.current_request())
 

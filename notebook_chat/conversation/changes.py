@@ -1,7 +1,7 @@
 """What a turn changed. A `Change` is saved and may reach an agent, so it holds no value. A `Detail` is never either."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, Self
 
 from ..shape import Frozen, Shape
 from .parts import Diff
@@ -39,6 +39,9 @@ class Change(Frozen):
     @property
     def undoable(self) -> bool:
         return not self.obstacle
+
+    def freed(self) -> Self:
+        return self.but(obstacle=self.obstacle or FREED, has_detail=False)
 
     def __repr__(self) -> str:
         state = " (undone)" if self.undone else " (cannot be undone)" if self.obstacle else ""

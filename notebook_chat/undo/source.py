@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import ClassVar, get_args
 
-from ..conversation.changes import FREED as FREED
 from ..conversation.changes import Change, ChangeKind, Detail, Note
 from ..conversation.messages import Message
 from ..conversation.parts import ToolCall

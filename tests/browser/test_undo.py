@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from notebook_chat.undo.source import FREED
+from notebook_chat.conversation.changes import FREED
 from tests.browser.test_accessibility import serious_problems
 from tests.kernel.support import IMPORTS, tool
 from tests.support.scripted import until

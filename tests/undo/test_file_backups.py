@@ -12,8 +12,9 @@ import psutil
 import pytest
 
 from notebook_chat import AgentError, background
+from notebook_chat.conversation.changes import FREED
 from notebook_chat.undo.files import backup_folder, backups, limits
-from notebook_chat.undo.source import FREED, SWITCHED_OFF
+from notebook_chat.undo.source import SWITCHED_OFF
 from tests.kernel.support import run, tool_bot, yes
 from tests.support.scripted import script, until
 from tests.undo.file_support import file_bot, listed, obstacles, shell, write

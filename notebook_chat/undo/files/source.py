@@ -16,7 +16,7 @@ from ...engine.turns import Turns
 from ...hosts.runs.execution import Execution
 from ...kernel import variables
 from ...limits import size_text
-from ..source import FREED, SHELL_CAUTION, CannotUndo, Source
+from ..source import SHELL_CAUTION, CannotUndo, Source
 from . import backups, exchange, own_tools
 from .backups import vault
 from .follower import Follower
@@ -94,7 +94,7 @@ class Files(Source, Watcher):
             if key not in spared and not follower.reply.streaming:
                 self._followers.pop(key).release()
                 own = [change for change in follower.reply.changes if change.kind == self.kind]
-                self.publish(follower.reply, [c.but(obstacle=c.obstacle or FREED, has_detail=False) for c in own])
+                self.publish(follower.reply, [change.freed() for change in own])
         self._measure()
 
     def show_again(self) -> None:

@@ -1,5 +1,6 @@
 """Which variables some code may use or replace, as far as its text and the functions that it reaches show."""
 
+import ast
 import contextlib
 import dis
 import functools
@@ -13,7 +14,7 @@ from typing import Any
 from ...hosts import host
 from .graph import Graph, TooLarge
 
-_AWAIT_ALLOWED = 0x2000  # ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+_AWAIT_ALLOWED = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 _WORD = re.compile(r"[^\W\d]\w*")
 _IN_QUERY = re.compile(r"@([^\W\d]\w*)")
 _MAGIC_CALLS = {"run_line_magic", "run_cell_magic", "run_cell"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ... import background
-from ...conversation.changes import FREED, Change, Detail
+from ...conversation.changes import Change, Detail
 from ...conversation.messages import Message
 from ...conversation.parts import ToolCall
 from ...conversation.transcript import Transcript
@@ -120,7 +120,7 @@ class Variables(Source):
         if self._followed.get(followed.reply.id) is followed:
             self.publish(followed.reply, changes)
         else:
-            self.publish(followed.reply, [c.but(obstacle=c.obstacle or FREED, has_detail=False) for c in changes])
+            self.publish(followed.reply, [change.freed() for change in changes])
 
     def free(self, spared: Collection[str] = ()) -> None:
         for key, followed in self._followed.copy().items():

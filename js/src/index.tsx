@@ -6,9 +6,7 @@ import { keepKeys } from "./hosts/keys";
 import type { Model } from "./hosts/model";
 import { Chat, ChatContext } from "./state/chat";
 import { View, ViewContext } from "./state/view";
-
-const styles = new CSSStyleSheet();
-styles.replaceSync(STYLES);
+import { shadowIn } from "./styles";
 
 export default () => {
   let chat: Chat;
@@ -17,7 +15,7 @@ export default () => {
     // anywidget gives up on a model that takes two seconds, so this never waits for the kernel.
     initialize({ model }: { model: Model }) {
       chat = new Chat(model);
-      attention = new Attention(chat, styles);
+      attention = new Attention(chat);
       return () => {
         attention.close();
         chat.close();
@@ -28,11 +26,10 @@ export default () => {
       const host = el.appendChild(document.createElement("div"));
       host.className = "notebook-chat";
       keepKeys(host, chat.model);
-      const root = host.attachShadow({ mode: "open" });
-      root.adoptedStyleSheets = [styles];
+      const root = shadowIn(host);
       render(
         <ChatContext.Provider value={chat}>
-          <ViewContext.Provider value={new View(chat)}>
+          <ViewContext.Provider value={new View(chat, el)}>
             <App attention={attention} />
           </ViewContext.Provider>
         </ChatContext.Provider>,

@@ -10,6 +10,7 @@ from ..engine.engine import Engine
 from ..folders import settings_file
 from ..kernel import modules
 from ..kernel.activity import activity
+from ..kernel.run_log import run_log
 from ..persistence.autosave import Autosave
 from ..persistence.cell_output import CellOutput
 from ..persistence.history import History
@@ -78,6 +79,7 @@ class Room:
         chat.servers_for, chat.screen = self._tools.servers_for, NotebookGuard(chat, turns, place).screen
         chat.briefing = lambda: briefing_for(chat.access, place.notebook_name)
         activity().watchers.add(chat.changed)
+        run_log()
         self.read_settings()
 
     @property

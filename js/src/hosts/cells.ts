@@ -4,9 +4,10 @@ import type { Actions } from "../transport";
 import type { MoveCell, ReplaceCell, Stepped } from "../wire";
 import { Copier, hindrance, type Treatment } from "./copies";
 import { type Cell, type Model, requireDocument, type SavedOutput } from "./model";
+import { findPanel } from "./panel";
 import { placeOf } from "./places";
 import { readCells } from "./reading";
-import { findPanel, runCell } from "./running";
+import { runCell } from "./running";
 import { swapCells } from "./swapping";
 
 const UNTOUCHED: Stepped = { done: false, hindrance: null, old: null, place: null };

@@ -11,7 +11,7 @@ export interface Model {
     context?: Partial<NotebookDocument>;
     kernel?: Kernel;
     has_model?(id: string): boolean;
-    get_model?(id: string): Promise<{ views?: Record<string, Promise<{ luminoWidget?: unknown }>> }>;
+    get_model?(id: string): Promise<{ views?: Record<string, Promise<{ el?: HTMLElement; luminoWidget?: unknown }>> }>;
   };
 }
 

@@ -1,63 +1,17 @@
 /** Runs a cell as the person's own run does, without moving their scroll position, active cell or focus. */
 
-import { type Cell, type Kernel, type Model, type NotebookDocument, openDocument } from "./model";
+import type { Cell, Kernel, NotebookDocument } from "./model";
+import type { Panel } from "./panel";
 
-interface CellWidget {
-  model: Cell;
-  constructor: { execute?(cell: CellWidget, session: unknown, metadata: object): Promise<unknown> };
-}
-
-interface Panel {
-  parent?: Panel | null;
-  context?: unknown;
-  isDisposed?: boolean;
-  content?: { widgets?: CellWidget[]; notebookConfig?: { recordTiming?: boolean } };
-}
-
-const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
 const OUTPUT_TYPES = ["stream", "display_data", "execute_result", "error"];
-const SEARCH_MS = 1000; // another library's view may never finish rendering
-
-const panels = new WeakMap<NotebookDocument, Panel>();
-
-/** The notebook's panel, up from any widget that it shows. The way there is private API, so it may not be found. */
-export async function findPanel(model: Model): Promise<Panel | undefined> {
-  const notebook = openDocument(model);
-  if (!notebook) return undefined;
-  const known = panels.get(notebook);
-  if (known && !known.isDisposed) return known;
-  const above = async (id: string) => {
-    const { views = {} } = (await model.widget_manager?.get_model?.(id)) ?? {};
-    return Promise.any(
-      Object.values(views).map(async (view) => {
-        let panel = (await view).luminoWidget as Panel | null | undefined;
-        while (panel && !(panel.context === notebook && panel.content?.widgets)) panel = panel.parent;
-        return panel ?? Promise.reject();
-      }),
-    );
-  };
-  const live = shownWidgets(notebook).filter((id) => model.widget_manager?.has_model?.(id));
-  const late = new Promise<undefined>((resolve) => setTimeout(resolve, SEARCH_MS));
-  const panel = await Promise.race([Promise.any(live.map(above)).catch(() => undefined), late]);
-  if (panel) panels.set(notebook, panel);
-  return panel;
-}
-
-function shownWidgets(notebook: NotebookDocument): string[] {
-  return [...notebook.model.cells].flatMap(({ outputs }) =>
-    Array.from({ length: outputs?.length ?? 0 }, (_, index) => {
-      return (outputs?.get(index).data[WIDGET_VIEW] as { model_id?: string } | undefined)?.model_id ?? [];
-    }).flat(),
-  );
-}
 
 /** Resolves when the run has settled in any way. JupyterLab rejects when the cell is moved, deleted or run again. */
 export async function runCell(notebook: NotebookDocument, cell: Cell, panel?: Panel, mark?: string): Promise<void> {
   const kernel = notebook.sessionContext.session?.kernel;
   if (!kernel) throw new Error("The notebook has no kernel in this browser.");
-  const widget = panel?.content?.widgets?.find(({ model }) => model === cell);
+  const widget = panel?.content.widgets.find(({ model }) => model === cell);
   const metadata = { deletedCells: notebook.model.deletedCells?.splice(0) ?? [], notebook_chat_run: mark };
-  const recordTiming = panel?.content?.notebookConfig?.recordTiming;
+  const recordTiming = panel?.content.notebookConfig?.recordTiming;
   const running =
     typeof widget?.constructor.execute === "function"
       ? widget.constructor.execute(widget, notebook.sessionContext, { ...metadata, recordTiming })

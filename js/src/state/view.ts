@@ -1,13 +1,18 @@
 /** What belongs to one showing of a chat, and to nobody else. */
 
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext } from "preact/hooks";
+import { type Panel, watchPanel } from "../hosts/panel";
+import { hostTheme, watchTheme } from "../hosts/theme";
 import type { Chat } from "./chat";
 import { Draft } from "./draft";
 
 /** Longer than the gap in a double click, and shorter than it takes to read a card. */
 export const GLANCE_MS = 500;
+
+/** Every view in the page. The one that was used last comes last. */
+const views = signal<View[]>([]);
 
 export class View {
   readonly draft: Draft;
@@ -16,11 +21,40 @@ export class View {
   readonly renaming = signal(false);
   readonly expanded = signal(false);
   readonly justDecided = signal(false);
+  readonly theme = signal(hostTheme());
+  /** Of its notebook, once found. Only JupyterLab and Notebook 7 have one. */
+  readonly panel = signal<Panel | null>(null);
+  /** Of the live chats in its panel, this is the one that speaks under the cells. */
+  readonly foremost = computed(
+    () => views.value.findLast(({ chat, panel }) => panel.value === this.panel.value && chat.usable.value) === this,
+  );
   private deciding?: ReturnType<typeof setTimeout>;
 
-  constructor(chat: Chat) {
+  /** `el` is its place in the cell's output. */
+  constructor(
+    private readonly chat: Chat,
+    readonly el: HTMLElement,
+  ) {
     this.draft = new Draft(chat);
   }
+
+  /** Returns how to stop. */
+  start(): () => void {
+    this.used();
+    const stops = [
+      this.draft.start(),
+      watchTheme((now) => (this.theme.value = now)),
+      watchPanel(this.chat.model, this.el, (panel) => (this.panel.value = panel)),
+    ];
+    return () => {
+      for (const stop of stops) stop();
+      views.value = views.peek().filter((view) => view !== this);
+    };
+  }
+
+  readonly used = (): void => {
+    if (views.peek().at(-1) !== this) views.value = [...views.peek().filter((view) => view !== this), this];
+  };
 
   decided(): void {
     this.justDecided.value = true;

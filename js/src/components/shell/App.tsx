@@ -3,7 +3,6 @@ import type { ComponentChildren, RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { composing, keepFocus, typesNowhere } from "../../hosts/keys";
 import { hideSaved } from "../../hosts/saving";
-import { hostTheme, watchTheme } from "../../hosts/theme";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { Composer } from "../composer/Composer";
@@ -31,17 +30,15 @@ function Shell({ root, attention }: { root: RefObject<HTMLElement | null>; atten
   const chat = useChat();
   const view = useView();
   const announcer = useRef<HTMLDivElement>(null);
-  const theme = useSignal(hostTheme());
   const dropping = useSignal(false);
 
   useLayoutEffect(() => {
     const element = root.current as HTMLElement;
     const stops = [
       chat.connection.show(),
-      view.draft.start(),
+      view.start(),
       // For as long as the view, not the model: JupyterLab keeps that after the notebook is closed.
       effect(() => (chat.state.anchor.value ? hideSaved(chat.state.anchor.value) : undefined)),
-      watchTheme((now) => (theme.value = now)),
       keepFocus(element, () => (element.querySelector<HTMLElement>(".sheet") ?? view.draft).focus()),
       attention.add(element, announcer.current as HTMLElement),
     ];
@@ -73,9 +70,10 @@ function Shell({ root, attention }: { root: RefObject<HTMLElement | null>; atten
       class="chat shell"
       aria-label="Chat"
       tabIndex={-1}
-      data-theme={theme}
+      data-theme={view.theme}
       data-dropping={dropping}
       onKeyDown={onKeyDown}
+      onFocusIn={view.used}
       onDragOver={onDrag}
       onDragLeave={onDrag}
       onDrop={onDrag}

@@ -7,6 +7,7 @@ import { dotted } from "../../format";
 import { hostTheme } from "../../hosts/theme";
 import type { Chat } from "../../state/chat";
 import { type News, watchNews } from "../../state/news";
+import { shadowIn } from "../../styles";
 import { IconButton } from "../IconButton";
 
 const MARK = "● ";
@@ -21,10 +22,7 @@ export class Attention {
   private readonly stops: (() => void)[];
   private toast?: { root: ShadowRoot; waiting: boolean; timer?: ReturnType<typeof setTimeout> };
 
-  constructor(
-    private readonly chat: Chat,
-    private readonly styles: CSSStyleSheet,
-  ) {
+  constructor(private readonly chat: Chat) {
     this.stops = [
       watchNews(chat.transcript, (news) => this.tell(news)),
       effect(() => {
@@ -71,8 +69,7 @@ export class Attention {
 
   private show({ headline, waiting }: News, view: Element): void {
     this.dismiss();
-    const root = corner().appendChild(document.createElement("div")).attachShadow({ mode: "open" });
-    root.adoptedStyleSheets = [this.styles];
+    const root = shadowIn(corner().appendChild(document.createElement("div")));
     const timer = waiting || document.hidden ? undefined : setTimeout(() => this.dismiss(), TOAST_MS);
     this.toast = { root, waiting, timer };
     const { title, notebook } = this.chat.state;

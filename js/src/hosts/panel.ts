@@ -1,0 +1,91 @@
+/** The notebook's panel in JupyterLab and Notebook 7. The way there is private API, so it may not be found. */
+
+import { type Cell, type LuminoSignal, type Model, type NotebookDocument, openDocument } from "./model";
+
+export interface CellWidget {
+  model: Cell;
+  node: HTMLElement;
+  ready?: Promise<void>;
+  layout?: { widgets?: { node: HTMLElement; hasClass(name: string): boolean }[] } | null;
+  constructor: { execute?(cell: CellWidget, session: unknown, metadata: object): Promise<unknown> };
+}
+
+export interface Panel {
+  parent?: Panel | null;
+  node: HTMLElement;
+  context: NotebookDocument;
+  isDisposed?: boolean;
+  content: {
+    widgets: CellWidget[];
+    model?: { cells: { changed: LuminoSignal<unknown> } } | null;
+    notebookConfig?: { recordTiming?: boolean };
+  };
+}
+
+const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
+const SEARCH_MS = 1000; // another library's view may never finish rendering
+const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [20, 2000];
+
+const panels = new WeakMap<NotebookDocument, Panel>();
+
+/** Any panel of the notebook. */
+export async function findPanel(model: Model): Promise<Panel | undefined> {
+  const notebook = openDocument(model);
+  if (!notebook) return undefined;
+  const known = panels.get(notebook);
+  if (known && !known.isDisposed) return known;
+  const panel = await search(model, notebook);
+  if (panel) panels.set(notebook, panel);
+  return panel;
+}
+
+/** The panel that shows `el`. After a reload that can take seconds, so it keeps looking. Returns how to stop. */
+export function watchPanel(model: Model, el: HTMLElement, found: (panel: Panel) => void): () => void {
+  const notebook = openDocument(model);
+  let [timer, stopped] = [0, false];
+  async function look(pause: number): Promise<void> {
+    const panel = notebook && (await search(model, notebook, el));
+    if (stopped || !notebook) return;
+    if (panel) found(panel);
+    else timer = window.setTimeout(look, pause, Math.min(2 * pause, LONGEST_PAUSE_MS));
+  }
+  void look(FIRST_PAUSE_MS);
+  return () => {
+    stopped = true;
+    clearTimeout(timer);
+  };
+}
+
+/** Calls `changed` when a cell has come, gone or moved. Returns how to stop. */
+export function watchCells(panel: Panel, changed: () => void): () => void {
+  const signal = panel.content.model?.cells.changed;
+  const tell = () => changed();
+  signal?.connect(tell);
+  return () => signal?.disconnect(tell);
+}
+
+/** Up from the widgets that the notebook shows, or from the one that holds `el`. */
+function search(model: Model, notebook: NotebookDocument, el?: HTMLElement): Promise<Panel | undefined> {
+  const above = async (id: string) => {
+    const { views = {} } = (await model.widget_manager?.get_model?.(id)) ?? {};
+    return Promise.any(
+      Object.values(views).map(async (rendering) => {
+        const view = await rendering;
+        let panel = el && !view.el?.contains(el) ? null : (view.luminoWidget as Panel | null | undefined);
+        while (panel && !(panel.context === notebook && panel.content?.widgets)) panel = panel.parent;
+        return panel ?? Promise.reject();
+      }),
+    );
+  };
+  const live = shownWidgets(notebook).filter((id) => model.widget_manager?.has_model?.(id));
+  const late = new Promise<undefined>((resolve) => setTimeout(resolve, SEARCH_MS));
+  return Promise.race([Promise.any(live.map(above)).catch(() => undefined), late]);
+}
+
+function shownWidgets(notebook: NotebookDocument): string[] {
+  return [...notebook.model.cells].flatMap(({ outputs }) =>
+    Array.from({ length: outputs?.length ?? 0 }, (_, index) => {
+      return (outputs?.get(index).data[WIDGET_VIEW] as { model_id?: string } | undefined)?.model_id ?? [];
+    }).flat(),
+  );
+}

@@ -79,6 +79,7 @@ export interface Cell {
   getMetadata(key: string): unknown;
   setMetadata(key: string, value: unknown): void;
   sharedModel: {
+    changed?: LuminoSignal<unknown>;
     toJSON(): SavedCell;
     getSource(): string;
     setSource(source: string): void;

@@ -6,6 +6,8 @@ export interface CellWidget {
   model: Cell;
   node: HTMLElement;
   ready?: Promise<void>;
+  headingInfo?: { level: number };
+  headingCollapsed?: boolean;
   layout?: { widgets?: { node: HTMLElement; hasClass(name: string): boolean }[] } | null;
   constructor: { execute?(cell: CellWidget, session: unknown, metadata: object): Promise<unknown> };
 }
@@ -16,9 +18,11 @@ export interface Panel {
   context: NotebookDocument;
   isDisposed?: boolean;
   content: {
+    node: HTMLElement;
     widgets: CellWidget[];
     model?: { cells: { changed: LuminoSignal<unknown> } } | null;
     notebookConfig?: { recordTiming?: boolean };
+    scrollToItem?(index: number, align: "center"): Promise<void>;
   };
 }
 

@@ -1,9 +1,9 @@
 /** What belongs to one showing of a chat, and to nobody else. */
 
-import { computed, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { type Panel, watchPanel } from "../hosts/panel";
+import { type Panel, watchCells, watchPanel } from "../hosts/panel";
 import { hostTheme, watchTheme } from "../hosts/theme";
 import type { Chat } from "./chat";
 import { Draft } from "./draft";
@@ -28,6 +28,12 @@ export class View {
   readonly foremost = computed(
     () => views.value.findLast(({ chat, panel }) => panel.value === this.panel.value && chat.usable.value) === this,
   );
+  /** The widgets of its panel's cells, by id. */
+  readonly cells = computed(() => {
+    this.reorderings.value;
+    return new Map(this.panel.value?.content.widgets.map((cell) => [cell.model.id, cell]));
+  });
+  private readonly reorderings = signal(0); // a cell that is moved gets a new widget
   private deciding?: ReturnType<typeof setTimeout>;
 
   /** `el` is its place in the cell's output. */
@@ -45,6 +51,7 @@ export class View {
       this.draft.start(),
       watchTheme((now) => (this.theme.value = now)),
       watchPanel(this.chat.model, this.el, (panel) => (this.panel.value = panel)),
+      effect(() => (this.panel.value ? watchCells(this.panel.value, () => this.reorderings.value++) : undefined)),
     ];
     return () => {
       for (const stop of stops) stop();

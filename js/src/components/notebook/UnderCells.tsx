@@ -1,9 +1,8 @@
 /** Rows under the notebook's own cells. They stand in each cell's footer, which is never saved. */
 
-import { useSignal } from "@preact/signals";
 import { type ComponentChildren, createPortal } from "preact";
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { type CellWidget, watchCells } from "../../hosts/panel";
+import { useLayoutEffect, useState } from "preact/hooks";
+import type { CellWidget } from "../../hosts/panel";
 import { useView } from "../../state/view";
 import { shadowIn } from "../../styles";
 import "./notebook.css";
@@ -11,16 +10,9 @@ import "./notebook.css";
 /** `rows` is by the cell's id. Of several chats in a notebook, only the foremost shows its own. */
 export function UnderCells({ rows }: { rows: Map<string, ComponentChildren> }) {
   const view = useView();
-  const panel = view.panel.value;
-  const moves = useSignal(0); // a cell that is moved gets a new widget
-  useLayoutEffect(() => (panel ? watchCells(panel, () => moves.value++) : undefined), [panel]);
-  const cells = useMemo(
-    () => new Map(panel?.content.widgets.map((cell) => [cell.model.id, cell])),
-    [panel, moves.value],
-  );
   if (!view.foremost.value) return null;
   return [...rows].map(([id, row]) => {
-    const cell = cells.get(id);
+    const cell = view.cells.value.get(id);
     return cell && <Row key={id} cell={cell} row={row} />;
   });
 }

@@ -53,6 +53,8 @@ class Attachment(Shape):
     needs: Access | None = None  # the lowest `kernel=` under which it may be sent; None goes by its kind
     upload: str | None = None  # the temporary copy that `text` names
     left_out: bool = False  # this copy came from a notebook, which does not hold its content
+    cell_id: str | None = None  # of the cell that it comes from
+    pointer: bool = False  # it only says which cell was active, and holds nothing of it
 
     @property
     def caption(self) -> str:

@@ -154,7 +154,7 @@ def fix(session: Session) -> None:
     error = (
         session.context.rpartition("<error>")[2] if "<error>" in session.context else session.use("read_last_error")[0]
     )
-    cell = re.search(r"The cell(?: with id (\S+))? failed:\n(.*?)\n\nTraceback", error, re.S)
+    cell = re.search(r"The cell(?: with id (\S+))? failed:\n(.*?)\n\n(?:-+\n\w+ +)?Traceback", error, re.S)
     wrong = re.findall(r"^(?:KeyError: |NameError: name |AttributeError: .* attribute )'([^']+)'", error, re.M)
     listing = session.use("list_variables")[0] if cell and wrong else ""
     known = re.findall(r"^(\w+): ", listing, re.M)
@@ -169,6 +169,8 @@ def fix(session: Session) -> None:
         return
     source = re.sub(rf"(?<!\w){re.escape(wrong[-1])}(?!\w)", lambda _: close[0], cell[2])
     session.say(f"There is no {_code(wrong[-1])}, but there is {_code(close[0])}.\n\n")
+    if session.message.startswith("Explain"):
+        return
     outcome = _act(session, "edit_cell", source, cell_id=cell[1] or "", old_source=cell[2], source=source, run=True)
     if outcome and outcome.startswith("The cell was edited"):
         session.say("The cell now runs.")

@@ -36,6 +36,10 @@ class Cell:
         return f"Cell {self.number}"
 
     @property
+    def first_line(self) -> str:
+        return self.source.strip().partition("\n")[0][:60]
+
+    @property
     def error(self) -> str | None:
         """The name of the error that it shows."""
         errors = (output for output in self.saved_outputs if output.get("output_type") == "error")

@@ -15,8 +15,10 @@ def holds_results(message: Message) -> bool:
 
 def _part(part: Part) -> Part:
     match part:
-        case Attachment():
-            return Attachment(kind=part.kind, label=part.label, summary=part.caption, left_out=True)
+        case Attachment(pointer=False):
+            return Attachment(
+                kind=part.kind, label=part.label, summary=part.caption, cell_id=part.cell_id, left_out=True
+            )
         case Notice(compaction=True):  # a summary of all that the agent has read
             return part.model_copy(update={"detail": ""})
         case ToolCall():

@@ -1,4 +1,4 @@
-"""What `#` can name in a message, and the chip for each."""
+"""What `#` can name in a message or a click can add to it, and the chip for each."""
 
 import asyncio
 import contextlib
@@ -11,9 +11,9 @@ from ..conversation.routing import CODE, WORD_START, is_command, without_address
 from ..engine.context import Context
 from ..engine.sendable import check_attachments
 from ..errors import Refusal
-from ..kernel import attachments, cells, files, limits, outputs, schema, spelling, variables
+from ..kernel import attachments, cell_chips, cells, files, limits, schema, spelling, variables
 from ..kernel.activity import CellError, activity
-from ..wire.kernel import Reference
+from ..wire.kernel import Reference, SeenCell, Selection
 from .open_notebook import OpenNotebook
 
 _CHECKED_WORDS = 100  # a pasted log may have thousands
@@ -92,13 +92,15 @@ class Chips:
             return self.of_file(await asyncio.to_thread(files.from_path, path), path)
         if reference.kind == "variable" and access != "off":
             return await variables.looking(lambda: attachments.of_variable(name, variables.find(name), values=values))
-        if not values:
-            raise Refusal(f'That cannot be attached with kernel="{access}". Make the chat with kernel="ask".')
         if reference.kind == "error":
             return self.of_error()
-        cell = cells.find(await self._notebook.cells(only=name), name)
-        image = next(iter(outputs.images(cell.outputs)), None)
-        return Attachment(kind="cell", label=cell.label, summary=_first_line(cell), text=cell.text(), image=image)
+        self._check_values()
+        return cell_chips.whole(cells.find(await self._notebook.cells(only=name), name))
+
+    def of_cell(self, seen: SeenCell, selection: Selection | None) -> Attachment:
+        self._check_values()
+        cell = cells.from_json(seen.saved, seen.number)
+        return cell_chips.selected(cell, selection.text, selection.within) if selection else cell_chips.whole(cell)
 
     def of_file(self, chip: Attachment, path: Path | None = None) -> Attachment:
         """The open notebook holds outputs, however it is attached. Of an upload, only the name is known."""
@@ -109,10 +111,18 @@ class Chips:
         check_attachments([chip], self._chat.access)
         return chip
 
-    def of_error(self) -> Attachment:
+    def of_error(self, seen: SeenCell | None = None) -> Attachment:
+        """The error that this cell shows, or else the kernel's last."""
+        self._check_values()
+        if seen:
+            return cell_chips.shown_error(cells.from_json(seen.saved, seen.number), edited=seen.edited)
         if (error := self.last_error) is None:
             raise Refusal("No cell has failed.")
-        return Attachment(kind="error", label="Last error", summary=error.line, text=f"<error>\n{error.text}</error>")
+        return cell_chips.of_error(error, "Last error")
+
+    def _check_values(self) -> None:
+        if (access := self._chat.access) not in BEYOND_SCHEMA:
+            raise Refusal(f'That cannot be attached with kernel="{access}". Make the chat with kernel="ask".')
 
 
 def _typed_in(text: str) -> dict[str, None]:
@@ -133,12 +143,8 @@ def _variables(wanted: str) -> list[Reference]:
 
 def _cells(found: list[cells.Cell], wanted: str) -> list[Reference]:
     return [
-        Reference(kind="cell", name=cell.id, label=cell.label, summary=_first_line(cell))
+        Reference(kind="cell", name=cell.id, label=cell.label, summary=cell.first_line)
         for cell in found
         if cell.source.strip()
-        and (f"cell{cell.number}".startswith(wanted) or (len(wanted) > 2 and wanted in _first_line(cell).casefold()))
+        and (f"cell{cell.number}".startswith(wanted) or (len(wanted) > 2 and wanted in cell.first_line.casefold()))
     ]
-
-
-def _first_line(cell: cells.Cell) -> str:
-    return cell.source.strip().partition("\n")[0][:60]

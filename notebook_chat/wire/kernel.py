@@ -1,6 +1,6 @@
 """Commands that reach the live kernel and the notebook's cells."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from ..shape import Shape
 from .envelope import Command
@@ -29,6 +29,26 @@ class Attach(Command):
     reference: Reference
 
 
+class SeenCell(Shape):
+    """A cell as it was at the person's click."""
+
+    number: int
+    saved: dict[str, Any]  # in the notebook's format
+    edited: bool = False  # since it ran
+
+
+class Selection(Shape):
+    text: str
+    within: Literal["source", "output"]
+
+
+class AttachCell(Command):
+    """Make the chip for the active cell's source and output, or for the text that is selected there."""
+
+    cell: SeenCell
+    selection: Selection | None = None
+
+
 class Upload(Command):
     """Make the chip for a pasted, dropped or picked file that is not an image."""
 
@@ -38,6 +58,8 @@ class Upload(Command):
 
 class FixError(Command):
     persona: str
+    cell: SeenCell | None = None  # that shows the error; None means the kernel's last error
+    explain: bool = False  # and change nothing
 
 
 class DismissError(Command):

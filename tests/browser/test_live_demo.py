@@ -5,6 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.support.lab import ROOT
+from tests.support.shell import button
 
 
 def test_the_demo_describes_cleans_plots_and_mends(notebook):
@@ -36,7 +37,7 @@ def test_the_demo_describes_cleans_plots_and_mends(notebook):
     expect(chat.log).to_contain_text("drawn from your sales_clean")
 
     nb.run(3)
-    chat.button("Fix this error").click()
+    button(nb.cell(3), "Fix with Demo").click()
     chat.button("Edit and run").click()
     expect(chat.log).to_contain_text("The cell now runs")
     assert nb.json()["cells"][3]["source"] == 'sales["region"].value_counts()'

@@ -80,22 +80,3 @@ def test_files_and_large_images_are_attached_or_refused_with_the_draft_kept(note
     expect(chat.root).to_contain_text("Blind takes no images")
     expect(chat.input).to_have_value("@Blind look")
     expect(chip(chat, "noise.png")).to_be_visible()
-
-
-def test_an_error_is_offered_and_sent_only_on_a_click(notebook):
-    nb = notebook("Chat(bot())", "1 / 0", "Chat(bot(), kernel='schema')")
-    for index in (0, 2, 1):
-        nb.run(index)
-    chat, offer = nb.chat(), nb.chat().button("Fix this error")
-    expect(offer).to_be_visible()
-    expect(nb.chat(1).button("Fix this error")).to_be_hidden()
-    nb.set_source(1, "1 / 1")
-    nb.run(1)
-    expect(offer).to_be_hidden()
-    nb.set_source(1, "{}['amount']")
-    nb.run(1)
-    expect(chat.root).to_contain_text("KeyError: 'amount'")
-    assert nb.agents.prompts() == []
-    offer.click()
-    assert "with id cell-1 failed:\n{}['amount']" in until(nb.agents.prompts)[0]
-    expect(offer).to_be_hidden()

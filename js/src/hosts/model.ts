@@ -42,6 +42,7 @@ export interface SavedOutput {
 }
 
 export interface Outputs {
+  changed?: LuminoSignal<unknown>;
   length: number;
   get(index: number): {
     type: string;

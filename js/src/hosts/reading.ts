@@ -3,6 +3,7 @@
 import { bytes } from "../bytes";
 import type { ReadCells, SomeCells } from "../wire";
 import type { Cell, SavedOutput } from "./model";
+import type { Panel } from "./panel";
 
 const ANSWER_BYTES = 1_000_000; // one cell alone may take more: its piece of source, and its outputs
 const SOURCE_CHARS = 500_000;
@@ -26,7 +27,18 @@ export function readCells(all: Cell[], request: ReadCells): SomeCells {
   return { cells, total: all.length };
 }
 
-function readCell(cell: Cell, { outputs, folded, offset }: ReadCells) {
+/** The cell as this person sees it now. It goes with their command, since the kernel may get to that much later. */
+export function seenCell({ content: { widgets } }: Panel, id: string, outputs: ReadCells["outputs"]) {
+  const index = widgets.findIndex(({ model }) => model.id === id);
+  const cell = widgets[index]?.model as Cell;
+  return {
+    number: index + 1,
+    edited: Boolean(cell.isDirty),
+    saved: readCell(cell, { outputs, folded: true, offset: 0 }),
+  };
+}
+
+function readCell(cell: Cell, { outputs, folded, offset }: Pick<ReadCells, "outputs" | "folded" | "offset">) {
   const exact = cell.sharedModel.getSource();
   const source = folded ? fold(exact) : exact;
   let end = offset + SOURCE_CHARS;

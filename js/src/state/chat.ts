@@ -57,6 +57,8 @@ export class Chat {
   readonly problem = signal<string | null>(null);
   /** The kernel is there, and the chat is not closed. */
   readonly usable = computed(() => !this.connection.lost.value && !this.state.closed.value);
+  /** Its `kernel=` lets a person attach cells and errors. */
+  readonly takesValues = computed(() => ["ask", "auto"].includes(this.state.kernel.value));
   /** The name of a persona that waits for an answer. */
   readonly waiting = computed(
     () => this.usable.value && this.state.personas.value.find(({ status }) => status === "needs_you")?.name,

@@ -4,6 +4,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { type Panel, watchCells, watchPanel } from "../hosts/panel";
+import { reveal } from "../hosts/revealing";
 import { hostTheme, watchTheme } from "../hosts/theme";
 import type { Chat } from "./chat";
 import { Draft } from "./draft";
@@ -62,6 +63,17 @@ export class View {
   readonly used = (): void => {
     if (views.peek().at(-1) !== this) views.value = [...views.peek().filter((view) => view !== this), this];
   };
+
+  /** Brings the chat into sight, unless it stands outside its cell. */
+  async show(): Promise<void> {
+    const panel = this.panel.peek();
+    const input = this.draft.input;
+    const host = (input?.getRootNode() as ShadowRoot | undefined)?.host ?? null;
+    const cell = panel?.content.widgets.find(({ node }) => node.contains(host));
+    if (!panel || !cell) return;
+    await reveal(panel, cell);
+    input?.scrollIntoView({ block: "nearest" });
+  }
 
   decided(): void {
     this.justDecided.value = true;

@@ -12,6 +12,9 @@ from ...wire import kernel as wire
 from ...wire.browser import Browser
 from ..room import Room
 
+_FIX = "Fix this error."
+_EXPLAIN = "Explain this error. Do not change anything."
+
 
 async def complete_reference(room: Room, browser: Browser, command: wire.CompleteReference) -> wire.References:
     return wire.References(references=await room.chips.complete(command.query))
@@ -19,6 +22,10 @@ async def complete_reference(room: Room, browser: Browser, command: wire.Complet
 
 async def attach(room: Room, browser: Browser, command: wire.Attach) -> Attachment:
     return await room.chips.of(command.reference)
+
+
+async def attach_cell(room: Room, browser: Browser, command: wire.AttachCell) -> Attachment:
+    return room.chips.of_cell(command.cell, command.selection)
 
 
 async def upload(room: Room, browser: Browser, command: wire.Upload) -> Attachment:
@@ -32,9 +39,11 @@ async def upload(room: Room, browser: Browser, command: wire.Upload) -> Attachme
 
 
 async def fix_error(room: Room, browser: Browser, command: wire.FixError) -> None:
-    to, error = [room.roster.spelled(command.persona)], room.chips.of_error()
-    room.queue.submit(Outgoing(text="Fix this error.", to=to, author=browser.author, attachments=[error]))
-    room.chips.dismissed = room.chips.last_error
+    to, error = [room.roster.spelled(command.persona)], room.chips.of_error(command.cell)
+    text = _EXPLAIN if command.explain else _FIX
+    room.queue.submit(Outgoing(text=text, to=to, author=browser.author, attachments=[error]))
+    if (last := room.chips.last_error) and last.cell_id == error.cell_id:
+        room.chips.dismissed = last
 
 
 async def dismiss_error(room: Room, browser: Browser, command: wire.DismissError) -> None:

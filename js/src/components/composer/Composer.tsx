@@ -4,13 +4,14 @@ import { useLayoutEffect } from "preact/hooks";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { IconButton } from "../IconButton";
+import { FailedCells } from "../notebook/FailedCells";
 import { SetupCard } from "../setup/SetupCard";
 import { TrustCard } from "../setup/TrustCard";
 import { Attachments } from "./Attachments";
 import { Bar } from "./Bar";
 import { attachFiles, chooseFiles } from "./files";
 import { Input } from "./Input";
-import { FixError, MissingPersona, NearMisses, PassedKeys, StartFailure, Trouble } from "./Notes";
+import { MissingPersona, NearMisses, PassedKeys, StartFailure, Trouble } from "./Notes";
 import { Plans } from "./Plans";
 import { Queue } from "./Queue";
 import "./composer.css";
@@ -76,7 +77,7 @@ function Pinned() {
       <StartFailure />
       <MissingPersona />
       <PassedKeys />
-      <FixError />
+      <FailedCells />
       <Plans />
     </>
   );

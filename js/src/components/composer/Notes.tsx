@@ -49,27 +49,6 @@ export function NearMisses() {
   );
 }
 
-export function FixError() {
-  const chat = useChat();
-  const { draft } = useView();
-  const error = chat.state.last_error.value;
-  if (!error) return null;
-
-  function fix() {
-    const persona = draft.address.active.peek() ?? draft.address.chosen.peek();
-    if (persona) void chat.act("fix_error", { persona });
-    else draft.choosing.value = true;
-  }
-
-  return (
-    <Note level="warning" actions={[["Fix this error", fix]]} onDismiss={() => chat.act("dismiss_error", {})}>
-      <div class="clip" title={error}>
-        {error}
-      </div>
-    </Note>
-  );
-}
-
 /** An agent that could not start. A failed turn says so in the transcript, and set-up has its own card. */
 export function StartFailure() {
   const chat = useChat();

@@ -63,6 +63,8 @@ async function image(file: File): Promise<Attachment> {
     needs: null,
     upload: null,
     left_out: false,
+    cell_id: null,
+    pointer: false,
     image: { type: "image", mime: blob.type, data: await base64(blob) },
   };
 }

@@ -2,7 +2,9 @@
 
 import { type ComponentChildren, createPortal } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
+import { keepKeys } from "../../hosts/keys";
 import type { CellWidget } from "../../hosts/panel";
+import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { shadowIn } from "../../styles";
 import "./notebook.css";
@@ -18,12 +20,13 @@ export function UnderCells({ rows }: { rows: Map<string, ComponentChildren> }) {
 }
 
 function Row({ cell, row }: { cell: CellWidget; row: ComponentChildren }) {
+  const { model } = useChat();
   const { theme } = useView();
   const [root, setRoot] = useState<ShadowRoot | null>(null);
   useLayoutEffect(() => {
     const host = document.createElement("div");
     host.className = "notebook-chat-row";
-    host.dataset.lmSuppressShortcuts = "true";
+    keepKeys(host, model);
     let wanted = true;
     void cell.ready?.then(() => {
       const footer = cell.layout?.widgets?.find((widget) => widget.hasClass("jp-Cell-footer"))?.node;

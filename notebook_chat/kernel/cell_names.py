@@ -16,6 +16,7 @@ _CHANGING_METHODS = re.compile(
 )
 _MAGICS_THAT_RUN_CODE = ("time", "capture", "prun")
 _LONGEST_SOURCE = 200_000
+_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 @dataclass
@@ -37,12 +38,23 @@ def names_in(source: str) -> Names:
 
 @lru_cache(4096)
 def _names_in(source: str) -> Names:
+    return names_of(statements_in(source))
+
+
+def names_of(statements: Iterable[ast.stmt]) -> Names:
     scope = _Scope()
     try:
-        scope.visit(_parsed(source))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        scope._each(statements)
+    except _UNREADABLE:
         return Names()
     return scope.names
+
+
+def statements_in(source: str) -> list[ast.stmt]:
+    try:
+        return _parsed(source).body if len(source) <= _LONGEST_SOURCE else []
+    except _UNREADABLE:
+        return []
 
 
 def _parsed(source: str) -> ast.Module:

@@ -10,7 +10,6 @@ from ..engine.engine import Engine
 from ..folders import settings_file
 from ..kernel import modules
 from ..kernel.activity import activity
-from ..kernel.run_log import run_log
 from ..persistence.autosave import Autosave
 from ..persistence.cell_output import CellOutput
 from ..persistence.history import History
@@ -28,6 +27,7 @@ from ..tools.code_runs import CodeRuns
 from ..tools.kernel_tools import KernelTools
 from ..tools.notebook_guard import NotebookGuard
 from ..tools.open_notebook import OpenNotebook
+from ..tools.reproducing import Reproducing
 from ..undo.files.source import Files
 from ..undo.ledger import Ledger
 from ..undo.variables.source import Variables
@@ -75,11 +75,12 @@ class Room:
         self.chips = Chips(chat, self.notebook)
         self.cells = Cells(chat, self.notebook)
         self.ledger = Ledger(chat, [Variables(chat.transcript), self.cells, Files(chat, turns)])
+        self.reproducing = Reproducing(chat, self.notebook, lambda: bool(browsers.all))
+        self.ledger.exchanged.listeners.append(self.reproducing.exchanged)
         self._tools = KernelTools(chat, turns, self.notebook, self.runs, self.ledger)
         chat.servers_for, chat.screen = self._tools.servers_for, NotebookGuard(chat, turns, place).screen
         chat.briefing = lambda: briefing_for(chat.access, place.notebook_name)
         activity().watchers.add(chat.changed)
-        run_log()
         self.read_settings()
 
     @property
@@ -114,6 +115,7 @@ class Room:
         await self.setup.close()
         await self.engine.end_agents()
         activity().watchers.discard(self.engine.changed)
+        self.reproducing.close()
         self.runs.stop_own()
         await self._tools.close()
         self.ledger.free()
@@ -140,4 +142,13 @@ class Room:
         }
 
     def _view_state(self) -> State:
-        return state_of(self.engine, self.setup, self.browsers, self.banners, self.autosave, self.chips, self.ledger)
+        return state_of(
+            self.engine,
+            self.setup,
+            self.browsers,
+            self.banners,
+            self.autosave,
+            self.chips,
+            self.ledger,
+            self.reproducing,
+        )

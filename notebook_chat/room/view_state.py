@@ -14,6 +14,7 @@ from ..engine.member import Member
 from ..limits import MESSAGE_CHARS, RECORD_BYTES, UPLOAD_BYTES
 from ..persistence.autosave import Autosave
 from ..tools.chips import Chips
+from ..tools.reproducing import Reproducing
 from ..tools.tool import RIGHTS
 from ..undo.ledger import Ledger
 from ..view.browsers import Browsers
@@ -22,7 +23,14 @@ from .setup import Setup
 
 
 def state_of(
-    engine: Engine, setup: Setup, browsers: Browsers, banners: Banners, autosave: Autosave, chips: Chips, ledger: Ledger
+    engine: Engine,
+    setup: Setup,
+    browsers: Browsers,
+    banners: Banners,
+    autosave: Autosave,
+    chips: Chips,
+    ledger: Ledger,
+    reproducing: Reproducing,
 ) -> State:
     chat, state, stores, members = engine.chat, engine.store.state, autosave.stores, engine.roster.members.values()
     rights = [(grant, *grant.partition(":")) for grant in state.grants]
@@ -49,6 +57,8 @@ def state_of(
         kernel=chat.access,
         grants=[Grant(id=grant, label=f"{name} may {RIGHTS[r]}") for grant, r, _, name in rights if r in RIGHTS],
         edits_cells=any(browser.notebook is not None for browser in browsers.all.values()),
+        stale=reproducing.stale,
+        loose=reproducing.loose,
         undo_bytes=ledger.size,
         last_error=chips.error_to_offer(),
         closed=chat.closed,

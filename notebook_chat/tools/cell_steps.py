@@ -74,7 +74,7 @@ async def run(use: ToolUse, cell_id: str, source: str, said: str, number: int | 
     else:
         execution = running.prepare(source)
     try:
-        return await use.run(execution, said)
+        return await use.run(execution, said, cell_id)
     finally:
         if execution.started and not execution.is_in_its_cell:
             handing_over = background.spawn(hand_over_outputs())

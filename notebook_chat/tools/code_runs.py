@@ -14,6 +14,7 @@ from ..engine.turn import Turn
 from ..hosts import host
 from ..hosts.runs.execution import Execution
 from ..kernel import outputs, running
+from ..kernel.run_log import run_log
 from ..limits import CANCEL_SECONDS
 
 
@@ -66,6 +67,7 @@ class CodeRuns:
             self._banners.set(card.id, "Running your code.", "info", {"Stop": stop})
             try:
                 execution = running.prepare(code)
+                run_log().follow(execution, message.id)
                 await self.run(card, execution, lambda: transcript.put(message, card), None, lambda: None)
                 card.status = "failed" if execution.failed else "completed"
             finally:

@@ -21,7 +21,7 @@ from ..storage.notebook import SavedCell, SavedNotebook
 from ..storage.place import Place
 from ..wire import calls
 from ..wire.browser import Browser
-from ..wire.calls import AddCell, ListCells, ReadCells, RunCell, SetOutputs
+from ..wire.calls import TOP, AddCell, ListCells, ReadCells, RunCell, SetOutputs
 
 _BATCH_CELLS = 500
 UNDO_CHARS = 1_000_000  # the chat keeps both versions of the cell, and sends them to every browser
@@ -122,6 +122,16 @@ class OpenNotebook:
         async with _inserting:
             under = [self._last_below, self._place.asker.cell_id]
             self._last_below = (await self._editor.call(AddCell(source=source, kind="code", under=under, run=run))).id
+
+    async def insert_as_run(self, source: str, under: str | None) -> str:
+        """Code that the kernel has already run. None is the top. Returns the cell's id."""
+        async with _inserting:
+            added = await self._editor.call(AddCell(source=source, kind="code", under=[under or TOP], run=False))
+        self._past.ran.add(added.id)
+        return added.id
+
+    async def rewrite(self, cell_id: str, expected: str, source: str) -> None:
+        await self.edit(Cell(cell_id, 0, "code", expected), None, source)
 
     async def spot_for(self, source: str, kind: str, after: str, *, runs: bool) -> Spot:
         found, chat = await self.cells(outputs=False), self._place.asker.cell_id

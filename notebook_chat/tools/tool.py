@@ -14,6 +14,7 @@ from ..engine.turn import Turn
 from ..errors import Refusal
 from ..hosts.runs.execution import Execution
 from ..kernel import modules, outputs
+from ..kernel.run_log import run_log
 from ..shape import Shape
 from ..undo.ledger import Ledger
 from . import pages
@@ -64,7 +65,8 @@ class ToolUse:
         self.card.output = [Text(text=text), *images]
         return Result(self._first_page(), list(images))
 
-    async def run(self, execution: Execution, preface: str = "") -> Result:
+    async def run(self, execution: Execution, preface: str = "", cell_id: str | None = None) -> Result:
+        run_log().follow(execution, self.turn.message.id, cell_id)
         await self._ledger.watch(self.turn, self.card, execution)
         await self._runs.run(self.card, execution, self.show, self.turn, self.check_access)
         text = self._first_page() or "It ran, with no output."

@@ -12,6 +12,7 @@ from ..engine.context import Context
 from ..engine.turn import Turn
 from ..errors import Refusal
 from ..hosts.runs.execution import Execution
+from ..signals import Signal
 from .source import CannotUndo, Conflict, OutOfReach, Source
 
 
@@ -20,6 +21,7 @@ class Ledger(Watcher):
         self._chat, self._sources = chat, {source.kind: source for source in sources}
         self._one_at_a_time = asyncio.Lock()
         self._undos: list[tuple[str, set[str]]] = []  # the reply and its changes, by id, oldest first
+        self.exchanged: Signal[Message, Sequence[Change]] = Signal()
         chat.transcript.watchers.append(self)
         for source in sources:
             source.resized.listeners.append(chat.changed)
@@ -111,6 +113,7 @@ class Ledger(Watcher):
                 except Refusal as problem:
                     problems.append(problem)
             done = [change for change in reply.changes if change.undone == undo and change.id not in before]
+            self.exchanged(reply, done)
             if undo:
                 self.remember(reply, done)
             if not done and (conflict := next((one for one in problems if isinstance(one, Conflict)), None)):

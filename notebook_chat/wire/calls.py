@@ -81,8 +81,11 @@ class Added(Shape):
     place: CellPlace
 
 
+TOP = ""  # in place of a cell's id
+
+
 class AddCell(BrowserCall):
-    """Under the first of `under` that exists, or else at the end."""
+    """Under the first of `under` that exists, or else at the end. Or at the `TOP`."""
 
     type: Literal["add_cell"] = "add_cell"
     source: str

@@ -115,6 +115,17 @@ class Grant(Shape):
     label: str
 
 
+class StaleCell(Shape):
+    """It ran before a change to something that it read. Each list of names is cut short."""
+
+    id: str
+    changed: list[str]
+    inherited: list[str]  # what it read from cells that are out of date themselves
+    rests_on: list[str]  # those cells
+    repeats: list[str]  # what another run would change a second time
+    replies: list[str]  # that made the changes
+
+
 class Limits(Shape):
     message_chars: int
     upload_bytes: int
@@ -146,6 +157,8 @@ class State(Shape):
     kernel: Access
     grants: list[Grant]
     edits_cells: bool
+    stale: list[StaleCell]  # from the top
+    loose: dict[str, list[str]]  # the variables whose values no cell gives, by the reply that last changed them
     undo_bytes: int  # about what the copies for Undo take, in memory and on disk
     last_error: str | None  # "KeyError: 'amount'", from the cell that last failed; offered as "Fix this error"
     closed: bool

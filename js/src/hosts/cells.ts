@@ -37,7 +37,7 @@ export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "dr
     add_cell({ source, kind, under, run }) {
       const { notebook, cells } = open();
       const above = under.map((id) => cells.findIndex((cell) => cell.id === id)).find((index) => index >= 0);
-      const index = above === undefined ? cells.length : above + 1;
+      const index = under[0] === "" ? 0 : above === undefined ? cells.length : above + 1;
       const metadata = kind === "code" ? { trusted: true } : {};
       notebook.model.sharedModel.insertCell(index, { cell_type: kind, source, metadata });
       const cell = open().cells[index] as Cell;

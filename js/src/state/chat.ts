@@ -37,6 +37,8 @@ const NOTHING_YET: State = {
   kernel: "off",
   grants: [],
   edits_cells: false,
+  stale: [],
+  loose: {},
   undo_bytes: 0,
   last_error: null,
   closed: false,

@@ -66,7 +66,10 @@ class CellExecution(Execution):
             self._interrupts.heard(),
         ):
             _during_cell.enter_context(block)
-        _during_cell.callback(lambda: setattr(self, "failed", not host.shell().last_execution_succeeded))
+        _during_cell.callback(self._take_result)
+
+    def _take_result(self) -> None:
+        self.result, self.failed = host.shell().last_execution_result, not host.shell().last_execution_succeeded
 
     @contextlib.contextmanager
     def _copying_outputs(self, request: str) -> Iterator[None]:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from dataclasses import dataclass, field
 from typing import Any
 
 from ... import heavy
@@ -20,6 +21,16 @@ _SLICE_SECONDS = 0.2
 Block = Callable[[], contextlib.AbstractContextManager[None]]
 
 
+@dataclass
+class Effects:
+    """What code was seen to do to the variables."""
+
+    read: set[str] = field(default_factory=set)  # at most
+    rebound: set[str] = field(default_factory=set)
+    changed: set[str] = field(default_factory=set)  # in place
+    doubted: set[str] = field(default_factory=set)  # they may have changed
+
+
 class Execution:
     """Made on any thread. `start` is for the main thread."""
 
@@ -29,6 +40,7 @@ class Execution:
         self.done.set_running_or_notify_cancel()
         self.started = self.failed = False
         self.result: Any = None  # IPython's account of it
+        self.effects: Effects | None = None  # set by whoever watches it
         self.around: list[Block] = []  # entered on the main thread for each stretch between the person's cells
         self.source, self._namespace, self._scope = source, namespace, Scope()
         self.children = RunChildren(self._scope)

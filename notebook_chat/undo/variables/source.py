@@ -14,7 +14,7 @@ from ...conversation.transcript import Transcript
 from ...engine.turn import Turn
 from ...errors import Refusal
 from ...hosts import cell_events, main_thread
-from ...hosts.runs.execution import Execution
+from ...hosts.runs.execution import Effects, Execution
 from ...kernel import running, variables
 from ..source import SHELL_CAUTION, SHELL_NOTE, SWITCHED_OFF, CannotUndo, Conflict, Source
 from . import exchange, foresight, shelf
@@ -68,15 +68,15 @@ class Variables(Source):
                 card.caution = " ".join(fresh) if not card.caution else f"{card.caution} {' '.join(fresh)}"
                 turn.reply.put(card)
 
-        execution.around.append(partial(self._step, followed, execution.source, warn))
+        execution.around.append(partial(self._step, followed, execution, warn))
 
     @contextlib.contextmanager
-    def _step(self, followed: _Followed, source: str, warn: Callable[[list[str]], None]) -> Iterator[None]:
+    def _step(self, followed: _Followed, execution: Execution, warn: Callable[[list[str]], None]) -> Iterator[None]:
         turn, step = followed.turn, None
         with self._unless_it_fails(followed.reply):
             shelf.let_go()
             limit, kept = shelf.limit(), turn.kept()
-            begun = Step(source, variables.namespace(), limit if self.keeps_copies else 0)
+            begun = Step(execution.source, variables.namespace(), limit if self.keeps_copies else 0)
             if self.keeps_copies and begun.reach.oversized:
                 background.soon(warn, foresight.too_large(begun.reach, limit))
             if foresight.runs_a_shell(begun.reach):
@@ -89,6 +89,9 @@ class Variables(Source):
             with self._unless_it_fails(followed.reply):
                 if step and turn.absorb(step, kept):
                     self._shelve(followed, limit)
+                if step:
+                    execution.effects = execution.effects or Effects()
+                    step.report(execution.effects)
 
     def _shelve(self, followed: _Followed, limit: int) -> None:
         turn = followed.turn

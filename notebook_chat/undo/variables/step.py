@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...hosts.runs.execution import Effects
 from ...kernel import callables, estimators, schema
 from . import arrays, frames
 from .graph import Graph, Holder, Node, TooLarge, fingerprint, look, reached
@@ -75,6 +76,7 @@ class Step:
         self.reach, self._namespace = survey(source, namespace, room), namespace
         self.graph = self.reach.graph
         self.changed: dict[int, Any] = {}  # the new states
+        self.touched: dict[str, Touched] = {}
         self._bindings = namespace.copy()
         for name in self.reach.oversized:
             value = self._bindings[name]
@@ -122,7 +124,14 @@ class Step:
                 if type(name) is str and is_listed(name):
                     entry(name).path = reached(ways, name)
         self._untie_frames(touched, now)
+        self.touched = dict(touched)
         return touched
+
+    def report(self, effects: Effects) -> None:
+        effects.read.update(self.reach.uses.loaded)
+        for name, one in self.touched.items():
+            is_same = one.old is one.new or (type(one.old) is Unheld and one.old.address == id(one.new))
+            (effects.doubted if one.is_only_doubted else effects.changed if is_same else effects.rebound).add(name)
 
     def _untie_frames(self, touched: dict[str, Touched], now: dict[str, Any]) -> None:
         def is_gone(frame: Any) -> bool:

@@ -7,6 +7,7 @@ import { due, extent, foremost, isOver, withinReach } from "../../state/undo";
 import type { Change } from "../../wire";
 import { Note } from "../Note";
 import { useExchange } from "./Exchange";
+import { Loose, RanBefore, useKeeping } from "./Keeping";
 import { type Card, Line, Toggle } from "./Line";
 import { Listed } from "./Names";
 import "./changes.css";
@@ -34,7 +35,12 @@ function ChangeCard({ entry }: { entry: Entry }) {
   const changes = withinReach(heading.changes, chat.state.edits_cells.value);
   const byReason = Map.groupBy(changes, ({ obstacle }) => obstacle);
   const isShared = (why: string) => (byReason.get(why)?.length ?? 0) > 1;
+  const { keep, said } = useKeeping();
+  const unmade = new Set(isOver(heading) && chat.usable.value ? chat.state.loose.value[entry.id] : []);
+  const loose = changes.filter(({ kind, name, undone }) => kind === "variable" && !undone && unmade.has(name));
   const card: Card = {
+    loose: new Set(loose),
+    keep,
     message: entry.id,
     over: isOver(heading),
     usable: chat.usable.value,
@@ -87,6 +93,9 @@ function ChangeCard({ entry }: { entry: Entry }) {
           ))}
         </div>
       )}
+      {said}
+      {loose.length > 1 && <Loose names={loose.map(({ name }) => name)} keep={keep} />}
+      {card.usable && <RanBefore reply={entry.id} />}
     </div>
   );
 }

@@ -4,6 +4,7 @@ import { useContext, useState } from "preact/hooks";
 import { Seen } from "../../markdown/Slab";
 import type { Change, Fact } from "../../wire";
 import { DetailView } from "./DetailView";
+import { type Keep, KeepButton } from "./Keeping";
 import { Name, Names } from "./Names";
 
 /** What the lines of one card share. */
@@ -12,6 +13,9 @@ export interface Card {
   over: boolean;
   usable: boolean;
   busy: boolean;
+  /** The variables whose values no cell gives. */
+  loose: Set<Change>;
+  keep: Keep;
   /** What this line has to say of its obstacle. */
   hindrance(change: Change): string;
   exchange(changes: Change[]): void;
@@ -49,6 +53,11 @@ export function Line({ change, card }: { change: Change; card: Card }) {
         </button>
       ) : (
         <div class="change-line">{summary}</div>
+      )}
+      {card.loose.has(change) && (
+        <KeepButton names={[name]} keep={card.keep}>
+          Keep as cell
+        </KeepButton>
       )}
       {card.over && card.usable && !obstacle && (
         <Toggle class="icon-button" label={`${undone ? "Redo" : "Undo"} ${name}`} card={card} changes={[change]}>

@@ -56,12 +56,14 @@ export function useAttempt() {
   return [problem, attempt] as const;
 }
 
-export function Buttons({ onCancel, children }: { onCancel(): void; children: ComponentChildren }) {
+export function Buttons({ onCancel, children }: { onCancel?(): void; children: ComponentChildren }) {
   return (
     <div class="sheet-buttons">
-      <button type="button" class="button" onClick={onCancel}>
-        Cancel
-      </button>
+      {onCancel && (
+        <button type="button" class="button" onClick={onCancel}>
+          Cancel
+        </button>
+      )}
       {children}
     </div>
   );

@@ -9,6 +9,7 @@ import { Composer } from "../composer/Composer";
 import { attachFiles } from "../composer/files";
 import { BudgetDialog } from "../dialogs/BudgetDialog";
 import { Note } from "../Note";
+import { StaleMarks } from "../notebook/StaleMarks";
 import { Transcript } from "../transcript/Transcript";
 import type { Attention } from "./attention";
 import { Empty } from "./Empty";
@@ -84,6 +85,7 @@ function Shell({ root, attention }: { root: RefObject<HTMLElement | null>; atten
         <Messages />
         <Composer />
       </UnderDialog>
+      <StaleMarks />
       <div ref={announcer} class="unseen" aria-live="polite" />
     </section>
   );

@@ -3,6 +3,7 @@ import {
   Ellipsis,
   EyeOff,
   History,
+  ListPlus,
   Pencil,
   Settings,
   ShieldCheck,
@@ -12,7 +13,7 @@ import {
   Upload,
   Wallet,
 } from "lucide-preact";
-import { dollars, megabytes, wording } from "../../format";
+import { count, dollars, megabytes, wording } from "../../format";
 import { type Chat, useChat } from "../../state/chat";
 import { connected } from "../../state/draft";
 import { useView } from "../../state/view";
@@ -23,6 +24,7 @@ import { DeleteDialog } from "../dialogs/DeleteDialog";
 import { ExportDialog } from "../dialogs/ExportDialog";
 import { GrantsDialog } from "../dialogs/GrantsDialog";
 import { HistoryDialog } from "../dialogs/HistoryDialog";
+import { KeepDialog } from "../dialogs/KeepDialog";
 import { SettingsDialog } from "../dialogs/SettingsDialog";
 import { Menu, type MenuItem } from "../Menu";
 
@@ -31,7 +33,8 @@ const PIECE_BYTES = 1_000_000;
 export function ChatMenu() {
   const chat = useChat();
   const { open, renaming, draft } = useView();
-  const { budget, save, grants, undo_bytes } = chat.state;
+  const { budget, save, grants, undo_bytes, loose } = chat.state;
+  const unmade = Object.values(loose.value).flat().length;
   const items: MenuItem[] = [
     {
       label: "New chat",
@@ -69,6 +72,13 @@ export function ChatMenu() {
       icon: <ShieldCheck />,
       note: grants.value.length ? `${grants.value.length}` : undefined,
       onSelect: () => open(<GrantsDialog />),
+    },
+    {
+      label: "Keep all as cells",
+      icon: <ListPlus />,
+      note: unmade ? count(unmade) : undefined,
+      disabled: !unmade,
+      onSelect: () => open(<KeepDialog />),
     },
     {
       label: "Free copies",

@@ -1,0 +1,151 @@
+"""Keeps the notebook in step with the kernel: marks cells that are out of date, and keeps the chat's steps as cells."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Sequence
+from functools import cache
+from types import ModuleType
+
+from .. import background
+from ..conversation.changes import Change
+from ..conversation.messages import Message
+from ..conversation.texts import encodable
+from ..engine.context import Context
+from ..errors import Refusal
+from ..hosts import cell_events
+from ..hosts.widget import ChatWidget
+from ..kernel import variables
+from ..kernel.lineage import recipe
+from ..kernel.lineage.history import History
+from ..kernel.lineage.stale import Stale, stale_cells
+from ..kernel.run_log import run_log
+from ..wire.reproducing import Kept
+from ..wire.state import StaleCell
+from .open_notebook import OpenNotebook
+
+_QUIET_SECONDS = 0.25  # so that Run All is looked at once, when it is over
+_SLICE_SECONDS = 0.005
+_NAMES = 4  # of each kind, for a cell. The view shows one fewer
+
+_keeping = asyncio.Lock()
+
+
+@cache
+def _history() -> History:
+    return History()
+
+
+def _take_in(seconds: float = float("inf")) -> bool:
+    """Returns whether the history has all of the log."""
+    history, runs, deadline = _history(), run_log().runs, time.monotonic() + seconds
+    while history.runs < len(runs) and time.monotonic() < deadline:
+        history.add(runs[history.runs])
+    return history.runs == len(runs)
+
+
+async def _caught_up() -> History:
+    while not _take_in(_SLICE_SECONDS):  # noqa: ASYNC110 (it only gives way to other work)
+        await asyncio.sleep(0)
+    return _history()
+
+
+class Reproducing:
+    def __init__(self, chat: Context, notebook: OpenNotebook, is_watched: Callable[[], bool]) -> None:
+        self.stale: list[StaleCell] = []
+        self.loose: dict[str, list[str]] = {}  # the variables that no cell makes, by the reply that last changed them
+        self._chat, self._notebook, self._is_watched = chat, notebook, is_watched
+        self._is_due = False
+        self._checking = asyncio.Lock()
+        run_log().watchers.add(self.check_soon)
+
+    def close(self) -> None:
+        run_log().watchers.discard(self.check_soon)
+
+    def check_soon(self) -> None:
+        """From any thread."""
+        if not self._is_due:
+            self._is_due = True
+            background.soon(self._wait_for_quiet, -1)
+
+    def exchanged(self, reply: Message, changes: Sequence[Change]) -> None:
+        _take_in()
+        _history().exchange(reply.id, [change.name for change in changes if change.kind == "variable"])
+        self.check_soon()
+
+    async def keep(self, names: Sequence[str] | None) -> Kept:
+        """None is all variables, and all that the notebook's cells rest on."""
+        async with _keeping:
+            history = await _caught_up()
+            cells = await self._notebook.cells(outputs=False) if self._notebook.is_editable else None
+            history.place(cells or ())
+            sources = None if cells is None else {cell.id: cell.source for cell in cells}
+            wanted = recipe.cell_steps(history, sources) if names is None else []
+            meant = recipe.loose_names(history, sources) if names is None else names
+            names = [name for name in meant if name in history.current and name in variables.namespace()]
+            steps = recipe.lacking([*wanted, *recipe.makers(history, names)], sources)
+            if sources is None:
+                return Kept(to_paste=[recipe.source_of(group) for group in recipe.as_cells(steps)])
+            layout = recipe.Layout(history, sources)
+            layout.add(steps)
+            kept = Kept(doubts=layout.doubts(names))
+            try:
+                await self._write(layout.pieces(), kept)
+            finally:
+                await self.check()
+            return kept
+
+    async def _write(self, pieces: Sequence[recipe.Piece], kept: Kept) -> None:
+        lowest: dict[str | None, str] = {}  # of those that have gone under the same cell
+        for piece in pieces:
+            if home := piece.replaces:
+                await self._notebook.rewrite(cell_id := home.cell_id, home.source, piece.source)
+            else:
+                under = lowest.get(piece.under, piece.under)
+                cell_id = lowest[piece.under] = await self._notebook.insert_as_run(piece.source, under)
+            _history().house(piece.steps, cell_id, piece.source)
+            kept.cells.append(cell_id)
+
+    def _wait_for_quiet(self, runs_before: int) -> None:
+        if runs_before != (runs := len(run_log().runs)):
+            asyncio.get_running_loop().call_later(_QUIET_SECONDS, self._wait_for_quiet, runs)
+            return
+        self._is_due = False
+        if self._is_watched() and not cell_events.is_under_way():  # the end of that cell will ask again
+            background.spawn(self.check())
+
+    async def check(self) -> None:
+        async with self._checking:
+            history = await _caught_up()
+            if not (history.has_overwrites or history.from_chat) or self._chat.closed:
+                return
+            if history.has_unplaced and self._notebook.is_editable:
+                with contextlib.suppress(Refusal):
+                    history.place(await self._notebook.cells(outputs=False))
+            outline = await self._notebook.outline()
+            order = None if outline is None else {cell.id or "": at for at, cell in enumerate(outline)}
+            live, chats = variables.namespace(), {cell.id for cell in outline or () if cell.chats}
+            found = stale_cells(history, order or {}, lambda name: _is_no_data(live.get(name)), chats)
+            self.stale, self.loose = [_shown(cell_id, stale) for cell_id, stale in found.items()], {}
+            for name, reply in sorted(recipe.loose_names(history, order).items()):
+                if name in live and self._chat.transcript.get(reply):
+                    self.loose.setdefault(reply, []).append(encodable(name))
+            self._chat.changed()
+
+
+def _is_no_data(value: object) -> bool:
+    return issubclass(type(value), ModuleType | ChatWidget)
+
+
+def _shown(cell_id: str, stale: Stale) -> StaleCell:
+    def some(names: set[str]) -> list[str]:
+        return [encodable(name) for name in sorted(names)[:_NAMES]]
+
+    return StaleCell(
+        id=cell_id,
+        changed=some(stale.changed),
+        inherited=some(stale.inherited),
+        repeats=some(stale.repeats),
+        rests_on=sorted(stale.rests_on),
+        replies=sorted(stale.replies),
+    )

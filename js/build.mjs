@@ -40,7 +40,7 @@ const options = {
 };
 const modules = {
   loader: "src/loader.ts",
-  widget: "src/index.tsx",
+  widget: "src/widget.ts",
   maths: "src/markdown/maths-bundle.ts",
   languages: "src/markdown/languages-bundle.ts",
   charts: "src/charts/bundle.ts",

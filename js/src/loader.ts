@@ -1,9 +1,13 @@
 /** What anywidget evaluates for each widget. A browser never frees a module, so all chats in a page share the real one. */
 
 import type { Model } from "./hosts/model";
-import type createWidget from "./index";
+import type createWidget from "./widget";
 
 type Bundle = Promise<{ default: typeof createWidget }>;
+
+const CHECKSUM_CHARS = 16;
+const ASK = { bundle: null };
+const ASK_AGAIN_MS = 3000;
 
 const page = globalThis as { notebookChatBundles?: Map<string, Bundle> };
 
@@ -16,11 +20,29 @@ async function evaluate(packed: string): Bundle {
   return import(URL.createObjectURL(module));
 }
 
-function load(packed: string): Bundle {
+/** The widget under a `%%chat` cell brings only the checksum, and asks for the rest if the page lacks it. */
+async function load(model: Model, closed: AbortSignal): Bundle {
   page.notebookChatBundles ??= new Map();
-  const bundle = page.notebookChatBundles.get(packed) ?? evaluate(packed);
-  page.notebookChatBundles.set(packed, bundle);
+  const bundles = page.notebookChatBundles;
+  let packed = model.get("_bundle");
+  const checksum = packed.slice(-CHECKSUM_CHARS);
+  if (packed === checksum && !bundles.has(checksum)) packed = await ask(model, closed);
+  const bundle = bundles.get(checksum) ?? evaluate(packed);
+  bundles.set(checksum, bundle);
   return bundle;
+}
+
+function ask(model: Model, closed: AbortSignal): Promise<string> {
+  return new Promise((resolve) => {
+    const send = () => (closed.aborted || model.get("_last_words") != null ? clearInterval(timer) : model.send(ASK));
+    const timer = setInterval(send, ASK_AGAIN_MS);
+    model.on("msg:custom", ({ bundle }: { bundle?: string }) => {
+      if (!bundle) return;
+      clearInterval(timer);
+      resolve(bundle);
+    });
+    send();
+  });
 }
 
 export default () => {
@@ -28,11 +50,15 @@ export default () => {
   return {
     // anywidget gives up on a model that takes two seconds, so only `render` waits.
     initialize({ model }: { model: Model }) {
-      started = load(model.get("_bundle")).then((bundle) => {
+      const closing = new AbortController();
+      started = load(model, closing.signal).then((bundle) => {
         const widget = bundle.default();
         return { widget, stop: widget.initialize({ model }) };
       });
-      return async () => (await started).stop();
+      return async () => {
+        closing.abort();
+        (await started).stop();
+      };
     },
     render: async (context: { el: HTMLElement }) => (await started).widget.render(context),
   };

@@ -12,6 +12,7 @@ from ..errors import AgentError, Refusal
 from ..hosts import callbacks, channel, main_thread
 from ..kernel.attachments import from_objects, named
 from ..room import asking
+from ..shape import new_id
 from .display import Display
 
 
@@ -30,13 +31,13 @@ class Caller:
         attachments = []
         if objects := attach if isinstance(attach, list | tuple) else [attach]:
             attachments = from_objects(objects, self._room.engine.chat.cwd)
-        return asking.Asking(text, recipients, attachments, approver, timeout, **how)
+        return asking.Asking(text, recipients, attachments, approver, timeout, new_id(), **how)
 
-    def ask_typed(self, text: str, to: list[str], words: list[str], as_is: bool) -> list[Message]:
+    def typed(self, text: str, to: list[str], words: list[str], as_is: bool) -> asking.Asking:
         """For %%chat."""
         attach = [named(word, self._room.engine.chat.cwd) for word in words]
         how = {"several": len(to) > 1, "typed": True, "as_is": as_is}
-        return self.ask(self.request(text, to or None, attach, None, None, **how))
+        return self.request(text, to or None, attach, None, None, **how)
 
     def ask(self, request: asking.Asking) -> list[Message]:
         callbacks.check_may_ask()

@@ -21,7 +21,7 @@ class Display:
         self._shown = self.retired = False
         self._kept: ChatWidget | None = None
         self._process, self._loop = os.getpid(), background.loop()
-        self.commands = Commands(HANDLERS, room, room.browsers, room.ready)
+        self.commands = Commands(HANDLERS, room, room.browsers.heard_from, room.browsers.send, room.ready)
         self.channel = channel.Channel(widget, self._receive) if in_notebook else None
         weakref.finalize(widget, self._abandoned, widget._hold_weakly()).atexit = False
         background.submit(self._connect(host.Cell.running())).result()

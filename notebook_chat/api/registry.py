@@ -13,7 +13,6 @@ from ..hosts import cell_context, cell_events, host, main_thread
 from ..storage.place import Place
 from . import magic
 from .caller import Caller
-from .magic import AskTyped
 
 _CLOSING_SECONDS = 8
 
@@ -47,11 +46,9 @@ def _collect_unreachable() -> None:
         gc.collect()
 
 
-def _find(name: str | None) -> AskTyped | None:
+def _find(name: str | None) -> Caller | None:
     rooms = [(chat, chat.display.room) for chat in reversed(chats) if not chat.display.retired]
-    return next(
-        (c.ask_typed for c, room in rooms if not room.closed and name in (None, room.stores.place.home.name)), None
-    )
+    return next((c for c, room in rooms if not room.closed and name in (None, room.stores.place.home.name)), None)
 
 
 @cache

@@ -45,6 +45,7 @@ class Channel:
 
     def close(self) -> None:
         shell_intercept.handlers.pop(self._comm_id, None)
+        self._received = lambda _: None
 
     def _receive(self, content: Any) -> None:
         if content != {"poll": True}:

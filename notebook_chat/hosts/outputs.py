@@ -1,7 +1,7 @@
 """A cell output that can be rewritten after its cell has finished."""
 
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from IPython.display import display
@@ -46,6 +46,13 @@ class Output:
 
 def can_update() -> bool:
     return all(hasattr(host.kernel(), name) for name in ("session", "iopub_socket"))
+
+
+def add_next_cells(sources: Sequence[str]) -> None:
+    """The front end puts them under the running cell when that ends. Only VS Code takes more than one."""
+    for source in reversed(sources):  # each goes right under the cell
+        payload = {"source": "set_next_input", "text": source, "replace": False}
+        host.shell().payload_manager.write_payload(payload, single=False)
 
 
 def every_widget() -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The widget underneath `Chat`: its traits, and how the agents' thread may change them."""
+"""The widgets underneath `Chat` and `%%chat`: their traits, and how the agents' thread may change them."""
 
 import os
 import weakref
@@ -18,6 +18,7 @@ from . import callbacks, host
 from .outputs import every_widget
 
 _STATIC = Path(str(files("notebook_chat"))) / "static"
+_CHECKSUM_CHARS = 16
 
 
 @cache
@@ -25,10 +26,43 @@ def asset(name: str) -> str:
     return (_STATIC / name).read_text(encoding="utf-8")
 
 
-class ChatWidget(anywidget.AnyWidget):
+def bundle() -> str:
+    return asset("widget.js.gz.txt")
+
+
+class _Widget(anywidget.AnyWidget):
     # Given a path, anywidget reloads the file as it changes, but also keeps every widget alive for good.
     _esm = _STATIC / "widget.js" if os.getenv("ANYWIDGET_HMR") else traitlets.Unicode(asset("loader.js")).tag(sync=True)
-    _bundle = traitlets.Unicode(asset("widget.js.gz.txt")).tag(sync=True)
+    _polling = traitlets.Bool(False).tag(sync=True)
+
+    def __init__(self, **traits: object) -> None:
+        super().__init__(_polling=host.is_colab(), **traits)
+        self._own_layout = self.layout
+
+    def close(self) -> None:
+        super().close()
+        self._own_layout.close()  # a widget too, and in the browser it holds on to every view that it styled
+
+    def _show(self, **marks: str) -> None:
+        data, metadata = self._repr_mimebundle_() or ({}, {})
+        display(data | {"text/plain": repr(self)}, raw=True, metadata=metadata | marks)
+
+
+class RepliesWidget(_Widget):
+    """Stands under a `%%chat` cell while that runs."""
+
+    # Only the checksum at its end, by which loader.ts knows it. A page that lacks the rest asks.
+    _bundle = traitlets.Unicode(bundle()[-_CHECKSUM_CHARS:]).tag(sync=True)
+    _question = traitlets.Unicode().tag(sync=True)
+    _cell = traitlets.Unicode(None, allow_none=True).tag(sync=True)
+    _last_words = traitlets.Unicode(None, allow_none=True).tag(sync=True)  # the replies' text, once the cell has ended
+
+    def __repr__(self) -> str:
+        return "Waiting for the reply…"
+
+
+class ChatWidget(_Widget):
+    _bundle = traitlets.Unicode(bundle()).tag(sync=True)
 
     roster = traitlets.List(traitlets.Unicode(), read_only=True).tag(sync=True)
     active = traitlets.Unicode(None, allow_none=True).tag(sync=True)
@@ -36,16 +70,10 @@ class ChatWidget(anywidget.AnyWidget):
     title = traitlets.Unicode("").tag(sync=True)
     busy = traitlets.Bool(False, read_only=True).tag(sync=True)
     height = traitlets.Int(560, min=200).tag(sync=True)
-    _polling = traitlets.Bool(False).tag(sync=True)
 
     def __init__(self, height: int) -> None:
         self._observed: Future[None] | None = None
-        super().__init__(height=height, _polling=host.is_colab())
-        self._own_layout = self.layout
-
-    def close(self) -> None:
-        super().close()
-        self._own_layout.close()  # a widget too, and in the browser it holds on to every view that it styled
+        super().__init__(height=height)
 
     def _hold_weakly(self) -> Callable[[], None]:
         """ipywidgets and the comm keep every widget alive. Returns what closes this one once it has been collected."""
@@ -80,7 +108,3 @@ class ChatWidget(anywidget.AnyWidget):
     def _observers_done(self) -> Future[None] | None:
         """What to wait for so that observers have seen every change so far."""
         return None if background.is_current() or callbacks.is_inside() else self._observed
-
-    def _show(self) -> None:
-        data, metadata = self._repr_mimebundle_() or ({}, {})
-        display(data | {"text/plain": repr(self)}, raw=True, metadata=metadata)

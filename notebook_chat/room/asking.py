@@ -25,7 +25,8 @@ class Asking:
     to: Sequence[str | Persona] | None
     attachments: list[Attachment]
     approver: Approver | None
-    timeout: float | None = None
+    timeout: float | None
+    id: str  # of the question in the transcript
     several: bool = False
     everyone: bool = False  # with no recipients named, the whole roster answers
     typed: bool = False  # other text is data, in which only an opening mention of someone on the roster is an address
@@ -55,15 +56,22 @@ async def send(room: Room, asking: Asking, *, awaited: bool) -> Delivery:
         raise AgentError(f"The message mentions {' and '.join(to)}. Use ask_all() for a reply from each, or pass to=.")
     attachments = await room.chips.with_typed(asking.text, roster.names, asking.attachments)
     item = Outgoing(text=asking.text, to=to, author=room.browsers.python_author, attachments=attachments)
-    return room.queue.submit(item.but(awaited=awaited, names=None if asking.typed else names), asking.approver)
+    return room.queue.submit(
+        item.but(id=asking.id, awaited=awaited, names=None if asking.typed else names), asking.approver
+    )
 
 
 async def ask(room: Room, asking: Asking) -> list[Message]:
     """Cancelling this stops its turns."""
     delivery = await send(room, asking, awaited=True)
+    await wait_for(room, delivery, asking.timeout)
+    return await replies(room, delivery)
+
+
+async def wait_for(room: Room, delivery: Delivery, seconds: float | None = None) -> None:
     try:
-        async with asyncio.timeout(asking.timeout):
-            replies = await delivery.replies()
+        async with asyncio.timeout(seconds):
+            await delivery.replies()
     except (TimeoutError, asyncio.CancelledError) as error:
         room.queue.drop(delivery.item.id)
         for turn in delivery.turns:
@@ -72,12 +80,16 @@ async def ask(room: Room, asking: Asking) -> list[Message]:
             raise
         await asyncio.gather(*(turn.task for turn in delivery.turns), return_exceptions=True)
         late = " and ".join(delivery.item.to)
-        raise Timeout(f"{late} did not finish within {asking.timeout:g} s and was stopped. Raise timeout=.") from None
+        raise Timeout(f"{late} did not finish within {seconds:g} s and was stopped. Raise timeout=.") from None
+
+
+async def replies(room: Room, delivery: Delivery) -> list[Message]:
+    """Of turns that are over. Raises if one has failed."""
     room.publisher.catch_up()
     await room.autosave.journal.write()
     if failed := [_explained(room, t.message.failure, t.member) for t in delivery.turns if t.message.failure]:
         raise AgentError("\n\n".join(failed))
-    return replies
+    return [turn.message for turn in delivery.turns]
 
 
 def _explained(room: Room, failure: Failure, member: Member) -> str:

@@ -44,6 +44,11 @@ def notebook(messages: Sequence[Message], title: str) -> str:
     return json.dumps(content, indent=1, ensure_ascii=False) + "\n"
 
 
+def python_blocks(text: str) -> list[str]:
+    fences = (token for token in _parse(text, html=False) if token.type == "fence")
+    return [fence.content.strip("\n") for fence in fences if fence.info.strip().lower() in _PYTHON]
+
+
 def _cell(kind: str, source: str) -> dict[str, Any]:
     cell = {"cell_type": kind, "id": new_id(), "metadata": {}, "source": source.strip("\n")}
     return cell | {"execution_count": None, "outputs": []} if kind == "code" else cell

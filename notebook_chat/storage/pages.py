@@ -12,7 +12,7 @@ from .record import MIME, Bundle, Record
 _CLASS = "notebook-chat-"
 _PAGE_MESSAGES = 50
 _PAGE_CHARS = 150_000
-_LONGEST_MARKDOWN = 50_000  # past this a reply shows as its source: rendering would stall the kernel, then the page
+LONGEST_MARKDOWN = 50_000  # past this a reply shows as its source: rendering would stall the kernel, then the page
 _LINES_CUT = "… lines cut …\n"
 _IMAGE_CUT = "A large image was left out of the notebook."
 
@@ -25,7 +25,7 @@ def bundle(record: Record) -> Bundle:
         note = "No messages yet." if conversation else "This chat's transcript is not kept in the notebook."
         messages = [Message(role="system", parts=[Notice(title=note)])]
     return {
-        "text/html": html.fragment(messages, title, _CLASS, _LONGEST_MARKDOWN),
+        "text/html": html.fragment(messages, title, _CLASS, LONGEST_MARKDOWN),
         MIME: record.model_dump(mode="json", exclude_none=True),
     }
 

@@ -57,6 +57,14 @@ class Step(NamedTuple):
     spot: Spot = Spot(None)  # of an inserted cell
 
 
+class NextCells(NamedTuple):
+    """The code that agents may put under a `%%chat` cell as they answer it."""
+
+    question: str
+    cell: str | None  # as agents know it
+    sources: list[str]
+
+
 def hindered(hindrance: calls.Hindrance, verb: str, name: str = "That cell") -> Unfit:
     return Unfit(f"{name} {_HINDRANCES[hindrance]}, so it cannot be {verb}.")
 
@@ -69,7 +77,8 @@ class OpenNotebook:
     def __init__(self, place: Place, browsers: Mapping[str, Browser]) -> None:
         self._place, self._browsers = place, browsers
         self._past = cell_order.kernel_past()
-        self._last_below: str | None = None
+        self._last_below: dict[str | None, str] = {}  # by the `%%chat` cell, or None for the chat's
+        self.next_cells: NextCells | None = None  # while a `%%chat` cell runs where only its end can add a cell
         self.last_seen: dict[str, Cell] = {}  # by id, without outputs. The person may have changed them since
         self.stepped: Signal[Message, Step] = Signal()
         self.keeps_copies: Callable[[], bool] = lambda: True
@@ -117,11 +126,12 @@ class OpenNotebook:
             return SavedNotebook(None, lambda: dict(listed)).cells
         return None
 
-    async def insert_below(self, source: str, *, run: bool) -> None:
-        """For the person: under the chat, below those that they put there before."""
+    async def insert_below(self, source: str, *, run: bool, cell: str | None = None) -> None:
+        """For the person: under that cell or else the chat, below those that they put there before."""
         async with _inserting:
-            under = [self._last_below, self._place.asker.cell_id]
-            self._last_below = (await self._editor.call(AddCell(source=source, kind="code", under=under, run=run))).id
+            under = [self._last_below.get(cell), cell, self._place.asker.cell_id]
+            added = await self._editor.call(AddCell(source=source, kind="code", under=under, run=run))
+            self._last_below[cell] = added.id
 
     async def insert_as_run(self, source: str, under: str | None) -> str:
         """Code that the kernel has already run. None is the top. Returns the cell's id."""

@@ -31,6 +31,7 @@ class Browsers:
         self.came_or_went: Signal[()] = Signal()
         self.people_changed: Signal[()] = Signal()
         self.attended = False  # a person may be at the notebook
+        self.expects_guest = False  # a `%%chat` cell shows the requests under itself
         self.show_widget: Callable[[], None] = lambda: None
         self._ever_seen = asyncio.Event()
         self._calls: dict[str, Waiting] = {}
@@ -57,14 +58,17 @@ class Browsers:
         return person
 
     def heard_from(self, envelope: Envelope) -> Browser:
-        person = Person(id=envelope.person_id[:200], name=envelope.person_name[:80] or local_person().name)
-        browser = self.all.pop(envelope.view, None) or Browser(
-            envelope.view, person, self.author, self.send, self._calls
-        )
-        browser.person, browser.misses, self.all[browser.id] = person, 0, browser
-        self._ever_seen.set()
+        sender = self.guest(envelope)
+        browser = self.all.pop(envelope.view, None) or sender
+        browser.person, browser.misses, self.all[browser.id] = sender.person, 0, browser
         self._count_people()
         return browser
+
+    def guest(self, envelope: Envelope) -> Browser:
+        """It may answer a request, but it is not counted, and is never asked to save or to change a cell."""
+        self._ever_seen.set()
+        person = Person(id=envelope.person_id[:200], name=envelope.person_name[:80] or local_person().name)
+        return Browser(envelope.view, person, self.author, self.send, self._calls)
 
     def left(self, browser: Browser) -> None:
         self.all.pop(browser.id, None)
@@ -81,8 +85,9 @@ class Browsers:
 
     async def unattended(self) -> None:
         """Returns once it is clear that nobody can answer a request."""
-        if self.attended or self.all:
-            self.show_widget()
+        if self.attended or self.all or self.expects_guest:
+            if not self.expects_guest:
+                self.show_widget()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._ever_seen.wait(), _PATIENCE_SECONDS)
                 await asyncio.Event().wait()  # a person who has reloaded or stepped away will be back

@@ -11,7 +11,6 @@ from ..errors import AgentError, Refusal
 from ..shape import Shape
 from ..wire.browser import Browser
 from ..wire.envelope import Command, Envelope, Outcome, Receipt, Working
-from .browsers import Browsers
 
 Handlers = Mapping[str, tuple[type[Command], Callable[[Any, Browser, Any], Awaitable[Shape | None]]]]
 
@@ -22,11 +21,16 @@ _KEPT_OUTCOMES, _KEPT_IDS = 16, 4096
 
 class Commands:
     def __init__(
-        self, handlers: Handlers, target: object, browsers: Browsers, ready: Callable[[], Awaitable[None]]
+        self,
+        handlers: Handlers,
+        target: object,
+        sender: Callable[[Envelope], Browser],
+        send: Callable[[Shape], None],
+        ready: Callable[[], Awaitable[None]],
     ) -> None:
         """Each handler is given `target`. All but the early commands wait until `ready` returns."""
         self._handlers, self._target, self._ready = handlers, target, ready
-        self._browsers, self._send = browsers, browsers.send
+        self._sender, self._send = sender, send
         self._seen: dict[tuple[str, int], None] = {}
         self._outcomes: dict[tuple[str, int], Outcome] = {}
         self._running: set[tuple[str, int]] = set()
@@ -62,7 +66,7 @@ class Commands:
             if kind not in self._handlers:
                 raise Refusal(f"The kernel does not know the command {kind!r}. Run the cell again.")
             shape, handler = self._handlers[kind]
-            command, browser = shape.model_validate(envelope.command), self._browsers.heard_from(envelope)
+            command, browser = shape.model_validate(envelope.command), self._sender(envelope)
             if not command.early:
                 await self._ready()
             outcome.result = await handler(self._target, browser, command)

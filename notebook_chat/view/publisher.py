@@ -57,6 +57,7 @@ class Publisher(Watcher):
         self._transcript, self._read_state, self._read_traits = transcript, state, traits
         transcript.watchers.append(self)
         self.channel: Channel | None = None
+        self.guests: set[Channel] = set()  # they get the batches too
         self.set_traits: Callable[[dict[str, Any]], set[str]] = lambda values: set()
         self._behind = False
         self.seq = 0
@@ -118,18 +119,19 @@ class Publisher(Watcher):
             self._timer.cancel()
         self._timer, self._patient = asyncio.get_running_loop().call_later(seconds, self.flush), False
 
-    def send(self, event: Shape) -> None:
+    def send(self, event: Shape, guest: Channel | None = None) -> None:
         """Whatever is unsent goes first, so that an answer never overtakes what it caused."""
         if not isinstance(event, Call | Receipt):
             self.catch_up()
             self.flush()
-        self._emit(event)
+        _emit(event, guest or self.channel)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, wanted: Callable[[Message], bool] | None = None) -> Snapshot:
+        """Of the newest page, or of the messages that are `wanted`."""
         self.catch_up()
         self.flush()
         self._state = self._read_state()
-        messages, older = self._newest_page()
+        messages, older = (list(filter(wanted, self._transcript.messages)), 0) if wanted else self._newest_page()
         # Copied, because an answer is kept for sending again while the messages go on changing.
         copies = [message.model_copy(deep=True) if message.streaming else message for message in messages]
         return Snapshot(seq=self.seq, state=self._state, messages=copies, older=older)
@@ -183,8 +185,11 @@ class Publisher(Watcher):
 
     def _emit_batch(self, changes: list[Change]) -> None:
         self.seq += 1
-        self._emit(Batch(seq=self.seq, changes=changes))
+        _emit(Batch(seq=self.seq, changes=changes), self.channel, *self.guests)
 
-    def _emit(self, event: Shape) -> None:
-        if self.channel:
-            self.channel.send(event.model_dump(mode="json"))
+
+def _emit(event: Shape, *channels: Channel | None) -> None:
+    if any(channels):
+        content = event.model_dump(mode="json")
+        for channel in filter(None, channels):
+            channel.send(content)

@@ -71,6 +71,7 @@ class UseCode(Command):
 
     code: str
     run: bool
+    under: str | None = None  # the `%%chat` cell that shows the block; None for the chat's own
 
 
 class UndoCellChange(Command):

@@ -167,7 +167,8 @@ COMMANDS = [
 ASK = """command => new Promise((resolve) => {
     const [model] = front.models.values();
     const id = (front.lastId = (front.lastId ?? 0) + 1);
-    model.listener = (event) => event.type === "outcome" && event.view === "odd" && event.id === id && resolve(event);
+    const hear = (event) => event.type === "outcome" && event.view === "odd" && event.id === id && resolve(event);
+    model.listeners = [["msg:custom", hear]];
     const content = { view: "odd", id, person_id: "editor", person_name: "", command };
     front.send("comm_msg", { comm_id: model.id, data: { method: "custom", content } });
 })"""

@@ -207,7 +207,7 @@ def test_the_last_error_is_read_only_with_approval(kernel):
 
 def test_the_cell_magic_asks_and_shows_the_reply(kernel):
     kernel.run("totals = [1204.5]")
-    (output,) = kernel.run("%%chat bot --attach totals\nsay **fine** <script> ![x](x.png)")
+    _widget, output = kernel.run("%%chat bot --attach totals\nsay **fine** <script> ![x](x.png)")
     assert "<img" not in output["data"]["text/html"]
     assert "<strong>fine</strong> &lt;script&gt;" in output["data"]["text/html"]
     assert "mathjax_ignore" in output["data"]["text/html"]  # or two prices would be read as a formula

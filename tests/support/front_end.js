@@ -24,10 +24,23 @@ class FrontEnd {
   /** Cells are renamed on every opening, as VS Code's are. */
   load(cells, path) {
     for (const cell of this.cells) cell.element.remove();
-    this.cells = cells.map((saved) => {
-      const element = document.body.appendChild(document.createElement("section"));
-      return { saved, element, outputs: [], cleanUps: [], uri: `vscode-notebook-cell:${path}#${newId()}` };
-    });
+    this.path = path;
+    this.cells = cells.map((saved) => this.newCell(saved));
+  }
+
+  newCell(saved) {
+    const element = document.body.appendChild(document.createElement("section"));
+    return { saved, element, outputs: [], cleanUps: [], uri: `vscode-notebook-cell:${this.path}#${newId()}` };
+  }
+
+  /** VS Code takes every such payload, whether the cell failed or not, and puts each right under the cell. */
+  setNextInputs(cell, payloads) {
+    for (const { source, text, replace } of payloads) {
+      if (source !== "set_next_input" || replace !== false) continue;
+      const added = this.newCell({ cell_type: "code", id: newId(), metadata: {}, source: text, execution_count: null });
+      this.cells.splice(this.cells.indexOf(cell) + 1, 0, added);
+      cell.element.after(added.element);
+    }
   }
 
   async connect(address) {
@@ -77,6 +90,7 @@ class FrontEnd {
   clear(cell) {
     for (const cleanUp of cell.cleanUps.splice(0)) cleanUp();
     cell.element.replaceChildren();
+    cell.clearsNext = false;
   }
 
   /** What a page reload does to the widgets: they start again without a goodbye. */
@@ -97,17 +111,24 @@ class FrontEnd {
     const request = this.requests.get(parent_header.msg_id);
     const model = this.models.get(content.comm_id);
     const type = header.msg_type;
-    if (type === "execute_reply") request?.resolve(content);
-    else if (type === "comm_open" && content.data.state?._esm) {
+    if (type === "execute_reply") {
+      if (this.host === "vscode" && request?.cell) this.setNextInputs(request.cell, content.payload ?? []);
+      request?.resolve(content);
+    } else if (type === "comm_open" && content.data.state?._esm) {
       this.models.set(content.comm_id, { id: content.comm_id, state: content.data.state });
     } else if (type === "comm_close") this.closeModel(content.comm_id);
-    else if (type === "comm_msg" && content.data.method === "update")
+    else if (type === "comm_msg" && content.data.method === "update") {
       Object.assign(model?.state ?? {}, content.data.state);
-    else if (type === "comm_msg" && content.data.method === "custom") {
-      for (let n = this.copies(); n > 0; n--) model?.listener?.(structuredClone(content.data.content));
+      for (const name of Object.keys(content.data.state)) this.tell(model, `change:${name}`);
+    } else if (type === "comm_msg" && content.data.method === "custom") {
+      for (let n = this.copies(); n > 0; n--) this.tell(model, "msg:custom", content.data.content);
     } else if (!request?.cell) {
       // VS Code ignores output whose parent is not a cell's request.
+    } else if (type === "clear_output") {
+      request.cell.clearsNext = true;
+      if (!content.wait) this.dropOutputs(request.cell);
     } else if (type === "display_data") {
+      if (request.cell.clearsNext) this.dropOutputs(request.cell);
       const output = { ...content, element: document.createElement("div") };
       request.cell.outputs.push(output);
       this.draw(request.cell, output);
@@ -120,20 +141,41 @@ class FrontEnd {
     }
   }
 
+  tell(model, event, content) {
+    for (const [name, listener] of model?.listeners ?? []) if (name === event) listener(structuredClone(content));
+  }
+
+  dropOutputs(cell) {
+    this.clear(cell);
+    cell.outputs = [];
+  }
+
+  /** Colab gives each cell's output a frame, which shares nothing with the others and is dropped without a word. */
+  frameFor(cell) {
+    const frame = cell.element.appendChild(document.createElement("iframe"));
+    Object.assign(frame, { width: 800, height: 600 });
+    return frame.contentDocument.body;
+  }
+
   async draw(cell, output) {
-    const el = cell.element.appendChild(output.element);
+    const el = (cell.framed ? this.frameFor(cell) : cell.element).appendChild(output.element);
     const model = this.models.get(output.data[WIDGET_VIEW]?.model_id);
     el.innerHTML = output.data["text/html"] ?? "";
     if (!model) return;
-    await cell.cleared;
+    // Only a chat's widget waits, so that its late output comes after the display id has been forgotten.
+    if (!model.state._question) await cell.cleared;
     el.className = "cell-output-ipywidget-background";
-    model.started ??= this.start(model);
+    model.started ??= this.start(model, el.ownerDocument.defaultView);
     const { widget, proxy } = await model.started;
-    cell.cleanUps.push(await widget.render({ model: proxy, el }));
+    const cleanUp = await widget.render({ model: proxy, el });
+    if (!el.isConnected) cleanUp();
+    else if (!cell.framed) cell.cleanUps.push(cleanUp);
   }
 
-  async start(model) {
-    const module = await import(URL.createObjectURL(new Blob([model.state._esm], { type: "text/javascript" })));
+  async start(model, realm) {
+    const address = URL.createObjectURL(new Blob([model.state._esm], { type: "text/javascript" }));
+    const module = await new realm.Function("address", "return import(address)")(address);
+    model.listeners = [];
     const instance = { widget: module.default() };
     const accept = () => this.dummyWrites++;
     const context = { model: { setMetadata: accept, getMetadata() {}, sharedModel: { insertCell: accept } } };
@@ -143,10 +185,8 @@ class FrontEnd {
       get: (name) => model.state[name],
       set: (name, value) => Object.assign(model.state, { [name]: value }),
       save_changes() {},
-      off() {},
-      on(event, listener) {
-        if (event === "msg:custom") model.listener = listener;
-      },
+      off: (event, gone) => (model.listeners = model.listeners.filter(([name, one]) => name !== event || one !== gone)),
+      on: (event, listener) => model.listeners.push([event, listener]),
       send: (content) => {
         for (let n = instance.dead ? 0 : this.copies(); n > 0; n--) {
           this.send("comm_msg", { comm_id: model.id, data: { method: "custom", content } });

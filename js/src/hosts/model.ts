@@ -4,6 +4,8 @@ export interface Model {
   get(name: "height"): number;
   get(name: "_polling"): boolean;
   get(name: "_bundle"): string;
+  /** Only the widget under a `%%chat` cell has these. */
+  get(name: "_question" | "_cell" | "_last_words"): string | null | undefined;
   off(event: string, callback: (content: never) => void): void;
   on(event: string, callback: (content: never) => void): void;
   send(content: unknown): void;

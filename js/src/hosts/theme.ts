@@ -32,6 +32,7 @@ export function watchTheme(changed: (theme: Theme) => void): () => void {
 /** VS Code paints white behind every widget, whatever its theme. */
 function clearWhiteBackdrop(): HTMLElement {
   const style = document.head.appendChild(document.createElement("style"));
-  style.textContent = ".cell-output-ipywidget-background:has(.notebook-chat) { background: transparent !important }";
+  style.textContent =
+    ".cell-output-ipywidget-background:has(.notebook-chat, .notebook-chat-replies) { background: transparent !important }";
   return style;
 }

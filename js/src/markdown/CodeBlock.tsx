@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useMemo, useRef } from "preact/hooks";
 import { useChat } from "../state/chat";
+import { UnderCell } from "../state/under-cell";
 import { Action, Copy } from "./Action";
 import { Code } from "./Code";
 
@@ -12,17 +13,20 @@ export const Runnable = createContext(true);
 function Actions({ language, code }: { language: string; code(): string }) {
   const chat = useChat();
   const usable = useContext(Runnable) && PYTHON.test(language) && chat.usable.value;
-  const use = (run: boolean) => () => chat.act("use_code", { code: code(), run });
+  const under = useContext(UnderCell);
+  const use = (run: boolean) => () => chat.act("use_code", { code: code(), run, under: under?.cell ?? null });
+  const editable = chat.state.edits_cells.value;
   return (
     <div class="code-bar dim">
       <span class="grow">{language}</span>
       <Copy text={code} label="Copy code" />
-      {usable && chat.state.edits_cells.value && (
+      {usable && editable && (
         <Action run={use(false)} done="Inserted">
           Insert below
         </Action>
       )}
-      {usable && <Action run={use(true)}>Run</Action>}
+      {/* With no cell to run in, the output goes to the chat, which a `%%chat` cell is far from. */}
+      {usable && (editable || !under) && <Action run={use(true)}>Run</Action>}
     </div>
   );
 }

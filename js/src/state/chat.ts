@@ -45,6 +45,9 @@ const NOTHING_YET: State = {
   limits: { message_chars: 0, upload_bytes: 0, import_bytes: 0 },
 };
 
+/** The chats in this page, without the views under running `%%chat` cells. */
+export const openChats = signal<Chat[]>([]);
+
 export class Chat {
   /** One signal for each field. */
   readonly state = Object.fromEntries(
@@ -98,6 +101,7 @@ export class Chat {
         ...cellActions(model),
       },
     );
+    if (!model.get("_question")) openChats.value = [...openChats.peek(), this];
   }
 
   /** For callers that show a refusal themselves. */
@@ -118,6 +122,7 @@ export class Chat {
 
   close(): void {
     this.connection.close();
+    openChats.value = openChats.peek().filter((chat) => chat !== this);
   }
 
   private setState(fields: object): void {

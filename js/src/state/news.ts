@@ -7,6 +7,8 @@ export interface News {
   waiting: boolean;
   headline: string;
   detail: string;
+  /** The message that it answers. */
+  question?: string | null;
 }
 
 const DETAIL_CHARS = 600;
@@ -16,14 +18,14 @@ const RECENT = 50;
 export function watchNews(transcript: Transcript, tell: (news: News) => void): () => void {
   const seenStreaming = new Set<string>();
   const told = new Set<string>();
-  const tellOnce = (id: string, news: () => News) => {
-    if (!told.has(id)) untracked(() => tell(news()));
-    told.add(id);
-  };
 
   return effect(() => {
     for (const entry of transcript.entries.value.slice(-RECENT)) {
-      const { role, author, streaming } = entry.heading.value;
+      const { role, author, streaming, reply_to: question } = entry.heading.value;
+      const tellOnce = (id: string, news: () => News) => {
+        if (!told.has(id)) untracked(() => tell({ ...news(), question }));
+        told.add(id);
+      };
       if (role !== "persona") continue;
       if (!streaming) {
         // A quick reply can arrive already finished; one from a saved chat is no news.

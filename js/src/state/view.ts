@@ -3,7 +3,7 @@
 import { computed, effect, signal } from "@preact/signals";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { type Panel, watchCells, watchPanel } from "../hosts/panel";
+import { findPanel, type Panel, watchCells, watchPanel } from "../hosts/panel";
 import { reveal } from "../hosts/revealing";
 import { hostTheme, watchTheme } from "../hosts/theme";
 import type { Chat } from "./chat";
@@ -52,7 +52,7 @@ export class View {
       this.draft.start(),
       watchTheme((now) => (this.theme.value = now)),
       watchPanel(this.chat.model, this.el, (panel) => (this.panel.value = panel)),
-      effect(() => (this.panel.value ? watchCells(this.panel.value, () => this.reorderings.value++) : undefined)),
+      this.followCells(),
     ];
     return () => {
       for (const stop of stops) stop();
@@ -73,6 +73,19 @@ export class View {
     if (!panel || !cell) return;
     await reveal(panel, cell);
     input?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** In place of `start`, for replies under a `%%chat` cell. They are never foremost, and need the panel only for links. */
+  startUnderCell(): () => void {
+    void findPanel(this.chat.model).then((panel) => (this.panel.value = panel ?? null));
+    const stops = [watchTheme((now) => (this.theme.value = now)), this.followCells()];
+    return () => {
+      for (const stop of stops) stop();
+    };
+  }
+
+  private followCells(): () => void {
+    return effect(() => (this.panel.value ? watchCells(this.panel.value, () => this.reorderings.value++) : undefined));
   }
 
   decided(): void {

@@ -54,7 +54,7 @@ async def dismiss_error(room: Room, browser: Browser, command: wire.DismissError
 async def use_code(room: Room, browser: Browser, command: wire.UseCode) -> None:
     room.engine.chat.check_open()
     if room.notebook.is_editable or not command.run:
-        await room.notebook.insert_below(command.code, run=command.run)
+        await room.notebook.insert_below(command.code, run=command.run, cell=command.under)
     else:
         room.runs.run_for_person(browser.author.name, command.code, room.store.transcript)
 

@@ -7,6 +7,7 @@ import { dotted } from "../../format";
 import { hostTheme } from "../../hosts/theme";
 import type { Chat } from "../../state/chat";
 import { type News, watchNews } from "../../state/news";
+import { isSeenUnderCell } from "../../state/under-cell";
 import { shadowIn } from "../../styles";
 import { IconButton } from "../IconButton";
 
@@ -24,7 +25,7 @@ export class Attention {
 
   constructor(private readonly chat: Chat) {
     this.stops = [
-      watchNews(chat.transcript, (news) => this.tell(news)),
+      watchNews(chat.transcript, (news) => isSeenUnderCell(news) || this.tell(news)),
       effect(() => {
         if (!chat.waiting.value && this.toast?.waiting) this.dismiss();
       }),

@@ -1,9 +1,10 @@
 import { useComputed } from "@preact/signals";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useContext, useEffect, useMemo, useState } from "preact/hooks";
 import { charged, duration } from "../../format";
 import { Action, Copy } from "../../markdown/Action";
 import { useChat } from "../../state/chat";
 import { type Entry, textOf } from "../../state/transcript";
+import { UnderCell } from "../../state/under-cell";
 import { useView } from "../../state/view";
 import { Avatar } from "../Avatar";
 import { offerUndo } from "../changes/UndoFirst";
@@ -34,7 +35,8 @@ export function Footer({ entry }: { entry: Entry }) {
     [seconds === null || (failure && !entry.parts.value.length) ? null : duration(seconds)],
   ];
   const stop = stopWords(heading);
-  const canAsk = reply_to !== null && chat.usable.value;
+  // Under a `%%chat` cell, running that again is what asks again.
+  const canAsk = !useContext(UnderCell) && reply_to !== null && chat.usable.value;
   const retry = async () =>
     (await offerUndo(chat, view, [entry], "retry")) && chat.act("retry", { message: entry.id, to: null });
   return (

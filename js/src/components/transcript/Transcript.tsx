@@ -18,7 +18,7 @@ interface Props {
 }
 
 /** Several personas' replies to one question share a row. */
-function rowsOf(entries: Entry[]): Entry[][] {
+export function rowsOf(entries: Entry[]): Entry[][] {
   const rows: Entry[][] = [];
   for (const entry of entries) {
     const { reply_to, author } = entry.heading.peek();

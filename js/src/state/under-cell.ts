@@ -1,0 +1,17 @@
+/** What the rest of the view needs to know of replies that stand under a `%%chat` cell. */
+
+import { createContext } from "preact";
+import type { News } from "./news";
+
+/** Null in the chat itself. */
+export const UnderCell = createContext<{ cell: string | null } | null>(null);
+
+/** The views under running cells, with the question that each is for. */
+export const runningCells = new Map<Element, string>();
+
+export function isSeenUnderCell({ question }: News): boolean {
+  return [...runningCells].some(([element, asked]) => {
+    const { top, bottom, height } = element.getBoundingClientRect();
+    return asked === question && !document.hidden && height > 0 && top < innerHeight && bottom > 0;
+  });
+}

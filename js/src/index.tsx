@@ -16,20 +16,23 @@ export default () => {
     initialize({ model }: { model: Model }) {
       chat = new Chat(model);
       attention = new Attention(chat);
+      const stopChoosing = chat.dockChoice.start();
       return () => {
+        stopChoosing();
         attention.close();
         chat.close();
       };
     },
     render({ el }: { el: HTMLElement }) {
       Object.assign(el.style, { width: "100%", minWidth: 0 }); // in an HBox it would have no width of its own
-      const host = el.appendChild(document.createElement("div"));
+      const view = new View(chat, el);
+      const host = el.appendChild(view.host);
       host.className = "notebook-chat";
       keepKeys(host, chat.model);
       const root = shadowIn(host);
       render(
         <ChatContext.Provider value={chat}>
-          <ViewContext.Provider value={new View(chat, el)}>
+          <ViewContext.Provider value={view}>
             <App attention={attention} />
           </ViewContext.Provider>
         </ChatContext.Provider>,

@@ -44,6 +44,7 @@ class Chat(ChatWidget):
         kernel: what agents may do with the live kernel: "off", "schema", "ask" or "auto".
         save: True, "full" (with what tools returned and attachments held), "local" (not in the notebook) or False.
         height: in pixels.
+        dock: True opens it beside the notebook, in JupyterLab and Notebook 7. Elsewhere it stays in its cell.
         trust_folder: whether agents load the settings in their folder, such as hooks and servers. None asks.
         undo: False keeps no copies, so changes to variables and files are listed but cannot be undone.
     """
@@ -57,6 +58,7 @@ class Chat(ChatWidget):
         kernel: Access = "ask",
         save: bool | Literal["local", "full"] = True,
         height: int = 560,
+        dock: bool = False,
         trust_folder: bool | None = None,
         undo: bool = True,
     ) -> None:
@@ -66,6 +68,8 @@ class Chat(ChatWidget):
             raise Refusal(f'save must be True, "full", "local" or False, not {save!r}.')
         if not isinstance(height, int) or height < 200:
             raise Refusal(f"height must be a whole number of pixels, 200 or more, not {height!r}.")
+        if not isinstance(dock, bool):
+            raise Refusal(f"dock must be True or False, not {dock!r}.")
         if not isinstance(trust_folder, bool | None):
             raise Refusal(f"trust_folder must be True, False or None, not {trust_folder!r}.")
         if not isinstance(undo, bool):
@@ -83,7 +87,7 @@ class Chat(ChatWidget):
         self._room: Room = background.submit(opening.open_room(running, place, arguments)).result()
         if earlier:
             earlier.display.retire()
-        super().__init__(height)
+        super().__init__(height, dock, self._room.stores.place.home.key)
         self._display: Display = Display(self, self._room, in_notebook=place is not None)
         self._caller: Caller = Caller(self._display)
         if place is None and (problem := self._room.settings_problem):  # a widget shows it itself

@@ -85,6 +85,7 @@ def _line(steps: Sequence[CellChange], name: str, facts: Sequence[Fact]) -> Chan
         id=line_id(first),
         kind="cell",
         name=name,
+        cell_id=first.cell_id,
         facts=facts,
         obstacle=TOO_LARGE * too_large,
         undone=first.undone,

@@ -31,6 +31,7 @@ class Change(Frozen):
     undone: bool = False
     scanned: bool = False  # seen only by a scan of the folder, so it may be someone else's, and goes back only alone
     has_detail: bool = False
+    cell_id: str | None = None  # if it is a cell
 
     @property
     def summary(self) -> str:

@@ -168,6 +168,7 @@ class ToolCall(Shape):
     paths: list[str] = []
     note: str = ""  # shown beside the title: "Waiting for the running cell"
     caution: str = ""  # what it may do that cannot be undone, said before it runs
+    cell_id: str | None = None  # of the cell that it is about
     approval: Approval | None = None
     cell_change: CellChange | None = None
 

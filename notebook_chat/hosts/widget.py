@@ -70,10 +70,12 @@ class ChatWidget(_Widget):
     title = traitlets.Unicode("").tag(sync=True)
     busy = traitlets.Bool(False, read_only=True).tag(sync=True)
     height = traitlets.Int(560, min=200).tag(sync=True)
+    dock = traitlets.Bool(False).tag(sync=True)
+    _key = traitlets.Unicode("").tag(sync=True)  # names the chat in its notebook, before the view has said hello
 
-    def __init__(self, height: int) -> None:
+    def __init__(self, height: int, dock: bool, key: str) -> None:
         self._observed: Future[None] | None = None
-        super().__init__(height=height)
+        super().__init__(height=height, dock=dock, _key=key)
 
     def _hold_weakly(self) -> Callable[[], None]:
         """ipywidgets and the comm keep every widget alive. Returns what closes this one once it has been collected."""

@@ -32,11 +32,16 @@ async def permit(use: ToolUse, verb: str, what: str, code: str | None) -> None:
 async def on_cell[T](use: ToolUse, cell_id: str, step: Callable[[Cell, int | None], Awaitable[T]], *rights: Right) -> T:
     """Each trip to the browser waits for it to draw, which is slow in a long notebook. So where nobody is asked,
     `step` is first tried on the cell as last seen, with a number for the browser to check along with the source."""
+
+    async def linked(cell: Cell, number: int | None) -> T:
+        use.card.cell_id = cell.id
+        return await step(cell, number)
+
     browser_checks = use.notebook.is_editable and not main_thread.is_waiting() and not cell_events.is_under_way()
     if browser_checks and use.goes_unasked(*rights) and (seen := use.notebook.last_seen.get(cell_id)):
         with contextlib.suppress(Unfit):
-            return await step(seen, seen.number)
-    return await step(await use.notebook.find(cell_id), None)
+            return await linked(seen, seen.number)
+    return await linked(await use.notebook.find(cell_id), None)
 
 
 async def record(use: ToolUse, taking: Awaitable[Step]) -> Step:
@@ -45,7 +50,7 @@ async def record(use: ToolUse, taking: Awaitable[Step]) -> Step:
     async def take() -> Step:
         change = (step := await taking).change
         title = f"{change.action.capitalize()} cell {change.old_number or change.new_number}"
-        use.show(title=title, cell_change=change)
+        use.show(title=title, cell_id=change.cell_id, cell_change=change)
         use.notebook.stepped(use.turn.message, step)
         return step
 
@@ -76,6 +81,8 @@ async def run(use: ToolUse, cell_id: str, source: str, said: str, number: int | 
     try:
         return await use.run(execution, said, cell_id)
     finally:
+        if execution.started and (change := use.card.cell_change):
+            use.card.title = f"{change.action.capitalize()} and ran cell {change.old_number or change.new_number}"
         if execution.started and not execution.is_in_its_cell:
             handing_over = background.spawn(hand_over_outputs())
             if execution.done.done():

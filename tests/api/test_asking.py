@@ -153,6 +153,7 @@ def test_observers_see_each_change_off_the_agents_thread_and_cannot_ask(make_cha
         ({"kernel": "yes"}, '"off", "schema", "ask" or "auto"'),
         ({"save": "disk"}, 'True, "full", "local" or False'),
         ({"height": "tall"}, "pixels"),
+        ({"dock": "right"}, "dock must be True or False"),
         ({"budget": -1}, "number of dollars"),
         ({"cwd": "missing"}, "Create it"),
     ],

@@ -5,6 +5,13 @@ import { keyPressed } from "./typing";
 
 const KEY_S = 83; // unlike `key`, the same in a Cyrillic or Greek layout
 
+/** No letter, so that it is the same in every layout, and AltGr cannot type it. */
+export const SWITCH_KEY = "Ctrl+Shift+Space";
+
+export function switches({ code, ctrlKey, shiftKey, altKey, metaKey }: KeyboardEvent): boolean {
+  return code === "Space" && ctrlKey && shiftKey && !altKey && !metaKey;
+}
+
 export function keepKeys(host: HTMLElement, model: Model): void {
   // JupyterLab takes keys before they reach us, so it has to be asked not to. That silences its Ctrl+S too.
   host.dataset.lmSuppressShortcuts = "true";

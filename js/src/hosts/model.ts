@@ -2,8 +2,8 @@
 
 export interface Model {
   get(name: "height"): number;
-  get(name: "_polling"): boolean;
-  get(name: "_bundle"): string;
+  get(name: "_polling" | "dock"): boolean;
+  get(name: "_bundle" | "_key"): string;
   /** Only the widget under a `%%chat` cell has these. */
   get(name: "_question" | "_cell" | "_last_words"): string | null | undefined;
   off(event: string, callback: (content: never) => void): void;

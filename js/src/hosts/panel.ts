@@ -17,9 +17,16 @@ export interface Panel {
   node: HTMLElement;
   context: NotebookDocument;
   isDisposed?: boolean;
+  isVisible?: boolean;
+  fit?(): void;
+  /** Of the tabs above a panel. */
+  selectWidget?(panel: Panel): void;
   content: {
     node: HTMLElement;
+    outerNode?: HTMLElement;
     widgets: CellWidget[];
+    activeCellIndex: number;
+    activate?(): void;
     model?: { cells: { changed: LuminoSignal<unknown> } } | null;
     notebookConfig?: { recordTiming?: boolean };
     scrollToItem?(index: number, align: "center"): Promise<void>;

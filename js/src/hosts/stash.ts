@@ -1,15 +1,18 @@
-/** Small things that should outlast a reload or a re-run, but not the tab. Where storage is off or full, they do not. */
+/** Small things that should outlast a reload or a re-run. Where storage is off or full, they do not. */
 
-export function stash(key: string, value: unknown): void {
+/** The first ends with the tab. */
+type Store = "sessionStorage" | "localStorage";
+
+export function stash(key: string, value: unknown, store: Store = "sessionStorage"): void {
   try {
-    if (value === null) sessionStorage.removeItem(`notebook-chat:${key}`);
-    else sessionStorage.setItem(`notebook-chat:${key}`, JSON.stringify(value));
+    if (value === null) window[store].removeItem(`notebook-chat:${key}`);
+    else window[store].setItem(`notebook-chat:${key}`, JSON.stringify(value));
   } catch {}
 }
 
-export function stashed<T>(key: string): T | null {
+export function stashed<T>(key: string, store: Store = "sessionStorage"): T | null {
   try {
-    return JSON.parse(sessionStorage.getItem(`notebook-chat:${key}`) ?? "null");
+    return JSON.parse(window[store].getItem(`notebook-chat:${key}`) ?? "null");
   } catch {
     return null;
   }

@@ -10,6 +10,7 @@ import type { Model } from "../hosts/model";
 import { save } from "../hosts/saving";
 import { Connection, type Params } from "../transport";
 import type { Commands, Results, State } from "../wire";
+import { DockChoice } from "./dock-choice";
 import { Transcript } from "./transcript";
 
 type Signals<T> = { readonly [K in keyof T]: Signal<T[K]> };
@@ -69,8 +70,10 @@ export class Chat {
     () => this.usable.value && this.state.personas.value.find(({ status }) => status === "needs_you")?.name,
   );
   readonly connection: Connection;
+  readonly dockChoice: DockChoice;
 
   constructor(readonly model: Model) {
+    this.dockChoice = new DockChoice(model);
     this.connection = new Connection(
       model,
       {

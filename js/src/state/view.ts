@@ -3,10 +3,12 @@
 import { computed, effect, signal } from "@preact/signals";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { Scroller } from "../components/transcript/scroller";
 import { findPanel, type Panel, watchCells, watchPanel } from "../hosts/panel";
-import { reveal } from "../hosts/revealing";
+import { bringForward, cellAround, scrollTo } from "../hosts/revealing";
 import { hostTheme, watchTheme } from "../hosts/theme";
 import type { Chat } from "./chat";
+import { Dock } from "./dock";
 import { Draft } from "./draft";
 
 /** Longer than the gap in a double click, and shorter than it takes to read a card. */
@@ -16,7 +18,10 @@ export const GLANCE_MS = 500;
 const views = signal<View[]>([]);
 
 export class View {
+  /** Holds all of it, in a shadow root. It stands in `el`, unless it is docked. */
+  readonly host = document.createElement("div");
   readonly draft: Draft;
+  readonly dock: Dock;
   readonly dialog = signal<ComponentChildren>(null);
   readonly searching = signal(false);
   readonly renaming = signal(false);
@@ -25,15 +30,17 @@ export class View {
   readonly theme = signal(hostTheme());
   /** Of its notebook, once found. Only JupyterLab and Notebook 7 have one. */
   readonly panel = signal<Panel | null>(null);
-  /** Of the live chats in its panel, this is the one that speaks under the cells. */
-  readonly foremost = computed(
-    () => views.value.findLast(({ chat, panel }) => panel.value === this.panel.value && chat.usable.value) === this,
-  );
+  /** Of the live chats in its panel, this is the one that speaks under the cells: the docked one, or the last used. */
+  readonly foremost = computed((): boolean => {
+    const live = views.value.filter(({ chat, panel }) => panel.value === this.panel.value && chat.usable.value);
+    return (live.find(({ dock }) => dock.docked.value) ?? live.at(-1)) === this;
+  });
   /** The widgets of its panel's cells, by id. */
   readonly cells = computed(() => {
     this.reorderings.value;
     return new Map(this.panel.value?.content.widgets.map((cell) => [cell.model.id, cell]));
   });
+  scroller?: Scroller;
   private readonly reorderings = signal(0); // a cell that is moved gets a new widget
   private deciding?: ReturnType<typeof setTimeout>;
 
@@ -43,6 +50,7 @@ export class View {
     readonly el: HTMLElement,
   ) {
     this.draft = new Draft(chat);
+    this.dock = new Dock(chat, this);
   }
 
   /** Returns how to stop. */
@@ -64,15 +72,31 @@ export class View {
     if (views.peek().at(-1) !== this) views.value = [...views.peek().filter((view) => view !== this), this];
   };
 
-  /** Brings the chat into sight, unless it stands outside its cell. */
+  /** Brings it into sight, from a hidden tab or a cell far off screen too. */
   async show(): Promise<void> {
     const panel = this.panel.peek();
-    const input = this.draft.input;
-    const host = (input?.getRootNode() as ShadowRoot | undefined)?.host ?? null;
-    const cell = panel?.content.widgets.find(({ node }) => node.contains(host));
-    if (!panel || !cell) return;
-    await reveal(panel, cell);
-    input?.scrollIntoView({ block: "nearest" });
+    if (panel) bringForward(panel);
+    if (this.dock.docked.peek()) return;
+    await this.showCell();
+    this.draft.input?.scrollIntoView({ block: "nearest" }); // the chat may be taller than the window
+  }
+
+  async showCell(): Promise<void> {
+    const panel = this.panel.peek();
+    const cell = panel && cellAround(panel, this.el);
+    if (cell) await scrollTo(panel, cell, this.el);
+    else this.el.scrollIntoView({ block: "center" });
+  }
+
+  focused(): HTMLElement | null {
+    return (this.host.shadowRoot?.activeElement ?? null) as HTMLElement | null;
+  }
+
+  /** On `wanted` if that can still take it, else on the open dialog or the input. */
+  focus(wanted?: HTMLElement | null): void {
+    wanted?.focus({ preventScroll: true });
+    if (wanted && this.focused() === wanted) return;
+    (this.host.shadowRoot?.querySelector<HTMLElement>(".sheet") ?? this.draft).focus({ preventScroll: true });
   }
 
   /** In place of `start`, for replies under a `%%chat` cell. They are never foremost, and need the panel only for links. */

@@ -38,6 +38,7 @@ class ReadNotebook(Tool):
             return use.tell(note + await self._several(use.notebook))
         cell = cells.find(await use.notebook.cells(only=self.cell_id), self.cell_id)
         use.card.title = f"{'Search' if self.search else 'Read'} cell {cell.number}"
+        use.card.cell_id = cell.id
         if self.search:
             return use.tell(note + (cell_pages.matches(self.search)(cell, cells.WHOLE) or "No match in that cell."))
         return use.tell(note + self._one(cell), outputs.images(cell.outputs))

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { Seen } from "../../markdown/Slab";
 import type { Change, Fact } from "../../wire";
+import { CellLink } from "../notebook/CellLink";
 import { DetailView } from "./DetailView";
 import { type Keep, KeepButton } from "./Keeping";
 import { Name, Names } from "./Names";
@@ -23,14 +24,14 @@ export interface Card {
 
 export function Line({ change, card }: { change: Change; card: Card }) {
   const [opened, setOpened] = useState(false);
-  const { name, facts, undone, obstacle, has_detail } = change;
+  const { name, facts, undone, obstacle, has_detail, cell_id } = change;
   // Until it comes near the screen, a line of a long list costs one node.
   if (!useContext(Seen)) return <li class="change">{name}</li>;
   const opens = has_detail && card.usable;
   const hindrance = card.hindrance(change);
   const summary = (
     <>
-      <Name name={name} />
+      {cell_id ? opens && <span class="unseen">{name}</span> : <Name name={name} />}
       <span class="change-facts">
         {facts.map((fact, index) => [index > 0 && " ", factOf(fact, index < facts.length - 1)])}
         {undone && <span class="unseen">, undone</span>}
@@ -40,6 +41,13 @@ export function Line({ change, card }: { change: Change; card: Card }) {
   );
   return (
     <li class="change" data-undone={undone || undefined}>
+      {cell_id && (
+        <span class="change-cell">
+          <CellLink id={cell_id}>
+            <Name name={name} />
+          </CellLink>
+        </span>
+      )}
       {opens ? (
         <button
           type="button"

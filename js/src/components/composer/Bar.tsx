@@ -133,7 +133,7 @@ function ContextRing() {
       title={words}
     >
       <span class="context-ring" style={{ background: `conic-gradient(var(--${tone}) ${share}, var(--line) 0)` }} />
-      {share}
+      <span class="context-share">{share}</span>
     </span>
   );
 }

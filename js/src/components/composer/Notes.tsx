@@ -9,7 +9,15 @@ import { Withheld } from "../setup/Withheld";
 /** Why the chat cannot do what it was asked. */
 export function Trouble() {
   const { connection, state, problem } = useChat();
+  const view = useView();
   if (state.closed.value) return <Note level="info">This chat is closed. Run its cell again to go on.</Note>;
+  if (connection.lost.value && view.dock.docked.value) {
+    return (
+      <Note level="warning" actions={[["Show its cell", () => view.showCell()]]}>
+        The kernel is gone. Run the chat's cell again to resume it.
+      </Note>
+    );
+  }
   if (connection.lost.value) {
     return <Note level="warning">The kernel is gone. Run this cell again to resume the chat.</Note>;
   }

@@ -1,4 +1,5 @@
 import { useSignal } from "@preact/signals";
+import { ArrowUpLeft } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import type { Cell } from "../../hosts/model";
@@ -7,13 +8,20 @@ import { useView } from "../../state/view";
 import { revealHidden } from "../transcript/terminal";
 import "./notebook.css";
 
-const OPENING_CHARS = 24;
+const OPENING_CHARS = 22;
+
+interface Props {
+  id: string;
+  /** Makes it an icon with this name, to stand beside something else that mentions the cell. */
+  iconLabel?: string;
+  children?: ComponentChildren;
+}
 
 /**
  * Shows the cell in the notebook. Without children, it reads as the cell's first words. Where the notebook is out of
  * reach, it is only its children. It is a control, so it must not stand inside a button.
  */
-export function CellLink({ id, children }: { id: string; children?: ComponentChildren }) {
+export function CellLink({ id, iconLabel, children }: Props) {
   const view = useView();
   const panel = view.panel.value;
   if (!panel) return children;
@@ -30,6 +38,7 @@ export function CellLink({ id, children }: { id: string; children?: ComponentChi
       class="cell-link"
       href={`#cell-id=${encodeURIComponent(id)}`}
       title="Show this cell"
+      aria-label={iconLabel}
       onMouseDown={(event) => event.preventDefault()} // the focus stays where the person is typing
       onClick={(event) => {
         event.preventDefault();
@@ -38,7 +47,7 @@ export function CellLink({ id, children }: { id: string; children?: ComponentChi
         void reveal(panel, cell);
       }}
     >
-      {children ?? <Opening cell={cell.model} />}
+      {iconLabel ? <ArrowUpLeft size={14} /> : (children ?? <Opening cell={cell.model} />)}
     </a>
   );
 }
@@ -48,13 +57,20 @@ function Opening({ cell: { sharedModel } }: { cell: Cell }) {
   const words = useSignal("");
   useLayoutEffect(() => {
     const read = () => {
-      const source = sharedModel.getSource().trim();
-      const start = [...(source.slice(0, 2 * OPENING_CHARS).split("\n")[0] ?? "")].slice(0, OPENING_CHARS).join("");
-      words.value = revealHidden(start === source ? start : `${start.trimEnd()} …`) || "(empty)";
+      words.value = revealHidden(opening(sharedModel.getSource().trim())) || "(empty)";
     };
     read();
     sharedModel.changed?.connect(read);
     return () => sharedModel.changed?.disconnect(read);
   }, [sharedModel]);
-  return <bdi>{words}</bdi>;
+  return <bdi class="cell-opening">{words}</bdi>;
+}
+
+/** Cut between words, where that leaves enough. */
+function opening(source: string): string {
+  const [line = ""] = source.slice(0, 4 * OPENING_CHARS).split("\n");
+  let start = [...line].slice(0, OPENING_CHARS).join("");
+  const gap = line.lastIndexOf(" ", start.length);
+  if (start !== line && gap > OPENING_CHARS / 2) start = line.slice(0, gap);
+  return start === source ? start : `${start.trimEnd()} …`;
 }

@@ -12,17 +12,22 @@ import { Note } from "../Note";
 import { StaleMarks } from "../notebook/StaleMarks";
 import { Transcript } from "../transcript/Transcript";
 import type { Attention } from "./attention";
+import { DockedLine } from "./DockedLine";
 import { Empty } from "./Empty";
 import { Frame } from "./Frame";
 import { Header } from "./Header";
+import { switchFocus } from "./switching";
 import "./shell.css";
 
 export function App({ attention }: { attention: Attention }) {
   const root = useRef<HTMLElement>(null);
   return (
-    <Frame shell={root}>
-      <Shell root={root} attention={attention} />
-    </Frame>
+    <>
+      <Frame shell={root}>
+        <Shell root={root} attention={attention} />
+      </Frame>
+      <DockedLine />
+    </>
   );
 }
 
@@ -38,10 +43,12 @@ function Shell({ root, attention }: { root: RefObject<HTMLElement | null>; atten
     const stops = [
       chat.connection.show(),
       view.start(),
+      view.dock.start(),
+      effect(() => (view.panel.value ? switchFocus(view, view.panel.value) : undefined)),
       // For as long as the view, not the model: JupyterLab keeps that after the notebook is closed.
       effect(() => (chat.state.anchor.value ? hideSaved(chat.state.anchor.value) : undefined)),
-      keepFocus(element, () => (element.querySelector<HTMLElement>(".sheet") ?? view.draft).focus()),
-      attention.add(element, announcer.current as HTMLElement),
+      keepFocus(element, () => view.focus()),
+      attention.add(element, announcer.current as HTMLElement, view),
     ];
     return () => {
       for (const stop of stops) stop();

@@ -1,21 +1,23 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren, RefObject } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
+import { Handle } from "./Handle";
 
-const [LOWEST, HIGHEST, STEP] = [200, 4000, 40];
+const [LOWEST, HIGHEST] = [200, 4000];
 const HOST_CHROME = 280; // the height that a browser and an editor take for themselves, roughly
-const STEPS: Record<string, number> = { ArrowUp: -STEP, ArrowDown: STEP };
 
 /** Gives the chat its height, and holds its place in the notebook while it fills the window. */
 export function Frame({ shell, children }: { shell: RefObject<HTMLElement | null>; children: ComponentChildren }) {
   const { model } = useChat();
-  const expanded = useView().expanded.value;
+  const view = useView();
+  const { dock } = view;
+  const expanded = view.expanded.value;
+  const docked = dock.docked.value;
   const height = useSignal(model.get("height"));
-  const grabbedAt = useRef(0);
   // Nothing can leave an iframe (VS Code, Colab), so there the chat grows in place.
-  const framed = window.top !== window;
+  const framed = window.top !== window && !docked;
   const resize = (pixels: number) => {
     height.value = Math.round(Math.min(HIGHEST, Math.max(LOWEST, pixels)));
   };
@@ -40,34 +42,19 @@ export function Frame({ shell, children }: { shell: RefObject<HTMLElement | null
   }, [expanded]);
 
   return (
-    <div class="frame" style={{ height: `${height.value}px` }}>
+    <div class="frame" style={{ height: docked ? "100%" : `${height.value}px` }}>
       {children}
-      {/* biome-ignore lint/a11y/useSemanticElements: an <hr> cannot be operated */}
-      <div
-        class="frame-handle"
-        role="separator"
-        tabIndex={0}
-        title="Drag to change the height"
-        aria-label="Height"
-        aria-valuemin={LOWEST}
-        aria-valuemax={HIGHEST}
-        aria-valuenow={height.value}
-        hidden={expanded}
-        onPointerDown={(event) => {
-          event.preventDefault();
-          event.currentTarget.setPointerCapture(event.pointerId);
-          grabbedAt.current = event.clientY - height.value;
-        }}
-        onPointerMove={(event) => {
-          if (event.currentTarget.hasPointerCapture(event.pointerId)) resize(event.clientY - grabbedAt.current);
-        }}
-        onKeyDown={(event) => {
-          const step = STEPS[event.key];
-          if (!step) return;
-          event.preventDefault();
-          resize(height.value + step);
-        }}
-      />
+      {expanded ? null : docked ? (
+        <Handle
+          of="Width"
+          size={dock.width}
+          least={dock.narrowest}
+          most={dock.widest}
+          resize={(pixels) => dock.resize(pixels)}
+        />
+      ) : (
+        <Handle of="Height" size={height} least={LOWEST} most={HIGHEST} resize={resize} />
+      )}
     </div>
   );
 }

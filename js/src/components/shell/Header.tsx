@@ -1,6 +1,6 @@
-import { Maximize2, Minimize2, Search } from "lucide-preact";
+import { Maximize2, Minimize2, PanelRight, PanelRightOpen, Search } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { composing } from "../../hosts/keys";
+import { composing, SWITCH_KEY } from "../../hosts/keys";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { Avatar } from "../Avatar";
@@ -27,9 +27,27 @@ export function Header() {
           label={expanded.value ? "Back to the notebook" : "Fill the window"}
           onClick={() => (expanded.value = !expanded.value)}
         />
+        <DockButton />
         <ChatMenu />
       </div>
     </div>
+  );
+}
+
+function DockButton() {
+  const { dock } = useView();
+  if (!dock.possible.value) return null;
+  const [label, where] = dock.docked.value ? ["Undock", "back into its cell"] : ["Dock", "beside the notebook"];
+  return (
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={label}
+      title={`${label}: move the chat ${where}\n${SWITCH_KEY} moves the focus between notebook and chat`}
+      onClick={({ detail }) => detail < 2 && dock.toggle()}
+    >
+      {dock.docked.value ? <PanelRightOpen /> : <PanelRight />}
+    </button>
   );
 }
 

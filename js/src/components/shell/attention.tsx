@@ -8,6 +8,7 @@ import { hostTheme } from "../../hosts/theme";
 import type { Chat } from "../../state/chat";
 import { type News, watchNews } from "../../state/news";
 import { isSeenUnderCell } from "../../state/under-cell";
+import type { View } from "../../state/view";
 import { shadowIn } from "../../styles";
 import { IconButton } from "../IconButton";
 
@@ -18,7 +19,7 @@ const KEPT_ANNOUNCEMENTS = 4;
 
 /** One for each chat, however often the chat is shown. */
 export class Attention {
-  private readonly views = new Map<Element, { announcer: HTMLElement; visible: boolean }>();
+  private readonly views = new Map<Element, { announcer: HTMLElement; view: View; visible: boolean }>();
   private readonly observer = new IntersectionObserver((changes) => this.seen(changes), { threshold: 0.15 });
   private readonly stops: (() => void)[];
   private toast?: { root: ShadowRoot; waiting: boolean; timer?: ReturnType<typeof setTimeout> };
@@ -33,12 +34,12 @@ export class Attention {
   }
 
   /** Returns how to take the view away again. */
-  add(view: HTMLElement, announcer: HTMLElement): () => void {
-    this.views.set(view, { announcer, visible: true });
-    this.observer.observe(view);
+  add(element: HTMLElement, announcer: HTMLElement, view: View): () => void {
+    this.views.set(element, { announcer, view, visible: true });
+    this.observer.observe(element);
     return () => {
-      this.views.delete(view);
-      this.observer.unobserve(view);
+      this.views.delete(element);
+      this.observer.unobserve(element);
       if (!this.views.size) this.dismiss();
     };
   }
@@ -58,17 +59,17 @@ export class Attention {
   }
 
   private tell(news: News): void {
-    const views = [...this.views];
-    const [element, view] = views.find(([, { visible }]) => visible) ?? views[0] ?? [];
-    if (!element || !view) return;
-    const { announcer } = view;
+    const all = [...this.views.values()];
+    const best = all.find(({ visible }) => visible) ?? all.find(({ view }) => view.dock.docked.peek()) ?? all[0];
+    if (!best) return;
+    const { announcer, view, visible } = best;
     announcer.appendChild(document.createElement("p")).textContent = `${news.headline}. ${news.detail}`;
     if (announcer.childElementCount > KEPT_ANNOUNCEMENTS) announcer.firstChild?.remove();
     if (document.hidden) markTitle();
-    if (!view.visible && (news.waiting || !this.toast?.waiting)) this.show(news, element);
+    if (!visible && (news.waiting || !this.toast?.waiting)) this.show(news, view);
   }
 
-  private show({ headline, waiting }: News, view: Element): void {
+  private show({ headline, waiting }: News, view: View): void {
     this.dismiss();
     const root = shadowIn(corner().appendChild(document.createElement("div")));
     const timer = waiting || document.hidden ? undefined : setTimeout(() => this.dismiss(), TOAST_MS);
@@ -80,8 +81,8 @@ export class Attention {
           <b>{headline}</b>
           <div class="dim clip">{dotted(title.peek(), notebook.peek())}</div>
         </div>
-        {view.checkVisibility() && (
-          <button type="button" class="button" onClick={() => view.scrollIntoView({ block: "center" })}>
+        {(view.panel.peek() || view.host.checkVisibility()) && (
+          <button type="button" class="button" onClick={() => view.show()}>
             Show
           </button>
         )}

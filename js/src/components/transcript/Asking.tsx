@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { useChat } from "../../state/chat";
 import type { Approval, ToolCall } from "../../wire";
 import { Decide } from "../Decide";
+import { CellLink } from "../notebook/CellLink";
 import { Caution, Details, Title } from "./ToolDetails";
 
 export function Asking({ call, approval }: { call: ToolCall; approval: Approval }) {
@@ -20,6 +21,7 @@ export function Asking({ call, approval }: { call: ToolCall; approval: Approval 
         <b dir="auto">{approval.question}</b>
         <span class="dim">
           {saysMore && <Title text={call.title} />}
+          {call.cell_id && <CellLink id={call.cell_id} />}
           {call.note && ` · ${call.note}`}
         </span>
       </div>

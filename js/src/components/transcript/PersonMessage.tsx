@@ -1,4 +1,4 @@
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import { useContext, useRef, useState } from "preact/hooks";
 import { count, dotted } from "../../format";
 import { Copy } from "../../markdown/Action";
@@ -10,6 +10,7 @@ import { useView } from "../../state/view";
 import type { Attachment } from "../../wire";
 import { offerUndo } from "../changes/UndoFirst";
 import { Editor } from "../Editor";
+import { CellLink } from "../notebook/CellLink";
 import { Sought } from "./found";
 import { LeftOut } from "./LeftOut";
 import { Time } from "./Time";
@@ -54,17 +55,19 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
         <div class="bubble" dir="auto">
           <Words text={text} />
           {attachments.map((attachment, index) => (
-            <button
-              key={index}
-              type="button"
-              class="tag sent-chip clip"
-              data-unfolds
-              aria-expanded={opened === attachment}
-              onClick={() => setOpened(opened === attachment ? null : attachment)}
-            >
-              {attachment.image && <Picture image={attachment.image} label="" />}
-              {dotted(attachment.label, attachment.summary)}
-            </button>
+            <Fragment key={index}>
+              <button
+                type="button"
+                class="tag sent-chip clip"
+                data-unfolds
+                aria-expanded={opened === attachment}
+                onClick={() => setOpened(opened === attachment ? null : attachment)}
+              >
+                {attachment.image && <Picture image={attachment.image} label="" />}
+                {dotted(attachment.label, attachment.summary)}
+              </button>
+              {attachment.cell_id && <CellLink id={attachment.cell_id} iconLabel={`Show ${attachment.label}`} />}
+            </Fragment>
           ))}
         </div>
       )}

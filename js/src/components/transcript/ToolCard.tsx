@@ -2,6 +2,7 @@ import { Ban, Check, CircleDashed, X } from "lucide-preact";
 import { Action } from "../../markdown/Action";
 import { useChat } from "../../state/chat";
 import type { ToolCall } from "../../wire";
+import { CellLink } from "../notebook/CellLink";
 import { Asking } from "./Asking";
 import { Fold } from "./Fold";
 import { byWords } from "./facts";
@@ -23,7 +24,7 @@ const STATUSES = {
 /** A call that stands `alone` is code that a person ran from a reply, to see what it gives. */
 export function ToolCard({ call, message, alone }: { call: ToolCall; message: string; alone: boolean }) {
   const chat = useChat();
-  const { approval, cell_change, input, output, paths } = call;
+  const { approval, cell_id, cell_change, input, output, paths } = call;
   if (approval?.state === "pending") return <Asking key={approval.id} call={call} approval={approval} />;
   const status = approval?.state === "rejected" ? "rejected" : call.status;
   const [Icon, word] = STATUSES[status];
@@ -32,11 +33,13 @@ export function ToolCard({ call, message, alone }: { call: ToolCall; message: st
     approval && outcome(approval, byWords(chat, approval.by)),
     cell_change?.undone && "Undone",
   ].filter(Boolean);
+  const deleted = cell_change?.action === "deleted" && !cell_change.undone; // as its title says
   const summary = (
     <>
       <Icon size={13} class={`status ${status}`} role="img" aria-label={word} />
       <span class="tool-title">
         <Title text={call.title} />
+        {cell_id && !deleted && [" ", <CellLink key="cell" id={cell_id} />]}
         {notes.map((note) => ` · ${note}`)}
       </span>
     </>
@@ -45,7 +48,12 @@ export function ToolCard({ call, message, alone }: { call: ToolCall; message: st
   return (
     <div class="step tool">
       {input || output.length || paths.length || call.left_out ? (
-        <Fold summary={summary} open={alone || worthSeeing} text={() => [input, ...output.map(wordsOf)].join("\n")}>
+        <Fold
+          summary={summary}
+          label={cell_id ? [call.title, ...notes].join(" · ") : undefined}
+          open={alone || worthSeeing}
+          text={() => [input, ...output.map(wordsOf)].join("\n")}
+        >
           <div class="card tool-body">
             <Details call={call} inputClass="wrapped bounded" />
             {approval && <Caution call={call} />}

@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { useChat } from "../../state/chat";
 import type { Entry } from "../../state/transcript";
+import { useView } from "../../state/view";
 import { type Found, FoundContext } from "./found";
 import { MessageView } from "./MessageView";
 import { Search } from "./Search";
@@ -37,6 +38,7 @@ export function Transcript({ empty, searching, onCloseSearch }: Props) {
   const log = useRef<HTMLDivElement>(null);
   const found = useSignal<Found | null>(null);
   const scroller = useMemo(() => new Scroller(() => !transcript.excerpt.peek()), [transcript]);
+  useView().scroller = scroller;
   const latest = transcript.entries.value;
   const excerpt = transcript.excerpt.value;
   const { entries, older } = excerpt ?? { entries: latest, older: transcript.older.value };

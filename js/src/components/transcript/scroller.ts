@@ -5,6 +5,7 @@ import { isSelecting, watchSelection } from "../../markdown/selection";
 
 const AT_BOTTOM_PX = 6;
 const SETTLING_MS = 1000;
+const SETTLING_FRAMES = 4;
 
 export class Scroller {
   readonly following = signal(true);
@@ -16,6 +17,8 @@ export class Scroller {
   private unfolding = false;
   private insisting = false;
   private place?: { element: Element; top: number };
+  /** What was at the top of the view before the chat was moved. */
+  private held?: { element: Element; offset: number };
 
   /** `live` says whether the bottom of the list is the end of the conversation. */
   constructor(private readonly live: () => boolean) {}
@@ -81,6 +84,27 @@ export class Scroller {
     }, SETTLING_MS);
   }
 
+  /** Before the chat is moved in the page, which forgets how far it was scrolled, and wraps its lines anew. */
+  beforeMove(): void {
+    if (this.following.peek()) {
+      this.follow();
+    } else if (this.log.clientHeight) {
+      const { top } = this.log.getBoundingClientRect();
+      const element = firstBelow(this.content, top);
+      this.held = { element, offset: element.getBoundingClientRect().top - top };
+      requestAnimationFrame(() => this.afterMove(SETTLING_FRAMES));
+    }
+  }
+
+  /** Rows that come near the view get their true heights only over the next frames. */
+  private afterMove(frames: number): void {
+    const { held, log } = this;
+    if (!held || !log.clientHeight) return; // `resized` goes on once its cell is drawn
+    log.scrollTop += held.element.getBoundingClientRect().top - log.getBoundingClientRect().top - held.offset;
+    if (frames && held.element.isConnected) requestAnimationFrame(() => this.afterMove(frames - 1));
+    else this.held = undefined;
+  }
+
   private atBottom(): boolean {
     const { scrollHeight, scrollTop, clientHeight } = this.log;
     return this.live() && scrollHeight - scrollTop - clientHeight < AT_BOTTOM_PX;
@@ -95,7 +119,7 @@ export class Scroller {
 
   private scrolled(): void {
     const top = this.log.scrollTop;
-    if (top === this.lastTop || !this.log.clientHeight) return;
+    if (top === this.lastTop || !this.log.clientHeight || this.held) return;
     if (this.atBottom()) this.following.value = true;
     else if (top < this.lastTop && !this.insisting) this.following.value = false;
     this.lastTop = top;
@@ -114,11 +138,20 @@ export class Scroller {
 
   private resized(selecting: boolean): void {
     if (!this.log.clientHeight) return; // the notebook has hidden this cell
-    if (this.following.peek() && (this.insisting || !(selecting || this.unfolding))) {
+    if (this.held) {
+      this.afterMove(SETTLING_FRAMES);
+    } else if (this.following.peek() && (this.insisting || !(selecting || this.unfolding))) {
       this.toBottom();
     } else {
       this.prop.style.transform = "translateY(0)";
       this.following.value = this.atBottom();
     }
   }
+}
+
+/** The smallest element that begins at the line `top`, or runs across it. */
+function firstBelow(parent: Element, top: number): Element {
+  const child = [...parent.children].find((each) => each.getBoundingClientRect().bottom > top);
+  if (!child) return parent;
+  return child.getBoundingClientRect().top < top ? firstBelow(child, top) : child;
 }

@@ -55,7 +55,7 @@ OWN_LAB = {*SIDE_BY_SIDE, *WITH_TOOLS, "turns", "long"}
 
 
 def takes_part(peer, case):
-    return peer == US or case in SIDE_BY_SIDE or (case in WITH_TOOLS and peer != "floor")
+    return peer == US or case in SIDE_BY_SIDE or (case in WITH_TOOLS and peer == "jupyter-ai")
 
 
 def measure(lab, case, peer, new):

@@ -167,5 +167,10 @@ class NotebookChat(Peer):
         return "run_cell", {"cell_id": cell}
 
 
-US = "notebook-chat"
-PEERS = {US: NotebookChat, "floor": Floor, "jupyter-ai": JupyterAI}
+class Docked(NotebookChat):
+    selector = '.jp-NotebookPanel > .notebook-chat [aria-label="Message"]'
+    show = "Chat(bot, name='bench', dock=True)"
+
+
+US, DOCKED = "notebook-chat", "docked"
+PEERS = {US: NotebookChat, DOCKED: Docked, "floor": Floor, "jupyter-ai": JupyterAI}

@@ -4,8 +4,8 @@ import math
 from collections import Counter, defaultdict
 from statistics import median
 
-from .peers import US
-from .targets import OURS_ALONE, SIDE_BY_SIDE
+from .peers import DOCKED, US
+from .targets import ALSO_DOCKED, OURS_ALONE, SIDE_BY_SIDE
 
 HEADINGS = ["Case", "Figure", "notebook-chat", "Against", "Ratio", "Target", "Result"]
 
@@ -30,10 +30,12 @@ def markdown(results):
     runs = newest_runs(results)
     table, verdicts = [HEADINGS, ["---"] * len(HEADINGS)], Counter()
     for case, rows in (SIDE_BY_SIDE | OURS_ALONE).items():
-        peers = [US, "jupyter-ai", "floor"] if case in SIDE_BY_SIDE else [US]
-        for index, row in enumerate(rows(*(medians(runs[case, peer]) for peer in peers))):
-            table.append(["" if index else f"`{case}`", *row])
-            verdicts[row.verdict.strip("*")] += 1
+        others = ["jupyter-ai", "floor"] if case in SIDE_BY_SIDE else []
+        for ours in [US, DOCKED] if case in ALSO_DOCKED else [US]:
+            name = f"`{case}`" + ", docked" * (ours == DOCKED)
+            for index, row in enumerate(rows(*(medians(runs[case, peer]) for peer in [ours, *others]))):
+                table.append(["" if index else name, *row])
+                verdicts[row.verdict.strip("*")] += 1
     lines = [f"| {' | '.join(cells)} |" for cells in table]
     lines += ["", ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()) + ".", ""]
     shown = [run for group in runs.values() for run in group]

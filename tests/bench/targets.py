@@ -161,8 +161,9 @@ def shapes(ours):
         yield Row(f"`{workload}`: the step", show(step, "ms"), against, "", "", "no target")
 
 
+ALSO_DOCKED = {rows.__name__: rows for rows in (paced, burst, reopen)}
 SIDE_BY_SIDE = {
-    **{rows.__name__: rows for rows in (paced, burst, reopen)},
+    **ALSO_DOCKED,
     **{f"cells{count}": partial(cells, count) for count in (20, 2000)},
     "find": find,
 }

@@ -24,7 +24,8 @@ export default () => {
       };
     },
     render({ el }: { el: HTMLElement }) {
-      Object.assign(el.style, { width: "100%", minWidth: 0 }); // in an HBox it would have no width of its own
+      // In an HBox it would have no width of its own. Not by `width`, which the widget's layout clears.
+      Object.assign(el.style, { inlineSize: "100%", minInlineSize: 0 });
       const view = new View(chat, el);
       const host = el.appendChild(view.host);
       host.className = "notebook-chat";

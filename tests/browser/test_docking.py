@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from tests.browser.test_accessibility import serious_problems
 from tests.browser.test_live_kernel import CHAT
 from tests.kernel.support import tool
+from tests.support.environments import python_with
+from tests.support.front_end import FrontEnd
 from tests.support.lab import ChatView, Notebook, load_lab, notebook_json
 from tests.support.saved import wait_until_saved
 from tests.support.scripted import script, until
@@ -63,7 +65,9 @@ def edit_cell(nb, index):
     expect(editor(nb, index)).to_be_focused()
 
 
-@pytest.fixture(params=[("JupyterLab", "full"), ("JupyterLab", None), ("Notebook 7", "full"), ("Notebook 7", None)], ids=str)
+@pytest.fixture(
+    params=[("JupyterLab", "full"), ("JupyterLab", None), ("Notebook 7", "full"), ("Notebook 7", None)], ids=str
+)
 def long_notebook(request, server, page, write_notebook):
     """200 cells, with the chat's at 150, in a page of its own."""
     host, windowing = request.param
@@ -219,7 +223,6 @@ def test_a_notebook_has_one_column_and_nothing_is_left_when_its_chat_goes(notebo
     expect(nb.cell(0).get_by_text(LINE)).to_be_visible()
     twice.button("Dock").click()
     expect(first.input).to_be_visible()
-    nb.cell(2).scroll_into_view_if_needed(); nb.page.screenshot(path="/tmp/dock-hbox.png") #DEBUG
     other.button("Dock").click()
     expect(twice.input).to_be_visible()
     expect(column(nb.page)).to_have_count(1)
@@ -272,7 +275,9 @@ def test_two_notebooks_side_by_side_each_have_their_own_column(server, page, wri
     right.run(0)
     expect(column(page).locator("visible=true")).to_have_count(2)
     for side in column(page).all():
-        until(lambda side=side: side.evaluate("side => Math.abs(side.parentNode.offsetWidth - 2 * side.offsetWidth) < 2"))
+        until(
+            lambda side=side: side.evaluate("side => Math.abs(side.parentNode.offsetWidth - 2 * side.offsetWidth) < 2")
+        )
     page.locator(".cm-content").last.click()
     page.keyboard.press(KEY)
     expect(ChatView(column(page).last).input).to_be_focused()
@@ -311,3 +316,13 @@ def test_links_open_a_collapsed_heading_and_say_when_their_cell_is_gone(notebook
     until(lambda: "(gone)" in chat.log.aria_snapshot())
     nb.evaluate("panel.model.sharedModel.undo()")
     expect(link).to_be_visible()
+
+
+@pytest.mark.parametrize("host", ["vscode", "colab"])
+def test_where_docking_is_impossible_the_chat_stays_in_its_cell_with_no_button(server, page, write_notebook, host):
+    if host == "colab":
+        server.add_kernel("colab", python_with("colab"))
+    nb = FrontEnd(server, page, write_notebook(DOCKED), host, kernel="colab" if host == "colab" else "python3")
+    chat = run_chat(nb)
+    expect(chat.root.get_by_role("separator", name="Height")).to_be_visible()
+    expect(chat.root.get_by_role("button", name="dock")).to_have_count(0)

@@ -19,7 +19,7 @@ function Line() {
   return createPortal(
     <p class="chat docked-line" data-theme={theme}>
       This chat is docked at the side.{" "}
-      <button type="button" onClick={() => dock.toggle()}>
+      <button type="button" class="link" onClick={() => dock.toggle()}>
         Bring it back
       </button>
     </p>,

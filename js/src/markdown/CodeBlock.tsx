@@ -15,18 +15,18 @@ function Actions({ language, code }: { language: string; code(): string }) {
   const usable = useContext(Runnable) && PYTHON.test(language) && chat.usable.value;
   const under = useContext(UnderCell);
   const use = (run: boolean) => () => chat.act("use_code", { code: code(), run, under: under?.cell ?? null });
-  const editable = chat.state.edits_cells.value;
+  const editable = usable && chat.state.edits_cells.value;
   return (
     <div class="code-bar dim">
       <span class="grow">{language}</span>
       <Copy text={code} label="Copy code" />
-      {usable && editable && (
+      {editable && (
         <Action run={use(false)} done="Inserted">
           Insert below
         </Action>
       )}
       {/* With no cell to run in, the output goes to the chat, which a `%%chat` cell is far from. */}
-      {usable && (editable || !under) && <Action run={use(true)}>Run</Action>}
+      {(editable || (usable && !under)) && <Action run={use(true)}>Run</Action>}
     </div>
   );
 }

@@ -65,8 +65,9 @@ def test_a_reply_streams_and_is_approved_under_its_cell_which_keeps_a_static_cop
 
 
 def test_code_goes_under_the_cell_and_running_it_again_adds_no_twin(notebook):
-    nb = notebook(f"{CHAT}; chat", f"%%chat --insert\n{CODE}", "pass")
+    nb = notebook("Chat(bot(), dock=True)", f"%%chat --insert\n{CODE}", "pass")
     nb.run(0)
+    expect(button(nb.cell(0), "Bring it back")).to_be_visible()
     nb.run(1)
     added = f"# Asked: {CODE}\ntotal = 3"
     assert sources(nb)[2:] == [added, "pass"]
@@ -75,6 +76,7 @@ def test_code_goes_under_the_cell_and_running_it_again_adds_no_twin(notebook):
     assert "the notebook has one for this question" in kept_text(nb, 1)
     button(nb.cell(1), "Insert below").click()
     until(lambda: sources(nb)[2:] == ["total = 3", f"{added}0", "pass"])
+    expect(button(nb.page, "Bring it back")).to_have_count(1)
 
 
 def test_whatever_the_turn_waits_for_is_under_the_cell_of_a_chat_that_was_never_shown(notebook):

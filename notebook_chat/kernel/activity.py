@@ -21,6 +21,12 @@ class CellError:
     trace: str
     source: str = ""
     cell_id: str | None = None
+    mark: tuple[object, ...] = ()  # to know the exception again. Holding it would keep every frame's variables alive
+
+    def exception(self) -> BaseException | None:
+        """For as long as IPython keeps it for %debug."""
+        last = getattr(sys, "last_value", None)
+        return last if isinstance(last, BaseException) and _mark(last) == self.mark else None
 
     @property
     def text(self) -> str:
@@ -35,8 +41,9 @@ class Activity:
         self.watchers: set[Callable[[], None]] = set()  # called on the agents' thread when either changes
 
     def cell_ended(self, result: Any) -> None:
-        cell = host.Cell.running()
-        self.note(result, cell.id if cell else None)
+        if self.error_stands or (result and not result.success):
+            cell = host.Cell.running()
+            self.note(result, cell.id if cell else None)
         modules.note_imports()
 
     def note(self, result: Any, cell_id: str | None) -> None:
@@ -82,4 +89,9 @@ def _cell_error(error: Any, source: str, cell_id: str | None) -> CellError:
     said = [line for line in summary.format_exception_only() if not line.startswith(" ")]
     trace = encodable(shorten("".join(summary.format()), limits.DESCRIPTION_CHARS))
     line = encodable(said[0].partition("\n")[0][:200])
-    return CellError(line, trace, shorten(source, limits.ONE_CELL_CHARS), cell_id)
+    return CellError(line, trace, shorten(source, limits.ONE_CELL_CHARS), cell_id, _mark(error))
+
+
+def _mark(error: BaseException) -> tuple[object, ...]:
+    """An id alone may be given out again."""
+    return id(error), *((frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__))

@@ -1,9 +1,13 @@
-from ...kernel.activity import activity
+from ...conversation.texts import encodable, without_colours
+from ...errors import Refusal
+from ...kernel import failed_frames, variables
+from ...kernel.activity import CellError, activity
 from ..tool import Result, Tool, ToolUse
 
 
 class ReadLastError(Tool):
-    """Read the source and traceback of the cell that last failed, once the user approves."""
+    """Read the source and traceback of the cell that last failed, once the user approves, with the values of the
+    variables in the user's functions that it passed through, and of those that the cell's failing statement uses."""
 
     called = "read_last_error"
 
@@ -13,6 +17,17 @@ class ReadLastError(Tool):
         if (error := activity().last_error) is None:
             return use.tell("No cell has failed.")
         use.card.input = error.line
-        mended = "" if activity().error_stands else "\nOther cells have run since, so it may already be mended."
-        await use.permit(f"Show {use.persona} this error, with its cell and traceback?", "Show", "values")
-        return use.tell(error.text + mended)
+        mended = "" if activity().error_stands else "Other cells have run since, so it may already be mended."
+        question = f"Show {use.persona} this error, its cell and traceback, and the values of the variables involved?"
+        await use.permit(question, "Show", "values")
+        try:
+            seen = encodable(without_colours(await variables.looking(lambda: _variables(error))))
+        except Refusal:
+            seen = "Looking at the variables where it failed took too long."
+        return use.tell("\n".join(filter(None, [error.text, seen, mended])))
+
+
+def _variables(error: CellError) -> str:
+    if (exception := error.exception()) is None:
+        return "The variables where it failed are no longer kept. Run the cell again to see them."
+    return failed_frames.describe(exception)

@@ -36,7 +36,7 @@ def is_colab() -> bool:
 
 def current_request() -> Request:
     """The message that the kernel is working on."""
-    request: Request = kernel().get_parent() if kernel() else {}
+    request: Request = found.get_parent() if (found := kernel()) else {}
     return request or {}
 
 

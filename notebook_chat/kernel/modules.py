@@ -21,18 +21,25 @@ class _Import:
 
 _seen: set[str] = set()
 _own: dict[str, _Import] = {}  # the person's modules, as opposed to installed ones
+_noted: tuple[int, str, ModuleSpec | None] = (0, "", None)  # how many modules there were, and the last of them
 _noting = threading.Lock()
 
 
 def note_imports() -> None:
     """Call soon after anything may have been imported. It costs next to nothing when nothing was."""
+    global _noted
     with _noting:
-        new = set()
-        if len(sys.modules) != len(_seen):
-            now = set(sys.modules.copy())
-            new = now - _seen
-            _seen.clear()
-            _seen.update(now)
+        try:
+            last = next(reversed(sys.modules))  # an import or a reload puts its module there
+        except RuntimeError:  # another thread is importing
+            last = ""
+        count, spec = len(sys.modules), _spec(last)
+        if last and (count, last) == _noted[:2] and spec is _noted[2]:
+            return
+        _noted, now = (count, last, spec), set(sys.modules.copy())
+        new = now - _seen
+        _seen.clear()
+        _seen.update(now)
         for name in [*_own, *new]:
             spec = _spec(name)
             if spec and name in _own and _own[name].spec is spec:

@@ -14,7 +14,7 @@ from functools import partial
 import psutil
 
 from . import report
-from .cases import cell_tools, growing, sharing, side_by_side, starting, undo
+from .cases import cell_tools, growing, own_cells, sharing, side_by_side, starting, undo
 from .harness import WORK, Lab
 from .peers import PEERS, US
 
@@ -43,6 +43,7 @@ CASES = {
     "frame": growing.frame,
     "idle": sharing.idle,
     "busy": sharing.busy,
+    "own_cells": own_cells.added,
     "eight": sharing.eight,
     **{kind: partial(growing.huge, kind=kind) for kind in growing.HUGE},
     "turns": sharing.turns,
@@ -51,7 +52,7 @@ CASES = {
     **UNDO,
 }
 # These leave much behind in a page, or would be misled by what others have left there.
-OWN_LAB = {*SIDE_BY_SIDE, *WITH_TOOLS, "turns", "long"}
+OWN_LAB = {*SIDE_BY_SIDE, *WITH_TOOLS, "own_cells", "turns", "long"}
 
 
 def takes_part(peer, case):
@@ -62,7 +63,7 @@ def measure(lab, case, peer, new):
     """Whatever goes wrong, the figures so far are kept."""
     result = {"figures": {}, "load": os.getloadavg()[0]}
     signal.signal(signal.SIGALRM, lambda *_: lab.kill_browser())
-    longer = cell_tools.DRAWING_SECONDS if case in WITH_TOOLS else undo.SECONDS if case in UNDO else 0
+    longer = cell_tools.DRAWING_SECONDS if case in (*WITH_TOOLS, "own_cells") else undo.SECONDS if case in UNDO else 0
     signal.alarm(lab.limit * (1 if case in SIDE_BY_SIDE else 4) + longer + 120)
     try:
         if new:

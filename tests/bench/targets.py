@@ -90,6 +90,16 @@ def busy(ours):
         yield within(figure, "s", ours[f"at_{rate}_s"], "Alone", ours["at_0_s"], 1.1)
 
 
+def own_cells(ours):
+    figure = "What the chat adds to a cell that the user runs, with 5,000 variables and 2,000 cells"
+    for what, way in [(figure, "run_all"), ("The same, one cell at a time", "single")]:
+        bare, added = ours[f"bare_{way}_ms"], ours[f"chat_{way}_ms"] - ours[f"bare_{way}_ms"]
+        against = f"A cell with no chat: {show(bare, 'ms')}"
+        yield Row(what, show(added, "ms"), against, "", "under 1 ms", verdict(added < 1, added))
+    small = "In an empty notebook", ours["small_first_chunk_ms"], 1, FRAME_MS
+    yield within("Enter to first chunk there, after a cell has run", "ms", ours["large_first_chunk_ms"], *small)
+
+
 def eight(ours):
     yield within("Eight personas at 200/s: p95 lag", "ms", ours["eight_lag_p95_ms"], "One", ours["one_lag_p95_ms"], 2)
     yield at_most("Chunks lost, and rate-limit warnings", "", ours["eight_missing"] + ours["eight_rate_limited"], 0)
@@ -170,5 +180,5 @@ SIDE_BY_SIDE = {
 OURS_ALONE = {
     **{rows.__name__: rows for rows in (imports, cold, ask, long)},
     **{kind: partial(huge, what) for kind, what in HUGE.items()},
-    **{rows.__name__: rows for rows in (frame, eight, idle, busy, turns, reruns, bundle, cli, undo, shapes)},
+    **{rows.__name__: rows for rows in (frame, eight, idle, busy, own_cells, turns, reruns, bundle, cli, undo, shapes)},
 }

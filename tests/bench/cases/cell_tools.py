@@ -32,11 +32,15 @@ def begin(lab, peer, count):
     """Returns the cell in the middle, which is the one to work on."""
     cells = list(analysis(count))
     peer.begin_with_cells(cells)
+    wait_until_drawn(lab)
+    return cells[count // 2]
+
+
+def wait_until_drawn(lab):
     # JupyterLab goes on building editors for minutes after it shows a long notebook, and every call would wait on that.
     drawn = f"{NOTEBOOK}.content.widgets.every((cell) => !cell.isPlaceholder())"
     lab.page.wait_for_function(drawn, polling=2000, timeout=DRAWING_SECONDS * 1000)
     lab.settle()
-    return cells[count // 2]
 
 
 def make(lab, peer, calls):

@@ -16,6 +16,8 @@ export interface Receiver {
   changes(changes: Batch["changes"]): void;
   /** Whether the kernel is at work, so that more is expected. */
   expecting(): boolean;
+  /** A command is about to go. What the kernel should know first is sent now. */
+  sending?(): void;
 }
 
 interface Pending {
@@ -99,6 +101,7 @@ export class Connection {
     const me = this.me.peek() ?? (await whoAmI());
     this.me.value = me;
     if (this.lost.peek()) throw new Error("The kernel is gone. Run this cell again to resume the chat.");
+    this.receiver.sending?.();
     const id = ++this.lastId;
     const command = { ...(params as object), type };
     const envelope = { view: this.view, id, person_id: me.id, person_name: me.name, command };
@@ -202,7 +205,7 @@ export class Connection {
   /** After the last wait it stays pending: a running cell may be holding it back. */
   private wait(pending: Pending): void {
     const again = () => {
-      pending.late = !pending.heard;
+      pending.late = !pending.heard && pending.envelope.command.type !== "cells_changed"; // nobody waits for that
       this.showStall();
       if (pending.large && !pending.heard) this.check();
       else this.transmit(pending);

@@ -11,6 +11,7 @@ from ..engine.approvals import Approver
 from ..errors import AgentError, Refusal
 from ..hosts import callbacks, channel, main_thread
 from ..kernel.attachments import from_objects, named
+from ..kernel.chat_cells import chat_cells
 from ..room import asking
 from ..shape import new_id
 from .display import Display
@@ -19,6 +20,7 @@ from .display import Display
 class Caller:
     def __init__(self, display: Display) -> None:
         self.display, self._room = display, display.room
+        chat_cells().note_running()
 
     def request(
         self, text: str, to: Any, attach: object, approver: Approver | None, timeout: float | None, **how: bool
@@ -28,6 +30,7 @@ class Caller:
         if isinstance(to, list | tuple) and len(to) > 1 and not how:
             raise Refusal("ask() gets one reply. Use ask_all() for several personas.")
         recipients = to if to is None or isinstance(to, list | tuple) else [to]
+        chat_cells().note_running()
         attachments = []
         if objects := attach if isinstance(attach, list | tuple) else [attach]:
             attachments = from_objects(objects, self._room.engine.chat.cwd)

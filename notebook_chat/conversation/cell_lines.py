@@ -59,9 +59,13 @@ def single_steps(reply: Message) -> list[Change]:
     ]
 
 
+def id_of_cell(line: Change) -> str:
+    return line.id.partition(":")[2]
+
+
 def with_id(line: Change) -> str:
     """Numbers shift, and agents know a cell by its id."""
-    return f"{line.name}, id {line.id.partition(':')[2]}"
+    return f"{line.name}, id {id_of_cell(line)}"
 
 
 def reopened(reply: Message, line: Change) -> Change:

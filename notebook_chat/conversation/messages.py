@@ -49,6 +49,13 @@ class Shared(Shape):
     text: str  # empty in a copy that came from a notebook
 
 
+class SituationNote(Shape):
+    """What a persona was told about the kernel and the notebook."""
+
+    summary: str  # "a restart, 2 cells"
+    text: str  # empty in a copy that came from a notebook
+
+
 class Heading(Shape):
     """Everything about a message but its parts. Unknown figures are None, never 0."""
 
@@ -63,6 +70,7 @@ class Heading(Shape):
     unprompted: bool = False  # the agent began this by itself
     streaming: bool = False
     shared: Shared | None = None
+    situation: SituationNote | None = None
     model: str | None = None
     model_name: str | None = None
     effort: str | None = None

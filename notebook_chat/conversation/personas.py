@@ -53,3 +53,4 @@ class SessionState(Frozen):
     briefing: str = ""  # a digest of what the session has been told about its role
     context: ContextUse | None = None
     undone: Sequence[str] = []  # the changes that it has been told are undone
+    situation: str = ""  # names the kernel that it was last told about, and what is kept there of its knowledge

@@ -1,29 +1,48 @@
 """Tells a persona which changes were undone or redone since it last heard."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..limits import shorten
 from . import cell_lines
-from .changes import Change
+from .changes import Change, ChangeKind
 from .messages import Message
 
 _LISTED = 40
 
 
-def news(messages: Sequence[Message], persona: str, known: Sequence[str], *, variables: bool) -> tuple[str, list[str]]:
-    """What to tell it, and what it then knows to be undone. Without `variables`, their names are left out."""
+class Told(NamedTuple):
+    reply: str
+    kind: ChangeKind
+    key: str  # a cell's id, or else a name
+
+
+class News(NamedTuple):
+    text: str
+    told: list[Told]  # what that speaks of
+    known: list[str]  # all that the persona then knows to be undone
+
+
+def news(messages: Sequence[Message], persona: str, known: Sequence[str], *, variables: bool) -> News:
+    """Without `variables`, their names are left out."""
     changes = {f"{reply.id} {change.id}": (reply, change) for reply in messages for change in _changes(reply)}
-    heard, lines = set(known), []
+    heard, lines, told = set(known), [], []
     for undone, opening in (
         (True, "The user undid these changes, so each is as it was before its turn. Do not repeat them unless asked:"),
         (False, "The user took back their undo of these changes, so they hold again:"),
     ):
         fresh = [pair for key, pair in changes.items() if pair[1].undone == undone and (key in heard) != undone]
+        told += [Told(reply.id, change.kind, _key(change)) for reply, change in fresh]
         if fresh:
             lines += [opening, *dict.fromkeys(_line(*pair, persona, variables) for pair in fresh[-_LISTED:])]
             lines += [f"- and {len(fresh) - _LISTED:,} more"] * (len(fresh) > _LISTED)
     text = "\n".join(lines).replace("</undo", "<\\/undo")
-    return text and f"<undo>\n{text}\n</undo>\n", [key for key, (_, change) in changes.items() if change.undone]
+    known = [key for key, (_, change) in changes.items() if change.undone]
+    return News(text and f"<undo>\n{text}\n</undo>\n", told, known)
+
+
+def _key(change: Change) -> str:
+    return cell_lines.id_of_cell(change) if change.kind == "cell" else change.name
 
 
 def _changes(reply: Message) -> list[Change]:

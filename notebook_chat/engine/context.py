@@ -1,16 +1,20 @@
 """What the engine's parts share, and all that they know of the world around the chat."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from ..agents.interface import Agents
 from ..agents.mcp_server import McpServer
-from ..conversation.messages import Message
+from ..conversation.messages import Message, SituationNote
 from ..conversation.parts import Access, Notice, ToolCall
 from ..conversation.reply import Reply
+from ..conversation.undone import Told
 from ..errors import AgentError
 from ..signals import Signal
 from .folder_trust import FolderTrust
 from .state import Store
+
+# For a persona, beside what it hears of Undo: its note, and how to say that it never heard that.
+NoteFor = Callable[[str, Sequence[Told]], tuple[SituationNote | None, Callable[[], None]]]
 
 
 async def _nobody() -> None:
@@ -29,6 +33,7 @@ class Context:
         # Whoever holds the engine fills these in.
         self.access: Access = "ask"
         self.briefing: Callable[[], str] = str
+        self.situation: NoteFor = lambda persona, undone: (None, lambda: None)
         self.servers_for: Callable[[str], list[McpServer]] = lambda persona: []
         self.screen: Callable[[Reply, ToolCall], str | None] = lambda reply, call: None  # why it is refused unasked
         self.caution: Callable[[ToolCall], str] = lambda call: ""  # for the approval of an agent's own tool

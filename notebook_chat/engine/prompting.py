@@ -1,7 +1,7 @@
-"""Puts together what a persona is sent: its briefing, what it missed, the attachments and the text."""
+"""Puts together what a persona is sent: its briefing, what it missed, the situation, the attachments and the text."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..conversation import undone
@@ -19,6 +19,7 @@ class Prompt:
     bookmark: Bookmark  # where the session stands once it has heard this
     briefing: str
     undone: Sequence[str]
+    unheard: Callable[[], None] = lambda: None  # to be called if it did not reach the agent
 
 
 def compose(member: Member, question: Message, text: str, reply: Reply) -> Prompt:
@@ -40,12 +41,16 @@ def compose(member: Member, question: Message, text: str, reply: Reply) -> Promp
             title = f"{member.name} started a new session"
             reply.put(Notice(title=title, detail="Its earlier one is not here, so it was given a recap."))
         reply.revise()
-    news, known = undone.news(chat.transcript.messages, member.name, earlier.undone, variables=chat.access != "off")
-    blocks += [news] if news else []
+    news = undone.news(chat.transcript.messages, member.name, earlier.undone, variables=chat.access != "off")
+    blocks += [news.text] if news.text else []
+    message.situation, unheard = chat.situation(member.name, news.told)
+    if message.situation:
+        blocks.append(message.situation.text)
+        reply.revise()
     for attachment in question.attachments:
         blocks += [f"{attachment.text}\n"] if attachment.text else []
         blocks += [attachment.image] if attachment.image else []
-    return Prompt([*blocks, text] if text else blocks, bookmark, digest, known)
+    return Prompt([*blocks, text] if text else blocks, bookmark, digest, news.known, unheard)
 
 
 def _has_answered_before(member: Member) -> bool:

@@ -117,6 +117,8 @@ class Turn:
             if self.message.stop_reason or len(self.message.parts) > before:  # the agent has heard it
                 briefing = "" if self._compacted() else prompt.briefing
                 remember(bookmark=prompt.bookmark, briefing=briefing, undone=prompt.undone)
+            else:
+                prompt.unheard()
 
     async def _ready(self) -> AgentSession:
         member = self.member

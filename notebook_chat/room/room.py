@@ -28,6 +28,7 @@ from ..tools.kernel_tools import KernelTools
 from ..tools.notebook_guard import NotebookGuard
 from ..tools.open_notebook import OpenNotebook
 from ..tools.reproducing import Reproducing
+from ..tools.situation import Situation
 from ..undo.files.source import Files
 from ..undo.ledger import Ledger
 from ..undo.variables.source import Variables
@@ -80,6 +81,10 @@ class Room:
         self._tools = KernelTools(chat, turns, self.notebook, self.runs, self.ledger)
         chat.servers_for, chat.screen = self._tools.servers_for, NotebookGuard(chat, turns, place).screen
         chat.briefing = lambda: briefing_for(chat.access, place.notebook_name)
+        self.situation = Situation(chat, browsers.all)
+        chat.situation = self.situation.note_for
+        self.runs.coming.listeners.append(self.situation.follow_run)
+        self.notebook.stepped.listeners.append(self.situation.follow_step)
         activity().watchers.add(chat.changed)
         self.read_settings()
 

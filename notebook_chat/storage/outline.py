@@ -41,6 +41,8 @@ def pieces(message: Message) -> Iterator[Piece]:
     if message.shared:
         count = message.shared.count
         yield _aside(f"Read {count} earlier message{'s' * (count != 1)}", message.shared.text)
+    if message.situation:
+        yield _aside(f"{wording.SHARED['told']} {message.situation.summary}", message.situation.text)
     for part in message.parts:
         match part:
             case Text():

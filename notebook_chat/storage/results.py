@@ -1,16 +1,19 @@
 """Leaves out of a message what a notebook's reader would not see: what tools returned, and what attachments held."""
 
-from ..conversation.messages import Message, Shared
+from ..conversation.messages import Message, Shared, SituationNote
 from ..conversation.parts import Attachment, Chart, Diff, Html, Image, Notice, Output, Part, ToolCall
 
 
 def without_results(message: Message) -> Message:
     shared = message.shared and Shared(count=message.shared.count, text="")
-    return message.model_copy(update={"parts": [_part(part) for part in message.parts], "shared": shared})
+    situation = message.situation and SituationNote(summary=message.situation.summary, text="")
+    parts = [_part(part) for part in message.parts]
+    return message.model_copy(update={"parts": parts, "shared": shared, "situation": situation})
 
 
 def holds_results(message: Message) -> bool:
-    return bool(message.shared and message.shared.text) or any(_part(part) != part for part in message.parts)
+    told = (message.shared, message.situation)
+    return any(each and each.text for each in told) or any(_part(part) != part for part in message.parts)
 
 
 def _part(part: Part) -> Part:

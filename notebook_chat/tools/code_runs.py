@@ -16,12 +16,14 @@ from ..hosts.runs.execution import Execution
 from ..kernel import outputs, running
 from ..kernel.run_log import run_log
 from ..limits import CANCEL_SECONDS
+from ..signals import Signal
 
 
 class CodeRuns:
     def __init__(self, banners: Banners, close_chat: Callable[[], Awaitable[None]]) -> None:
         self._banners, self._close_chat = banners, close_chat
         self._own: set[asyncio.Task[None]] = set()  # code that a person is running from the chat
+        self.coming: Signal[Turn, Execution] = Signal()  # an agent's code, before it starts
 
     async def run(
         self,
@@ -47,6 +49,7 @@ class CodeRuns:
 
         if turn:
             turn.endings.append(ending)
+            self.coming(turn, execution)
         try:
             await running.run(execution, show_so_far, check)
             show(await outputs.as_finished_parts(execution.outputs.as_json()))

@@ -15,7 +15,7 @@ from ..wire.envelope import Command, Envelope, Outcome, Receipt, Working
 Handlers = Mapping[str, tuple[type[Command], Callable[[Any, Browser, Any], Awaitable[Shape | None]]]]
 
 _ACKNOWLEDGE_SECONDS = 0.3
-_ABOUT_CALLS = ("answer_call", "begin_call")
+_UNSEEN = ("answer_call", "begin_call", "cells_changed")  # they change nothing that a view shows
 _KEPT_OUTCOMES, _KEPT_IDS = 16, 4096
 
 
@@ -60,7 +60,7 @@ class Commands:
 
     async def _run(self, envelope: Envelope) -> None:
         kind = str(envelope.command.get("type"))
-        outcome = (Receipt if kind in _ABOUT_CALLS else Outcome)(view=envelope.view, id=envelope.id)
+        outcome = (Receipt if kind in _UNSEEN else Outcome)(view=envelope.view, id=envelope.id)
         timer = asyncio.get_running_loop().call_later(_ACKNOWLEDGE_SECONDS, self._acknowledge, envelope)
         try:
             if kind not in self._handlers:

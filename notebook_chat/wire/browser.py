@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from ..conversation.messages import Person
 from ..errors import Refusal
+from ..kernel.outline import Outline
 from ..shape import Shape, new_id
 from .calls import AnyCall
 from .envelope import Call
@@ -37,6 +38,7 @@ class Browser:
     calls: dict[str, Waiting]  # those that wait for an answer, from any of the chat's browsers
     notebook: str | None = None  # set where it can reach the open document
     shared: bool = False
+    outline: Outline = field(default_factory=Outline)  # of that document
     greeted: bool = False
     views: int | None = None  # how often it shows the chat, once it has at all
     misses: int = 0

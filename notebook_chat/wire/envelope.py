@@ -92,7 +92,7 @@ class Outcome(Shape):
 
 
 class Receipt(Outcome):
-    """The outcome of a browser's word about a call, which changes nothing that it shows."""
+    """The outcome of a browser's word about a call or its cells, which changes nothing that it shows."""
 
 
 class Working(Shape):

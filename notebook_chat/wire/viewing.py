@@ -24,6 +24,17 @@ class NotebookChanged(Command):
     early = True
 
 
+class CellsChanged(Command):
+    """Since the report `base`, the `removed` cells from `start` on have given way to those `added`."""
+
+    base: int  # 0 in a report of the whole notebook
+    version: int
+    start: int
+    removed: int
+    added: list[tuple[str, int, bool]]  # each one's id, the digest of its source, and whether it is code
+    early = True
+
+
 class Position(Shape):
     seq: int
     known: bool  # False if the kernel had given this view up for gone

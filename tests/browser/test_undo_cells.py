@@ -170,7 +170,7 @@ def test_a_steps_own_undo_keeps_the_list_and_the_agent_in_step_also_after_a_rest
     assert (sources(nb)[1], cells(nb)[0]["outputs"]) == ("2", [])
     assert listed(nb)[0] == "cell 2: edited · +1 −1 lines · 1 of 2 steps undone"
     call(nb, chat, tool("list_variables"))
-    assert "id cell-1 (Edited cell 2 · this step alone" in nb.agents.prompts()[-1]
+    assert "id cell-1 (Edited and ran cell 2 · this step alone" in nb.agents.prompts()[-1]
     buttons.first.click()
     expect(buttons).to_have_count(1)
     assert nb.value("[change.undone for change in chat.messages[1].changes]") == [True, False]

@@ -65,7 +65,8 @@ class Use:
         self.write_notebook()
         (self.folder / "secret.txt").write_text(self.marker("file"))
         self.kernel.run(f"secret = [{self.marker('variable')!r}]; os.environ['PGPASSWORD'] = {self.marker('env')!r}")
-        self.kernel.finish(self.kernel.begin(f"raise KeyError({self.marker('error')!r})"))
+        keyed = f"keyed{self.number} = {{{self.marker('key')!r}: 1}}"  # the next note names it, and this cell
+        self.kernel.finish(self.kernel.begin(f"{keyed}; raise KeyError({self.marker('error')!r})"))
 
     @property
     def sees_values(self):
@@ -155,6 +156,7 @@ def test_no_marker_goes_where_it_was_not_allowed(tmp_path):
         heard = [entry for entry in Agents(tmp_path).log() if entry["name"] == name]
         results = [line for line in (tmp_path / ".agent/results.jsonl").read_text().splitlines() if f'"{name}"' in line]
         assert set(MARKER.findall(str([heard, results]))) == use.allowed[name] != set()
+        assert ("(dict of 1)" in str(heard), "a cell (KeyError)" in str(heard)) == (True, True)
     assert MARKER.findall(str(use.logs)) == []
     assert len(use.saved_outputs()) > 1
     assert MARKER.findall(str(use.saved_outputs())) == []

@@ -82,7 +82,7 @@ export interface Cell {
   getMetadata(key: string): unknown;
   setMetadata(key: string, value: unknown): void;
   sharedModel: {
-    changed?: LuminoSignal<unknown>;
+    changed?: LuminoSignal<{ sourceChange?: unknown }>;
     toJSON(): SavedCell;
     getSource(): string;
     setSource(source: string): void;
@@ -105,7 +105,7 @@ export interface NotebookDocument {
       deleteCell(at: number): void;
       moveCell(from: number, to: number): void;
     };
-    cells: Iterable<Cell>;
+    cells: Iterable<Cell> & { changed?: LuminoSignal<unknown> };
     metadata: Record<string, unknown>;
     getMetadata(key: string): unknown;
     setMetadata(key: string, value: unknown): void;

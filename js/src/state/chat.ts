@@ -7,6 +7,7 @@ import { dropBackups, recallBackup } from "../hosts/backup";
 import { cellActions } from "../hosts/cells";
 import { listCells } from "../hosts/document";
 import type { Model } from "../hosts/model";
+import { watchOutline } from "../hosts/outline";
 import { save } from "../hosts/saving";
 import { Connection, type Params } from "../transport";
 import type { Commands, Results, State } from "../wire";
@@ -71,9 +72,11 @@ export class Chat {
   );
   readonly connection: Connection;
   readonly dockChoice: DockChoice;
+  private readonly outline;
 
   constructor(readonly model: Model) {
     this.dockChoice = new DockChoice(model);
+    this.outline = watchOutline(model, (report) => this.request("cells_changed", report));
     this.connection = new Connection(
       model,
       {
@@ -82,6 +85,7 @@ export class Chat {
             this.setState(state);
             this.transcript.reset(messages, older);
             this.ready.value = true;
+            this.outline.restart();
           }),
         changes: (changes) =>
           batch(() => {
@@ -91,6 +95,7 @@ export class Chat {
             }
             this.batches.value++;
           }),
+        sending: this.outline.flush,
         expecting: () =>
           this.state.busy.peek() ||
           this.state.setup.peek().length > 0 ||
@@ -126,6 +131,7 @@ export class Chat {
   close(): void {
     this.connection.close();
     openChats.value = openChats.peek().filter((chat) => chat !== this);
+    this.outline.close();
   }
 
   private setState(fields: object): void {

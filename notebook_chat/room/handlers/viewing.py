@@ -9,6 +9,7 @@ from ...conversation.parts import Diff, Html, Notice, Text, Thinking, ToolCall
 from ...errors import Refusal
 from ...hosts.widget import asset
 from ...kernel import chart_scripts
+from ...kernel.outline import Outline
 from ...limits import PAGE_MESSAGES
 from ...wire import viewing as wire
 from ...wire.browser import Browser
@@ -57,6 +58,14 @@ async def notebook_changed(room: Room, browser: Browser, command: wire.NotebookC
     room.stores.follow_path(command.notebook)
     await room.stores.restored(hurry=False)
     await room.autosave.journal.write()
+
+
+async def cells_changed(room: Room, browser: Browser, command: wire.CellsChanged) -> None:
+    if command.base not in (0, browser.outline.version):
+        raise Refusal("An earlier report is missing. Report the whole notebook.")
+    before = browser.outline if command.base else Outline()
+    browser.outline = before.spliced(command.version, command.start, command.removed, command.added)
+    room.situation.outline_changed()
 
 
 async def ping(room: Room, browser: Browser, command: wire.Ping) -> wire.Position:

@@ -49,6 +49,13 @@ def test_it_reads_a_variable_and_runs_code_with_one_approval_each(chat, model, n
         assert (len(asked) <= 1, len(cards)) == (True, 1)
 
 
+def test_the_note_of_what_has_changed_reaches_the_model(chat, model, namespace):
+    model.will(Step("Done."))
+    reply = chat.ask("Go on")
+    assert "prices (list of 2)" in reply.situation.text
+    assert ("prices (list of 2)" in model.requests[-1].text, "31337" in model.requests[-1].text) == (True, False)
+
+
 @pytest.mark.parametrize(
     "line", ["row {} " + "of plain words " * 6, "{}", "売上の合計 {} " * 4], ids=["long", "short", "wide"]
 )

@@ -10,6 +10,7 @@ import { Changes } from "../changes/ChangeCard";
 import { Footer, LiveFooter } from "./Footer";
 import { LeftOut } from "./LeftOut";
 import { PartView } from "./PartView";
+import { SituationNote } from "./SituationNote";
 import { Time } from "./Time";
 
 /** Parts are drawn, and skipped when far from the screen, this many at a time. */
@@ -49,6 +50,7 @@ export function Reply({ entry }: { entry: Entry }) {
         {shared &&
           showShared &&
           (shared.text ? <Code text={shared.text} class="card wrapped bounded" /> : <LeftOut what="That text" />)}
+        <SituationNote entry={entry} />
         {first}
         {later.map((group, index) => (
           <Slab key={index} lines={2 * group.length}>

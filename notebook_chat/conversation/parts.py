@@ -96,6 +96,8 @@ class Choice(Shape):
     id: str
     label: str
     kind: Literal["allow_once", "allow_always", "reject_once", "reject_always"]
+    for_turn: bool = False  # it also allows such steps for the rest of the turn
+    hint: str = ""  # what choosing it means, where the label does not say
 
 
 class Approval(Shape):
@@ -106,7 +108,14 @@ class Approval(Shape):
     state: Literal["pending", "allowed", "rejected", "cancelled"] = "pending"
     chosen: str | None = None  # a choice's id
     by: str | None = None  # who answered
-    reason: str = ""  # why it was settled without a person
+    reason: str = ""  # the person's for rejecting it, or why it was settled without one
+    takes_reason: bool = False  # in the tool's result. Otherwise a reason follows as a message
+    editable: bool = False
+    edited: bool = False  # the call holds the person's code in place of the agent's
+    again: str = ""  # why it asks although such steps are allowed for the turn
+
+    def ask_again(self, why: str) -> None:
+        self.again, self.choices = why, [choice for choice in self.choices if not choice.for_turn]
 
 
 class CellPlace(Shape):
@@ -170,7 +179,20 @@ class ToolCall(Shape):
     caution: str = ""  # what it may do that cannot be undone, said before it runs
     cell_id: str | None = None  # of the cell that it is about
     approval: Approval | None = None
+    allowed_for_turn: bool = False  # so nobody was asked about this step
+    subject: str = ""  # what it looks at, in words that may stand in a list: "`sales`"
     cell_change: CellChange | None = None
+
+    @property
+    def code(self) -> str:
+        """What one of our tools is to run, or to put in a cell."""
+        return next((part.new for part in self.output if isinstance(part, Diff)), self.input)
+
+    def replace_code(self, code: str) -> None:
+        if diff := next((part for part in self.output if isinstance(part, Diff)), None):
+            diff.new = code
+        else:
+            self.input = code
 
 
 class FieldOption(Shape):

@@ -44,7 +44,11 @@ def footer(message: Message) -> str:
 def tool_line(call: ToolCall) -> str:
     facts = [call.title.replace("`", ""), "" if call.status == "completed" else call.status.replace("_", " ")]
     if approval := call.approval:
-        facts += [f"{approval.state} by {approval.by}"] if approval.by else [approval.state, approval.reason]
+        for_turn = any(choice.for_turn and choice.id == approval.chosen for choice in approval.choices)
+        verdict = SHARED["for_turn"].lower() if for_turn else approval.state
+        facts += [SHARED["edited"].lower() * approval.edited, f"{verdict} by {approval.by}" if approval.by else verdict]
+        facts += [approval.reason]
+    facts += [SHARED["for_turn"].lower() * call.allowed_for_turn]
     return " · ".join(dict.fromkeys(filter(None, facts)))
 
 

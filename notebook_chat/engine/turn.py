@@ -15,6 +15,7 @@ from ..conversation.routing import without_address
 from ..errors import Refusal
 from ..limits import CANCEL_SECONDS
 from . import prompting, sendable
+from .allowance import Allowance
 from .approvals import Approvals, Approver
 from .member import Member
 
@@ -38,8 +39,9 @@ class Turn:
             streaming=True,
         )
         self.reply = Reply(chat.transcript, chat.transcript.add(self.message))
-        self.approvals = Approvals(self.reply, approver, chat.unattended, chat.changed)
         self.stopping = asyncio.Event()
+        allowance = Allowance(lambda: chat.access == "ask" and not self.stopping.is_set(), chat.changed)
+        self.approvals = Approvals(self.reply, approver, allowance, chat.unattended, chat.changed)
         self.endings: list[Callable[[], asyncio.Task[None]]] = []  # each ends something that the turn started
         self.gates: list[Callable[[Turn], Awaitable[bool]]] = []  # each holds its prompt back, and says if it did
         self.closings: list[Callable[[], Awaitable[None]]] = []  # each completes the reply, once the work is over

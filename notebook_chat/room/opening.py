@@ -63,7 +63,10 @@ def _resume(room: Room, arguments: Arguments) -> Room:
 def _apply(room: Room, arguments: Arguments) -> None:
     """An argument that changed since the last run wins. An unchanged one yields to what was done in the widget."""
     room.second_look.reopened = lambda: _apply(room, arguments)
-    room.engine.chat.access = arguments.kernel
+    if room.engine.chat.access != arguments.kernel:
+        room.engine.chat.access = arguments.kernel
+        for turn in room.engine.turns.running:
+            turn.approvals.allowance.end()
     room.engine.chat.trust.leave_to_code(arguments.trust_folder)
     room.ledger.keep_copies(arguments.undo)
     if arguments.full != room.stores.full:

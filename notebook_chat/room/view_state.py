@@ -8,6 +8,7 @@ from ..banners import Banners
 from ..conversation.messages import Failure
 from ..conversation.outgoing import Outgoing
 from ..conversation.routing import mention_pattern
+from ..engine.allowance import RIGHTS
 from ..engine.engine import Engine
 from ..engine.folder_trust import TrustQuestion
 from ..engine.member import Member
@@ -15,7 +16,6 @@ from ..limits import MESSAGE_CHARS, RECORD_BYTES, UPLOAD_BYTES
 from ..persistence.autosave import Autosave
 from ..tools.chips import Chips
 from ..tools.reproducing import Reproducing
-from ..tools.tool import RIGHTS
 from ..undo.ledger import Ledger
 from ..view.browsers import Browsers
 from ..wire.state import Chip, Controls, FolderFile, Grant, Limits, PersonaState, Queued, State, TrustRequest
@@ -56,6 +56,7 @@ def state_of(
         save=stores.mode,
         kernel=chat.access,
         grants=[Grant(id=grant, label=f"{name} may {RIGHTS[r]}") for grant, r, _, name in rights if r in RIGHTS],
+        allowances={t.message.id: words for t in engine.turns.running if (words := t.approvals.allowance.words)},
         edits_cells=any(browser.notebook is not None for browser in browsers.all.values()),
         stale=reproducing.stale,
         loose=reproducing.loose,

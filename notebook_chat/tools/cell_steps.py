@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from .. import background
 from ..conversation.parts import Text
 from ..conversation.texts import fenced
+from ..engine.allowance import Right
 from ..errors import Refusal
 from ..hosts import cell_events, main_thread
 from ..hosts.runs.execution import Execution
@@ -14,19 +15,20 @@ from ..kernel import running
 from ..kernel.activity import activity
 from ..kernel.cells import Cell
 from .open_notebook import CHANGED, Step, Unfit
-from .tool import Result, Right, ToolUse
+from .tool import Result, ToolUse
 
 THEN_RUN = "Also run the cell, and return its output."
 TOO_LARGE = ", which is too large for Undo"
 
 
-async def permit(use: ToolUse, verb: str, what: str, code: str | None) -> None:
+async def permit(use: ToolUse, verb: str, what: str, code: str | None, *, editable: bool = False) -> None:
     """`code` is what will then be run, if anything."""
+    yes = "Apply" if verb == "Edit" else verb  # on the card, "Edit" is the person's own editing
     if code is not None:
         use.card.kind = "execute"  # an approve function that allows edits has not allowed running code
-        await use.permit(f"{verb} and run {what}?", f"{verb} and run", "cells", "run", code=code)
+        await use.permit(f"{verb} and run {what}?", f"{yes} and run", "cells", "run", code=code, editable=editable)
     else:
-        await use.permit(f"{verb} {what}?", verb, "cells")
+        await use.permit(f"{verb} {what}?", yes, "cells", editable=editable)
 
 
 async def on_cell[T](use: ToolUse, cell_id: str, step: Callable[[Cell, int | None], Awaitable[T]], *rights: Right) -> T:

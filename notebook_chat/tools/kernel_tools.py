@@ -12,7 +12,7 @@ from ..engine.context import Context
 from ..engine.turns import Turns
 from ..errors import Refusal
 from ..undo.ledger import Ledger
-from . import offered
+from . import choices, offered
 from .code_runs import CodeRuns
 from .open_notebook import OpenNotebook
 from .server import ToolServer
@@ -49,7 +49,9 @@ class KernelTools:
         work, stopped = background.spawn(_answer(use, tool)), background.spawn(turn.stopping.wait())
         try:
             await asyncio.wait([work, stopped], return_when=asyncio.FIRST_COMPLETED)
-            return work.result() if work.done() else Result("The user stopped this.", failed=True)
+            result = work.result() if work.done() else Result("The user stopped this.", failed=True)
+            result.text = choices.with_edit(use.card, result.text)
+            return result
         finally:
             stopped.cancel()
             work.cancel()

@@ -2,28 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, NamedTuple
+from functools import partial
+from typing import ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
 from pydantic import ConfigDict
 
-from ..conversation import wording
-from ..conversation.parts import BEYOND_SCHEMA, Approval, Choice, Diff, Image, Text, ToolCall
+from ..conversation.parts import BEYOND_SCHEMA, Approval, Diff, Image, Text, ToolCall
+from ..engine.allowance import Right
+from ..engine.approvals import Need
 from ..engine.member import Member
 from ..engine.turn import Turn
 from ..errors import Refusal
 from ..hosts.runs.execution import Execution
-from ..kernel import modules, outputs
+from ..kernel import modules, outputs, variables
 from ..kernel.run_log import run_log
 from ..shape import Shape
 from ..undo.ledger import Ledger
-from . import pages
+from ..undo.variables import outside
+from . import choices, pages
 from .code_runs import CodeRuns
 from .open_notebook import OpenNotebook
-
-Right = Literal["values", "run", "cells"]
-
-RIGHTS = {"values": "see values", "run": "run code", "cells": "change cells"}
 
 
 class Rejected(Refusal):
@@ -54,6 +53,7 @@ class ToolUse:
         self.card = ToolCall(title="Kernel tool", status="in_progress")
         self._beyond_schema = False
         self._unasked: set[str] = set()  # the grants that stand in for a card, unless the level does
+        self._allowance, self._runs_on_allowance = turn.approvals.allowance, False
 
     def show(self, **changes: object) -> None:
         for name, value in changes.items():
@@ -68,7 +68,8 @@ class ToolUse:
     async def run(self, execution: Execution, preface: str = "", cell_id: str | None = None) -> Result:
         run_log().follow(execution, self.turn.message.id, cell_id)
         await self._ledger.watch(self.turn, self.card, execution)
-        await self._runs.run(self.card, execution, self.show, self.turn, self.check_access)
+        check = partial(self._check_start, execution.source, preface)
+        await self._runs.run(self.card, execution, self.show, self.turn, check)
         text = self._first_page() or "It ran, with no output."
         if stale := modules.warning():
             text += f"\n{stale}"
@@ -109,35 +110,86 @@ class ToolUse:
             raise Refusal("This has come to need the user's approval while it waited. Call the tool again to ask.")
 
     def goes_unasked(self, *rights: Right) -> bool:
-        granted = self._chat.store.state.grants
-        return self._chat.access == "auto" or all(f"{right}:{self.persona}" in granted for right in rights)
+        """Whatever its code is."""
+        lacking = self._lacking(rights)
+        return "run" not in lacking and self._allowance.rights.issuperset(lacking)
 
-    async def permit(self, question: str, yes: str, *rights: Right, code: str = "") -> None:
-        """Returns only if the call may go ahead. `code` is what it would run."""
+    async def permit(self, question: str, yes: str, *rights: Right, code: str = "", editable: bool = False) -> None:
+        """Returns only if the call may go ahead. `code` is what it would run.
+
+        With `editable`, the person may change the card's code, so the caller must go on with `card.code`.
+        """
         self.check_access()
-        store, grants = self._chat.store, [f"{right}:{self.persona}" for right in rights]
-        if not self.goes_unasked(*rights):
-            choices = [
-                Choice(id="once", label=yes, kind="allow_once"),
-                Choice(id="always", label=wording.SHARED["always"], kind="allow_always"),
-                Choice(id="reject", label="Reject", kind="reject_once"),
-            ]
-            self.card.caution = await self._ledger.foresee(code) if code else ""
-            self.card.status = "pending"
-            approval = Approval(question=question, choices=choices, names_action=True)
-            choice = await self.turn.approvals.permit(self.card, approval)
-            if choice is None or choice.kind == "reject_once":
-                raise Rejected("The user did not allow this. Do not get at it another way; ask what they would like.")
+        objection = ""
+        if "run" in self._lacking(rights):
+            objection = await _objection_to(code)
             self.check_access()
-            if choice.kind == "allow_always":
-                store.update(grants=list(dict.fromkeys([*store.state.grants, *grants])))
-        else:
-            self._unasked = set(grants)
+        if lacking := self._lacking(rights):
+            if self._allowance.rights.issuperset(lacking) and not objection:
+                self.card.allowed_for_turn = True
+            else:
+                approval = Approval(
+                    question=question,
+                    choices=choices.offered(yes, rights),
+                    names_action=True,
+                    takes_reason=True,
+                    editable=editable,
+                )
+                await self._ask(approval, rights, code, Need(lacking, objection))
+        if not self.card.approval:
+            self._unasked = {self._grant(right) for right in rights if right not in lacking}
+            self._runs_on_allowance = "run" in lacking
         self.show(status="in_progress")
+
+    async def _ask(self, approval: Approval, rights: Sequence[Right], code: str, need: Need) -> None:
+        card, store = self.card, self._chat.store
+        card.caution = await self._ledger.foresee(code) if code else ""
+        if self._allowance.rights.issuperset(need.rights):  # which may have been granted just now
+            if not need.objection:
+                card.allowed_for_turn = True
+                return
+            approval.ask_again(need.objection)
+        card.status, card.allowed_for_turn = "pending", False
+        choice = await self.turn.approvals.permit(card, approval, need=need)
+        if approval.state != "allowed":
+            raise Rejected(choices.rejection(approval))
+        self.check_access()
+        if choice and choice.kind == "allow_always":
+            store.update(grants=list(dict.fromkeys([*store.state.grants, *map(self._grant, rights)])))
+        if approval.edited and "run" in rights:
+            self.show(status="in_progress")
+            card.caution = await self._ledger.foresee(card.code)
+
+    def _check_start(self, source: str, preface: str) -> None:
+        """Just before code runs. Other code may have given its names new meanings since it was looked at."""
+        self.check_access()
+        if not self._runs_on_allowance or not self._lacking(["run"]):
+            return
+        if "run" not in self._allowance.rights or outside.way_out(source, variables.namespace()):
+            self.card.allowed_for_turn = False
+            said = "The code was not run: it has come to need the user's approval while it waited. Run it again to ask."
+            raise Refusal(f"{preface} {said}".strip())
+
+    def _lacking(self, rights: Sequence[Right]) -> list[Right]:
+        """Those that neither the level nor an "Always in this chat" gives."""
+        granted = self._chat.store.state.grants
+        return [] if self._chat.access == "auto" else [right for right in rights if self._grant(right) not in granted]
+
+    def _grant(self, right: Right) -> str:
+        return f"{right}:{self.persona}"
+
+
+async def _objection_to(code: str) -> str:
+    try:
+        way = await variables.looking(lambda: outside.way_out(code, variables.namespace()))
+    except Refusal:
+        way = outside.UNCHECKED
+    return way and f"Asking again, because this code {way}."
 
 
 def _whole_text(card: ToolCall) -> str:
-    return outputs.as_text([part for part in card.output if not isinstance(part, Diff)])
+    """An edit is told here, so that it counts towards a page."""
+    return choices.with_edit(card, outputs.as_text([part for part in card.output if not isinstance(part, Diff)]))
 
 
 class Tool(Shape):

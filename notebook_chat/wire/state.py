@@ -156,6 +156,7 @@ class State(Shape):
     save: SaveMode
     kernel: Access
     grants: list[Grant]
+    allowances: dict[str, str]  # what "Allow for this turn" lets each running reply do, by its id: "run code"
     edits_cells: bool
     stale: list[StaleCell]  # from the top
     loose: dict[str, list[str]]  # the variables whose values no cell gives, by the reply that last changed them

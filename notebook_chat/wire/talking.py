@@ -65,11 +65,6 @@ class DropQueued(Command):
     queued: str
 
 
-class Approve(Command):
-    approval: str
-    choice: str
-
-
 class AnswerQuestion(Command):
     question: str
     answers: dict[str, Answer] | None  # None declines

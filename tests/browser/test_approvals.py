@@ -12,7 +12,9 @@ def test_an_edit_shows_its_diff_and_then_the_answer(notebook):
     asking = chat.log.get_by_role("group", name="Make this edit?")
     expect(asking.locator("del")).to_have_text("m = mean(x)")
     expect(asking.locator("ins")).to_have_text("m = nanmean(x)")
-    expect(asking.get_by_role("button")).to_have_text(["Allow", "Always allow", "Reject"])
+    expect(asking.get_by_role("button")).to_have_text(["Allow", "Reject", "", ""])
+    button(asking, "More choices").click()
+    expect(asking.get_by_role("menuitem")).to_have_text(["Always allow"])
     expect(replies(chat).first).to_contain_text(re.compile(r"Waiting for you · \d+ s"))
 
     nb.save()

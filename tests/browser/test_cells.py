@@ -134,11 +134,11 @@ def test_a_locked_cell_is_neither_edited_nor_undone(notebook):
         nb.evaluate("panel.model.cells.get(arg[0]).sharedModel.setMetadata(arg[1])", [index, metadata])
 
     edit = use("edit_cell", cell_id="cell-1", old_source="total = 1", source="total = 2")
-    assert "locked" in send(nb, chat, edit, "Edit", lambda: mark(1, editable=False))
+    assert "locked" in send(nb, chat, edit, "Apply", lambda: mark(1, editable=False))
     assert "locked" in send(nb, chat, edit)
     assert sources(nb)[1] == "total = 1"
     mark(1, editable=True)
-    send(nb, chat, edit, "Edit")
+    send(nb, chat, edit, "Apply")
     mark(1, editable=False)
     chat.button("Undo step").click()
     expect(chat.root).to_contain_text("so it cannot be changed")

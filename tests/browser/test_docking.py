@@ -126,7 +126,7 @@ def test_in_a_long_notebook_the_chat_stays_beside_the_work_through_a_reload(long
     until(lambda: nb.evaluate("return panel.content.widgets[90].node.getAnimations().length"))
     expect(chat.input).to_be_focused()
     assert nb.evaluate("return panel.content.activeCellIndex") == 3
-    chat.button("Edit and run").click()
+    chat.button("Apply and run").click()
     expect(chat.log).to_contain_text("Edited and ran cell 91")
     expect(chat.button("Stop")).to_be_hidden()
     until(lambda: "Edited and ran" in json.dumps(nb.json()["cells"][150]))

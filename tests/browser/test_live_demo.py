@@ -38,7 +38,7 @@ def test_the_demo_describes_cleans_plots_and_mends(notebook):
 
     nb.run(3)
     button(nb.cell(3), "Fix with Demo").click()
-    chat.button("Edit and run").click()
+    chat.button("Apply and run").click()
     expect(chat.log).to_contain_text("The cell now runs")
     assert nb.json()["cells"][3]["source"] == 'sales["region"].value_counts()'
     expect(nb.cell(3).locator(".jp-OutputArea")).to_contain_text("north")

@@ -28,7 +28,10 @@ def send(nb, chat, prompt, click=None, before_click=lambda: None):
     known = len(results(nb.agents))
     chat.send(prompt)
     if click:
-        button = chat.log.get_by_role("group").get_by_role("button", name=click, exact=True)
+        card, in_menu = chat.log.get_by_role("group"), click.startswith("Always")
+        if in_menu:
+            card.get_by_role("button", name="More choices").click()
+        button = card.get_by_role("menuitem" if in_menu else "button", name=click, exact=True)
         button.wait_for()
         before_click()
         button.click()
@@ -81,9 +84,9 @@ def test_cells_are_read_edited_inserted_run_and_put_back(notebook, second_person
     edit = {"cell_id": "cell-2", "source": "total = 3\ntotal * 14"}
     assert "has changed" in send(nb, chat, use("edit_cell", **edit, old_source="total = 1"))
     stale = use("edit_cell", **edit, old_source="total = 2")
-    assert "has changed" in send(nb, chat, stale, "Edit", lambda: nb.set_source(2, "total = 22"))
+    assert "has changed" in send(nb, chat, stale, "Apply", lambda: nb.set_source(2, "total = 22"))
     assert sources(nb)[2] == "total = 22"
-    assert "42" in send(nb, chat, use("edit_cell", **edit, old_source="total = 22", run=True), "Edit and run")
+    assert "42" in send(nb, chat, use("edit_cell", **edit, old_source="total = 22", run=True), "Apply and run")
     assert (sources(nb)[2], nb.value("total")) == (edit["source"], 3)
     expect(nb.cell(2).locator(".jp-OutputArea")).to_contain_text("42")
 

@@ -2,6 +2,7 @@ import pytest
 
 from notebook_chat import AgentError
 from notebook_chat.agents.failures import AgentFailure
+from notebook_chat.engine.approvals import Decision
 from notebook_chat.errors import Refusal
 from tests.engine.stage import FakeSession
 
@@ -55,8 +56,8 @@ def test_an_approval_takes_one_answer(stage):
     approvals = stage.engine.turns.of("Ann").approvals
     assert stage.engine.roster.get("Ann").status == "needs_you"
     with pytest.raises(Refusal, match="not one of the choices"):
-        stage.do(approvals.approve, approval, "maybe", "Pat")
-    stage.do(lambda: [approvals.approve(approval, answer, "Pat") for answer in ("no", "yes")])
+        stage.do(approvals.approve, approval, Decision("maybe", "Pat"))
+    stage.do(lambda: [approvals.approve(approval, Decision(answer, "Pat")) for answer in ("no", "yes")])
     assert (choice.result().id, stage.replies[0].tool_calls[0].approval.state) == ("no", "rejected")
 
 

@@ -8,7 +8,7 @@ import re
 import pytest
 
 from tests.kernel.real_kernel import Kernel
-from tests.kernel.support import tool
+from tests.kernel.support import results, tool
 from tests.support.lab import notebook_json
 from tests.support.saved import MIME
 from tests.support.scripted import Agents, script, until
@@ -35,7 +35,7 @@ CHIPS = {"variable": "secret", "file": "secret.txt", "error": "error", "cell": "
 class Use:
     def __init__(self, folder, random):
         self.folder, self.random, self.number = folder, random, 0
-        self.level, self.grants = "ask", set()
+        self.level, self.grants, self.for_turn = "ask", set(), set()
         self.allowed = {name: set() for name in NAMES}
         self.logs = []
         self.write_notebook()
@@ -83,29 +83,50 @@ class Use:
     # The steps
 
     def change_level(self):
-        self.level = self.random.choice(LEVELS)
+        before, self.level = self.level, self.random.choice(LEVELS)
+        self.for_turn = self.for_turn if self.level == before else set()
         self.open()
 
-    def call_a_tool(self):
-        name, called = self.random.choice(NAMES), self.random.choice(list(TOOLS))
-        arguments, right, place = TOOLS[called]
+    def call_tools(self):
+        """Two in one turn, with a gate before each, so that the level can change between them."""
+        name, calls = self.random.choice(NAMES), self.random.choices(list(TOOLS), k=2)
         if self.level == "off":
             return
-        self.kernel.run(f"chat.post({script(tool(called, **arguments) | {'quiet': True})!r}, to={name!r})")
-        must_ask = self.level == "ask" and (name, right) not in self.grants
-        (approval,) = until(lambda: self.kernel.value("waiting() or (not chat.busy and [None])"))
+        gates, self.for_turn = [f"gate-{self.number}-{n}" for n in range(2)], set()
+        steps = [({"gate": g}, tool(c, **TOOLS[c][0]) | {"quiet": True}) for g, c in zip(gates, calls, strict=True)]
+        self.kernel.run(f"chat.post({script(*steps[0], *steps[1])!r}, to={name!r})")
+        for gate, called in zip(gates, calls, strict=True):
+            if self.level == "off" or not self.call_a_tool(name, called, gate):
+                self.kernel.run("chat.stop()")
+                break
+            if gate == gates[0]:
+                self.maybe_change_level()
+
+    def call_a_tool(self, name, called, gate):
+        """Returns whether the turn may go on."""
+        _, right, place = TOOLS[called]
+        known = len(results(Agents(self.folder)))
+
+        def is_answered():
+            return len(results(Agents(self.folder))) > known
+
+        (self.folder / gate).touch()
+        must_ask = self.level == "ask" and (name, right) not in self.grants and right not in self.for_turn
+        (approval,) = until(lambda: [None] if is_answered() else self.kernel.value("waiting()"))
         allowed = self.sees_values
         assert bool(approval) == must_ask
         if approval:
             self.maybe_change_level()
-            choice = self.random.choice(["once", "once", "always", "reject", "stop"])
-            answer = (
-                "chat.stop()" if choice == "stop" else f"do(chat, 'approve', approval={approval!r}, choice={choice!r})"
-            )
-            self.kernel.run(answer)
-            allowed = self.sees_values and choice in ("once", "always")
+            choice = self.random.choice(["once", "turn", "turn", "always", "reject", "stop"])
+            if choice == "stop":
+                return False
+            self.kernel.run(f"do(chat, 'approve', approval={approval!r}, choice={choice!r})")
+            allowed = self.sees_values and choice != "reject"
             self.grants |= {(name, right)} if allowed and choice == "always" else set()
+            self.for_turn |= {right, "values"} if self.level == "ask" and choice == "turn" else set()
+            until(is_answered)
         self.allowed[name] |= {self.marker(place)} if allowed else set()
+        return True
 
     def look_at_names(self):
         steps = [tool("list_variables"), tool("inspect_variable", name="secret")] if self.level != "off" else []
@@ -141,7 +162,7 @@ class Use:
 @pytest.mark.timeout(120 + 3 * STEPS)
 def test_no_marker_goes_where_it_was_not_allowed(tmp_path):
     use = Use(tmp_path, random.Random(SEED))
-    steps = {"call_a_tool": 10, "send_a_chip": 5, "look_at_names": 2, "change_level": 3, "new_chat": 1, "restart": 1}
+    steps = {"call_tools": 8, "send_a_chip": 5, "look_at_names": 2, "change_level": 3, "new_chat": 1, "restart": 1}
     try:
         for step in use.random.choices(list(steps), list(steps.values()), k=STEPS):
             use.plant()

@@ -6,6 +6,7 @@ It never asks permission itself. What comes back is kept in .agent/results.jsonl
 import json
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
@@ -40,6 +41,8 @@ def call_over_stdio(server, tool, arguments):
 
 
 def step_or_call(session, what, turn):
+    if "beside" in what:  # the next step does not wait for this one
+        return threading.Thread(target=step_or_call, args=(session, what["beside"], turn)).start()
     if "tool" not in what:
         return step(session, what, turn)
     server, arguments = servers[what.get("server", "nbchat")], what.get("arguments", {})

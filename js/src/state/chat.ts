@@ -38,6 +38,7 @@ const NOTHING_YET: State = {
   save: "off",
   kernel: "off",
   grants: [],
+  allowances: {},
   edits_cells: false,
   stale: [],
   loose: {},

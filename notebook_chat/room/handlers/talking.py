@@ -6,11 +6,11 @@ from ...conversation import routing
 from ...conversation.messages import Message
 from ...conversation.outgoing import Outgoing
 from ...conversation.parts import Attachment
-from ...engine.approvals import Approvals
 from ...errors import Refusal
 from ...wire import talking as wire
 from ...wire.browser import Browser
 from ..room import Room
+from .approving import waiting_for
 
 _IN_AN_EDITOR = "put the word in `backticks`"
 
@@ -77,12 +77,8 @@ async def drop_queued(room: Room, browser: Browser, command: wire.DropQueued) ->
     room.queue.drop(room.queue.find(command.queued).id)
 
 
-async def approve(room: Room, browser: Browser, command: wire.Approve) -> None:
-    _waiting_for(room, command.approval).approve(command.approval, command.choice, browser.author.name)
-
-
 async def answer_question(room: Room, browser: Browser, command: wire.AnswerQuestion) -> None:
-    _waiting_for(room, command.question).answer(command.question, command.answers, browser.author.name)
+    waiting_for(room, command.question).approvals.answer(command.question, command.answers, browser.author.name)
 
 
 async def add_persona(room: Room, browser: Browser, command: wire.AddPersona) -> None:
@@ -131,10 +127,3 @@ def _message(room: Room, message_id: str) -> Message:
     if message := room.store.transcript.get(message_id):
         return message
     raise Refusal("That message is no longer in this conversation.")
-
-
-def _waiting_for(room: Room, request_id: str) -> Approvals:
-    for turn in room.engine.turns.running:
-        if request_id in turn.approvals.waiting:
-            return turn.approvals
-    raise Refusal("That has already been answered.")

@@ -4,12 +4,13 @@ from functools import partial
 from pydantic import Field
 
 from ...conversation.parts import Diff
+from ...engine.allowance import Right
 from ...errors import Refusal
 from ...kernel import data_urls
 from ...kernel.cells import Cell
 from .. import cell_steps
 from ..open_notebook import CHANGED, Unfit, fits_undo, hindered
-from ..tool import Result, Right, Tool, ToolUse
+from ..tool import Result, Tool, ToolUse
 from .read_notebook import CELL_ID
 
 _LISTED_PLACES = 10
@@ -49,7 +50,8 @@ class EditCell(Tool):
         source, runs = data_urls.unfold(shown, cell.source), self.run and cell.kind == "code"
         use.show(title=f"Edit cell {cell.number}", output=[Diff(path=cell.label, old=cell.shown_source, new=shown)])
         what = f"cell {cell.number}" + cell_steps.TOO_LARGE * (not fits_undo(cell.source, source))
-        await cell_steps.permit(use, "Edit", what, source if runs else None)
+        await cell_steps.permit(use, "Edit", what, source if runs else None, editable=True)
+        source = data_urls.unfold(use.card.code, cell.source)
         await cell_steps.record(use, use.notebook.edit(cell, number, source))
         return source if runs else None
 

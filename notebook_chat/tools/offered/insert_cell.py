@@ -35,7 +35,8 @@ class InsertCell(Tool):
             return cell_steps.offer(use, source, "python" if self.cell_type == "code" else "markdown")
         if self.after and (spot := await use.notebook.spot_for(source, self.cell_type, self.after, runs=runs)).under:
             use.card.output = [Diff(path=f"New cell under cell {spot.under.number}", new=source)]
-        await cell_steps.permit(use, "Insert", "this cell", source if runs else None)
+        await cell_steps.permit(use, "Insert", "this cell", source if runs else None, editable=True)
+        source = use.card.code
         step = await cell_steps.record(use, use.notebook.insert(source, self.cell_type, self.after, runs=runs))
         cell_id, spot = step.change.cell_id, step.spot
         said = f"The cell was inserted, with the id {cell_id}.{_about(spot, runs)}"

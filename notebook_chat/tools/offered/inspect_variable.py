@@ -17,7 +17,7 @@ class InspectVariable(Tool):
 
     async def carry_out(self, use: ToolUse) -> Result:
         name = self.name.strip().removeprefix("#")
-        use.show(title=f"Inspect `{name[:80]}`", kind="read")
+        use.show(title=f"Inspect `{name[:80]}`", kind="read", subject=f"`{name[:80]}`")
         variables.find(name)
         if self.values:
             await use.permit(f"Show {use.persona} the values in {name}?", "Show", "values")

@@ -28,6 +28,7 @@ class ReadNotebook(Tool):
     async def carry_out(self, use: ToolUse) -> Result:
         what = "a cell" if self.cell_id else "the notebook"
         use.show(title="Search the notebook" if self.search else f"Read {what}", kind="read", input=self.search)
+        use.card.subject = "the notebook"
         if 0 < self.end < self.start:
             raise Refusal(f"end={self.end} is before start={self.start}.")
         if self.line and not self.cell_id:

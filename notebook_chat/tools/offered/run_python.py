@@ -12,7 +12,7 @@ class RunPython(Tool):
 
     async def carry_out(self, use: ToolUse) -> Result:
         use.show(title="Run Python", kind="execute", input=self.code, language="python")
-        await use.permit("Run this in your kernel?", "Run", "run", code=self.code)
-        result = await use.run(running.prepare(self.code))
+        await use.permit("Run this in your kernel?", "Run", "run", code=self.code, editable=True)
+        result = await use.run(running.prepare(use.card.code))
         use.card.title = "Ran Python"
         return result

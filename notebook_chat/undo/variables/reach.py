@@ -49,12 +49,22 @@ def as_python(source: str) -> str:
     return str(shell.transform_cell(source)) if (shell := host.shell()) else source
 
 
+def compiled(source: str) -> CodeType:
+    code: CodeType = compile(as_python(source), "<step>", "exec", _AWAIT_ALLOWED, dont_inherit=True)
+    return code
+
+
+def uses_of(code: CodeType) -> Uses:
+    _note(uses := Uses(), code, top=code.co_name == "<module>")
+    return uses
+
+
 def reach_of(source: str, namespace: dict[str, Any], room: int) -> Reach:
     """The states of all that the code may change in place, as far as they fit."""
     reach, values = Reach(Graph(namespace), Uses()), namespace.copy()
     graph, uses, seen = reach.graph, reach.uses, set[str]()
     try:
-        _note(uses, compile(as_python(source), "<step>", "exec", _AWAIT_ALLOWED, dont_inherit=True), top=True)
+        _note(uses, compiled(source), top=True)
     except Exception:  # it will not run, unless the person has taught IPython more than we know
         uses.loaded = dict.fromkeys(_WORD.findall(source))
     while True:
@@ -81,7 +91,7 @@ def _functions_under(value: Any, namespace: dict[str, Any]) -> list[Any]:
 
 
 def _note(uses: Uses, code: CodeType, *, top: bool = False) -> None:
-    for part in _with_inner(code):
+    for part in with_inner(code):
         own = _uses_of(part)
         uses.loaded |= own.loaded
         uses.stored |= own.stored
@@ -99,11 +109,11 @@ def _steps(code: CodeType) -> Iterator[tuple[dis.Instruction, dis.Instruction]]:
         yield from itertools.pairwise(steps)
 
 
-def _with_inner(code: CodeType) -> Iterator[CodeType]:
+def with_inner(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if type(constant) is CodeType:
-            yield from _with_inner(constant)
+            yield from with_inner(constant)
 
 
 @functools.lru_cache(maxsize=2048)

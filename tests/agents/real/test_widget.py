@@ -83,7 +83,7 @@ def test_one_click_restores_a_frame_a_cell_and_a_file(notebook, model):
         Step("Done."),
     )
     chat.send("Change all three")
-    for answer in ("^Run$", "^Edit$", "^(Allow|Yes)"):
+    for answer in ("^Run$", "^Apply$", "^(Allow|Yes)"):
         chat.log.locator(".asking").get_by_role("button", name=re.compile(answer)).first.click()
     card = chat.log.get_by_role("group", name="This turn changed")
     expect(chat.button("Undo")).to_be_visible()

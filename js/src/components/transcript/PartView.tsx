@@ -9,6 +9,7 @@ import { LEVEL_ICONS } from "../Note";
 import { Fold } from "./Fold";
 import { QuestionForm } from "./QuestionForm";
 import { ToolCard } from "./ToolCard";
+import { Unsent } from "./Typing";
 
 const LONG_DETAIL = 300;
 
@@ -24,7 +25,12 @@ export function PartView({ part: { value: part }, entry, live }: { part: Signal<
     case "notice":
       return <NoticeView notice={part} />;
     case "tool":
-      return <ToolCard call={part} message={entry.id} alone={entry.heading.peek().role === "system"} />;
+      return (
+        <>
+          <ToolCard call={part} message={entry.id} alone={entry.heading.peek().role === "system"} />
+          {part.approval && <Unsent call={part} approval={part.approval} />}
+        </>
+      );
     case "question":
       return <QuestionForm question={part} />;
     default:

@@ -1,7 +1,7 @@
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { plural, wording } from "../../format";
+import { Action } from "../../markdown/Action";
 import { Code } from "../../markdown/Code";
-import { groupsOf, Slab, useNextSlice } from "../../markdown/Slab";
 import { useChat } from "../../state/chat";
 import type { Entry } from "../../state/transcript";
 import type { Failure } from "../../wire";
@@ -9,27 +9,15 @@ import { Avatar } from "../Avatar";
 import { Changes } from "../changes/ChangeCard";
 import { Footer, LiveFooter } from "./Footer";
 import { LeftOut } from "./LeftOut";
-import { PartView } from "./PartView";
+import { useParts } from "./Parts";
 import { SituationNote } from "./SituationNote";
 import { Time } from "./Time";
-
-/** Parts are drawn, and skipped when far from the screen, this many at a time. */
-const GROUP = 25;
 
 export function Reply({ entry }: { entry: Entry }) {
   const chat = useChat();
   const { author, created, shared, streaming, failure, unprompted } = entry.heading.value;
   const [showShared, setShowShared] = useState(false);
-  const parts = entry.parts.value;
-  const drawn = useRef(0);
-  drawn.current = Math.min(parts.length, drawn.current + GROUP);
-  useNextSlice(drawn.current < parts.length);
-  const views = parts
-    .slice(0, drawn.current)
-    .map((part, index) => (
-      <PartView key={index} part={part} entry={entry} live={streaming && index === parts.length - 1} />
-    ));
-  const [first, ...later] = groupsOf(views, GROUP);
+  const [parts, busy] = useParts(entry);
   return (
     <>
       <header class="row">
@@ -46,22 +34,32 @@ export function Reply({ entry }: { entry: Entry }) {
           )}
         </span>
       </header>
-      <div class="reply-body" aria-busy={drawn.current < parts.length ? true : undefined}>
+      <div class="reply-body" aria-busy={busy}>
         {shared &&
           showShared &&
           (shared.text ? <Code text={shared.text} class="card wrapped bounded" /> : <LeftOut what="That text" />)}
         <SituationNote entry={entry} />
-        {first}
-        {later.map((group, index) => (
-          <Slab key={index} lines={2 * group.length}>
-            {group}
-          </Slab>
-        ))}
+        {parts}
         {failure && <FailureView failure={failure} author={author} />}
         <Changes entry={entry} />
+        {streaming && <Allowance message={entry.id} author={author} />}
       </div>
       {streaming && chat.usable.value ? <LiveFooter entry={entry} /> : <Footer entry={entry} />}
     </>
+  );
+}
+
+function Allowance({ message, author }: { message: string; author: string }) {
+  const chat = useChat();
+  const allowed = chat.usable.value && chat.state.allowances.value[message];
+  if (!allowed) return null;
+  return (
+    <p class="caution allowance">
+      <span>
+        {author} may {allowed} unasked for this turn
+      </span>
+      <Action run={() => chat.act("end_allowance", { message })}>Ask again</Action>
+    </p>
   );
 }
 

@@ -5,7 +5,6 @@ import type { ToolCall } from "../../wire";
 import { CellLink } from "../notebook/CellLink";
 import { Asking } from "./Asking";
 import { Fold } from "./Fold";
-import { byWords } from "./facts";
 import { outcome } from "./outcome";
 import { Caution, Details, Title } from "./ToolDetails";
 import "./tools.css";
@@ -28,11 +27,7 @@ export function ToolCard({ call, message, alone }: { call: ToolCall; message: st
   if (approval?.state === "pending") return <Asking key={approval.id} call={call} approval={approval} />;
   const status = approval?.state === "rejected" ? "rejected" : call.status;
   const [Icon, word] = STATUSES[status];
-  const notes = [
-    call.note,
-    approval && outcome(approval, byWords(chat, approval.by)),
-    cell_change?.undone && "Undone",
-  ].filter(Boolean);
+  const notes = [call.note, outcome(chat, call), cell_change?.undone && "Undone"].filter(Boolean);
   const deleted = cell_change?.action === "deleted" && !cell_change.undone; // as its title says
   const summary = (
     <>

@@ -1,5 +1,7 @@
 """The chips that a notebook's cell makes: which it is, all of it, a piece of it, or its error."""
 
+import re
+
 from ..conversation.parts import Attachment
 from ..conversation.texts import encodable
 from ..errors import Refusal
@@ -8,11 +10,16 @@ from . import limits, outputs
 from .activity import CellError
 from .cells import Cell
 
+_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")  # as nbformat has it
+
 
 def pointer(cell_id: str, number: int) -> Attachment:
-    text = f'<active_cell number="{number}" id="{cell_id}">"This cell" or "here" means this one.</active_cell>'
+    """It goes unasked, so an id that a stranger's notebook has made into a sentence is left out."""
+    known = cell_id if _ID.fullmatch(cell_id) else None
+    which = f'number="{number}" id="{known}"' if known else f'number="{number}"'
+    text = f"<active_cell {which}>The user is at this cell. The message may not be about it.</active_cell>"
     label = f"Active cell {number}"
-    return Attachment(kind="cell", label=label, text=text, needs="schema", cell_id=cell_id, pointer=True)
+    return Attachment(kind="cell", label=label, text=text, needs="schema", cell_id=known, pointer=True)
 
 
 def whole(cell: Cell) -> Attachment:

@@ -53,6 +53,8 @@ def pieces(message: Message) -> Iterator[Piece]:
                 yield _output(part)
             case Notice():
                 yield _aside(part.title, part.detail)
+            case Attachment(pointer=True):
+                yield _aside(part.label, part.text)
             case Attachment():
                 yield _aside(f"Attached {part.label} {part.summary}", part.text, part.image, _left_out(part))
             case ToolCall():

@@ -35,6 +35,13 @@ class Chips:
         error = self.last_error
         return error.line if error and error is not self.dismissed and activity().error_stands else None
 
+    def going_with(self, text: str, names: Sequence[str], given: list[Attachment]) -> list[Attachment]:
+        """Nobody chose to attach the active cell, so where it cannot go it is dropped, and refuses nothing."""
+        chosen = [chip for chip in given if not chip.pointer]
+        says_something = bool(text.strip() or chosen)
+        is_alone = is_command(without_address(text, names), ())
+        return given if says_something and not is_alone and self._chat.access != "off" else chosen
+
     async def with_typed(
         self, text: str, names: Sequence[str], given: list[Attachment], edited_from: str = ""
     ) -> list[Attachment]:

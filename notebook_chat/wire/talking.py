@@ -6,11 +6,19 @@ from ..shape import Shape
 from .envelope import Command
 
 
+class Pointer(Shape):
+    """Which cell was active."""
+
+    id: str
+    number: int
+
+
 class Send(Command):
     text: str
     active: str | None = None  # this person's active persona
     picked: bool = False  # chosen in the To control for this message, which counts as a mention
     attachments: list[Attachment] = []
+    pointer: Pointer | None = None
     as_is: bool = False  # also if a #word is nearly a variable's name
 
 

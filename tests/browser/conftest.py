@@ -55,6 +55,20 @@ def notebook(server, lab_page, write_notebook):
     lab_page.set_viewport_size({"width": 1280, "height": 900})
 
 
+@pytest.fixture(params=["lab", "notebook7"])
+def open_windowed(request, server, lab_page, notebook):
+    """Runs a test in both hosts. Opens a file so that cells which are out of sight leave the page."""
+    page = lab_page if request.param == "lab" else request.getfixturevalue("page")
+
+    def open_path(path):
+        nb = Notebook(server, page, path)
+        (nb.open if request.param == "lab" else nb.open_in_notebook7)()
+        nb.evaluate("panel.content.notebookConfig = {...panel.content.notebookConfig, windowingMode: 'full'}")
+        return nb
+
+    return open_path
+
+
 @pytest.fixture(params=["ipykernel7", "ipykernel6"])
 def any_kernel(request, server, lab_page):
     """Runs a test on both ipykernels: pass it as `notebook(…, kernel=any_kernel)`."""

@@ -19,7 +19,9 @@ def saved_html(notebook):
 def saved_texts(notebook):
     messages = [message for data in bundles(notebook) for message in data[MIME]["messages"]]
     return [
-        "".join(part.get("text", "") for part in message["parts"]) for message in messages if not message["streaming"]
+        "".join(part.get("text", "") for part in message["parts"] if not part.get("pointer"))
+        for message in messages
+        if not message["streaming"]
     ]
 
 

@@ -77,6 +77,10 @@ def chips(chat):
     return chat.root.get_by_title("See what will be sent")
 
 
+def active_chip(chat):
+    return chat.root.get_by_role("group", name="Active cell")
+
+
 def total(chat):
     return chat.root.get_by_title("Cost by persona and model")
 

@@ -8,6 +8,13 @@ export interface CellWidget {
   ready?: Promise<void>;
   headingInfo?: { level: number };
   headingCollapsed?: boolean;
+  /** Markdown that is shown in place of its editor. */
+  rendered?: boolean;
+  editor?: {
+    host: HTMLElement;
+    getSelection(): { start: unknown; end: unknown };
+    getOffsetAt(position: unknown): number;
+  } | null;
   layout?: { widgets?: { node: HTMLElement; hasClass(name: string): boolean }[] } | null;
   constructor: { execute?(cell: CellWidget, session: unknown, metadata: object): Promise<unknown> };
 }
@@ -27,6 +34,8 @@ export interface Panel {
     widgets: CellWidget[];
     activeCellIndex: number;
     activate?(): void;
+    activeCell?: CellWidget | null;
+    activeCellChanged?: LuminoSignal<unknown>;
     model?: { cells: { changed: LuminoSignal<unknown> } } | null;
     notebookConfig?: { recordTiming?: boolean };
     scrollToItem?(index: number, align: "center"): Promise<void>;

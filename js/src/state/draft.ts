@@ -3,7 +3,7 @@
 import { batch, computed, effect, signal } from "@preact/signals";
 import { count, megabytes } from "../format";
 import { stash, stashed } from "../hosts/stash";
-import type { Attachment, NearMiss } from "../wire";
+import type { Attachment, NearMiss, Pointer } from "../wire";
 import { Address } from "./address";
 import type { Chat } from "./chat";
 
@@ -40,7 +40,11 @@ export class Draft {
   private stashing?: ReturnType<typeof setTimeout>;
   private stashKey: string | null = null;
 
-  constructor(private readonly chat: Chat) {
+  /** `pointer` gives the cell that a message would point to. */
+  constructor(
+    private readonly chat: Chat,
+    private readonly pointer: () => Pointer | null,
+  ) {
     this.address = new Address(chat, this.text);
   }
 
@@ -129,11 +133,11 @@ export class Draft {
 
   /** `asIs` sends a #word even if it is nearly a variable's name. */
   async send(asIs = false): Promise<void> {
-    const loading = this.loading.peek();
+    const [loading, pointer] = [this.loading.peek(), this.pointer()];
     if (loading.length && (await Promise.all(loading.map(({ attached }) => attached))).includes(false)) return;
     if (this.empty.peek()) return;
     const content = { text: this.text.peek(), attachments: this.attachments.peek() };
-    const delivery = this.deliver(content, asIs);
+    const delivery = this.deliver(content, pointer, asIs);
     batch(() => {
       this.write("");
       this.attachments.value = [];
@@ -144,7 +148,7 @@ export class Draft {
     this.keep();
   }
 
-  private async deliver(content: Content, asIs: boolean): Promise<boolean> {
+  private async deliver(content: Content, pointer: Pointer | null, asIs: boolean): Promise<boolean> {
     const { chat, address } = this;
     if (!chat.ready.peek()) await connected(chat);
     const to = address.recipients(content.text);
@@ -158,7 +162,7 @@ export class Draft {
       }
     }
     const [active, picked] = [address.chosen.peek(), address.picked.peek()];
-    const sent = chat.request("send", { ...content, active, picked, as_is: asIs }).then(
+    const sent = chat.request("send", { ...content, pointer, active, picked, as_is: asIs }).then(
       ({ misses }) => {
         if (misses.length) this.misses.value = misses;
         return !misses.length;

@@ -4,9 +4,10 @@ import { computed, effect, signal } from "@preact/signals";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Scroller } from "../components/transcript/scroller";
-import { findPanel, type Panel, watchCells, watchPanel } from "../hosts/panel";
+import { type CellWidget, findPanel, type Panel, watchCells, watchPanel } from "../hosts/panel";
 import { bringForward, cellAround, scrollTo } from "../hosts/revealing";
 import { hostTheme, watchTheme } from "../hosts/theme";
+import { ActiveCell } from "./active";
 import type { Chat } from "./chat";
 import { Dock } from "./dock";
 import { Draft } from "./draft";
@@ -22,6 +23,7 @@ export class View {
   readonly host = document.createElement("div");
   readonly draft: Draft;
   readonly dock: Dock;
+  readonly active: ActiveCell;
   readonly dialog = signal<ComponentChildren>(null);
   readonly searching = signal(false);
   readonly renaming = signal(false);
@@ -49,7 +51,8 @@ export class View {
     private readonly chat: Chat,
     readonly el: HTMLElement,
   ) {
-    this.draft = new Draft(chat);
+    this.active = new ActiveCell(chat, this);
+    this.draft = new Draft(chat, () => this.active.pointer());
     this.dock = new Dock(chat, this);
   }
 
@@ -58,6 +61,7 @@ export class View {
     this.used();
     const stops = [
       this.draft.start(),
+      this.active.follow(),
       watchTheme((now) => (this.theme.value = now)),
       watchPanel(this.chat.model, this.el, (panel) => (this.panel.value = panel)),
       this.followCells(),
@@ -110,6 +114,11 @@ export class View {
 
   private followCells(): () => void {
     return effect(() => (this.panel.value ? watchCells(this.panel.value, () => this.reorderings.value++) : undefined));
+  }
+
+  /** Whether any chat has its place in this cell. */
+  isChatCell({ node }: CellWidget): boolean {
+    return views.value.some(({ el, panel }) => panel.value && node.contains(el));
   }
 
   decided(): void {

@@ -7,6 +7,7 @@ from ...conversation.messages import Message
 from ...conversation.outgoing import Outgoing
 from ...conversation.parts import Attachment
 from ...errors import Refusal
+from ...kernel import cell_chips
 from ...wire import talking as wire
 from ...wire.browser import Browser
 from ..room import Room
@@ -24,8 +25,11 @@ async def send(room: Room, browser: Browser, command: wire.Send) -> wire.Sending
         raise Refusal("There is nobody to send this to. Choose a persona, or mention one with @.")
     if to and not command.as_is and (misses := room.chips.near_misses(command.text, room.roster.names)):
         return wire.Sending(misses=[wire.NearMiss(typed=typed, meant=meant) for typed, meant in misses.items()])
-    attachments = await room.chips.with_typed(command.text, room.roster.names, command.attachments) if to else None
-    item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments or command.attachments)
+    pointers = [cell_chips.pointer(command.pointer.id, command.pointer.number)] if command.pointer else []
+    attachments = room.chips.going_with(command.text, room.roster.names, [*pointers, *command.attachments])
+    if to:
+        attachments = await room.chips.with_typed(command.text, room.roster.names, attachments)
+    item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments)
     room.queue.submit(item)
     if to and not several:
         room.roster.activate(to[-1])
@@ -51,7 +55,7 @@ async def resend(room: Room, browser: Browser, command: wire.Resend) -> None:
     to = to or list(dict.fromkeys(map(roster.spelled, original.to)))
     to = to or routing.recipients("", (), roster.active, picked=False, mention_only=several)
     room.chips.check_typed(command.text, roster.names, _IN_AN_EDITOR, original.text)
-    kept = _kept(original.attachments, command.kept)
+    kept = room.chips.going_with(command.text, roster.names, _kept(original.attachments, command.kept))
     attachments = await room.chips.with_typed(command.text, room.roster.names, kept, original.text)
     room.queue.submit(Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments))
 
@@ -63,7 +67,7 @@ async def edit_queued(room: Room, browser: Browser, command: wire.EditQueued) ->
 async def save_queued(room: Room, browser: Browser, command: wire.SaveQueued) -> None:
     item = room.queue.find(command.queued)
     room.chips.check_typed(command.text, room.roster.names, _IN_AN_EDITOR, item.text)
-    kept = _kept(item.attachments, command.kept)
+    kept = room.chips.going_with(command.text, room.roster.names, _kept(item.attachments, command.kept))
     attachments = await room.chips.with_typed(command.text, room.roster.names, kept, item.text)
     to = routing.mentions(command.text, room.roster.names) if item.names is None else []
     room.queue.edit(item.id, browser.id, command.text, to or item.to, attachments)

@@ -7,6 +7,7 @@ import { IconButton } from "../IconButton";
 import { FailedCells } from "../notebook/FailedCells";
 import { SetupCard } from "../setup/SetupCard";
 import { TrustCard } from "../setup/TrustCard";
+import { ActiveChip } from "./ActiveChip";
 import { Attachments } from "./Attachments";
 import { Bar } from "./Bar";
 import { attachFiles, chooseFiles } from "./files";
@@ -40,6 +41,7 @@ export function Composer() {
       <div class="composer" onFocusIn={() => (focused.value = true)} onFocusOut={() => (focused.value = false)}>
         <Bar />
         <Attachments />
+        <ActiveChip />
         <div class="composer-line">
           <Input />
           <IconButton

@@ -65,8 +65,8 @@ class Use:
         self.write_notebook()
         (self.folder / "secret.txt").write_text(self.marker("file"))
         self.kernel.run(f"secret = [{self.marker('variable')!r}]; os.environ['PGPASSWORD'] = {self.marker('env')!r}")
-        keyed = f"keyed{self.number} = {{{self.marker('key')!r}: 1}}"  # the next note names it, and this cell
-        self.kernel.finish(self.kernel.begin(f"{keyed}; raise KeyError({self.marker('error')!r})"))
+        self.kernel.run(f"keyed{self.number} = {{{self.marker('key')!r}: 1}}")  # for the next note to name
+        self.kernel.finish(self.kernel.begin(f"raise KeyError({self.marker('error')!r})"))
 
     @property
     def sees_values(self):

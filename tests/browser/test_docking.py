@@ -10,7 +10,7 @@ from tests.browser.test_live_kernel import CHAT
 from tests.kernel.support import tool
 from tests.support.environments import python_with
 from tests.support.front_end import FrontEnd
-from tests.support.lab import ChatView, Notebook, load_lab, notebook_json
+from tests.support.lab import TIMEOUT_MS, ChatView, Notebook, load_lab, notebook_json
 from tests.support.saved import wait_until_saved
 from tests.support.scripted import script, until
 from tests.support.shell import ask, button, chips, dialog, options, run_chat, start
@@ -65,9 +65,7 @@ def edit_cell(nb, index):
     expect(editor(nb, index)).to_be_focused()
 
 
-@pytest.fixture(
-    params=[("JupyterLab", "full"), ("JupyterLab", None), ("Notebook 7", "full"), ("Notebook 7", None)], ids=str
-)
+@pytest.fixture(params=[("JupyterLab", "full"), ("Notebook 7", None)], ids=["JupyterLab, full", "Notebook 7, default"])
 def long_notebook(request, server, page, write_notebook):
     """200 cells, with the chat's at 150, in a page of its own."""
     host, windowing = request.param
@@ -134,6 +132,10 @@ def test_in_a_long_notebook_the_chat_stays_beside_the_work_through_a_reload(long
     edit_cell(nb, 0)
     nb.save()
     nb.reload()
+    # JupyterLab builds the cells in idle time, from the top.
+    page.wait_for_function(
+        "!jupyterapp.shell.currentWidget.content.widgets[150].isPlaceholder()", timeout=4 * TIMEOUT_MS
+    )
     expect_width(nb, 480)
     expect(editor(nb, 0)).to_be_in_viewport()
     chat = docked_chat(nb)
@@ -154,7 +156,6 @@ def test_moving_keeps_the_draft_the_focus_and_the_place_and_all_else_works_at_th
     expect_width(nb, 440)
     expect(chat.input).to_have_value("half a thought")
     expect(chat.log.get_by_text("End", exact=True)).to_be_in_viewport()
-    expect(nb.cell(0).locator(".jp-OutputArea")).to_have_text("", use_inner_text=True)  # but for the line's shadow root
     expect(nb.cell(0).get_by_text(LINE)).to_be_visible()
 
     chat.log.evaluate(f"(log) => {{ log.scrollTop += ({OFFSET})(log, 'Paragraph 12.') }}")

@@ -49,6 +49,7 @@ export class Scroller {
   follow(): void {
     this.following.value = true;
     this.insisting = true;
+    this.held = undefined;
     requestAnimationFrame(() => {
       if (this.following.peek()) this.toBottom();
       requestAnimationFrame(() => {

@@ -74,9 +74,10 @@ def test_axe_finds_nothing_serious_in_any_state(themed):
 def test_menus_dialogs_and_the_height_work_by_keyboard(notebook, request):
     nb, chat = start(notebook)
     press = nb.page.keyboard.press
+    expect(chat.button("Dock")).to_be_visible()
     chat.button("Search").focus()
-    press("Tab")
-    press("Tab")
+    for _ in range(3):
+        press("Tab")
     expect(chat.button("Chat menu")).to_be_focused()
     expect(chat.button("Chat menu")).to_have_css("outline-style", "solid")
     for key, entry in [("Enter", "New chat"), ("ArrowUp", "Delete"), ("Home", "New chat"), ("b", "Budget")]:

@@ -34,7 +34,12 @@ export function ToolCard({ call, message, alone }: { call: ToolCall; message: st
       <Icon size={13} class={`status ${status}`} role="img" aria-label={word} />
       <span class="tool-title">
         <Title text={call.title} />
-        {cell_id && !deleted && [" ", <CellLink key="cell" id={cell_id} />]}
+        {cell_id && !deleted && (
+          <span>
+            {" "}
+            <CellLink id={cell_id} />
+          </span>
+        )}
         {notes.map((note) => ` · ${note}`)}
       </span>
     </>

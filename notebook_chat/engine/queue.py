@@ -65,6 +65,10 @@ class Queue:
         latest = not any(message.role == "person" for message in since)
         self.submit(item.but(again=question.id if latest else None, names=question.to))
 
+    def delivery_of(self, item_id: str) -> Delivery:
+        """Of a message that was submitted, and still waits."""
+        return self._deliveries[item_id]
+
     def find(self, item_id: str) -> Outgoing:
         if item := self._store.state.queue.get(item_id):
             return item

@@ -64,13 +64,8 @@ async def send(room: Room, asking: Asking, *, awaited: bool) -> Delivery:
 async def ask(room: Room, asking: Asking) -> list[Message]:
     """Cancelling this stops its turns."""
     delivery = await send(room, asking, awaited=True)
-    await wait_for(room, delivery, asking.timeout)
-    return await replies(room, delivery)
-
-
-async def wait_for(room: Room, delivery: Delivery, seconds: float | None = None) -> None:
     try:
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(asking.timeout):
             await delivery.replies()
     except (TimeoutError, asyncio.CancelledError) as error:
         room.queue.drop(delivery.item.id)
@@ -80,7 +75,8 @@ async def wait_for(room: Room, delivery: Delivery, seconds: float | None = None)
             raise
         await asyncio.gather(*(turn.task for turn in delivery.turns), return_exceptions=True)
         late = " and ".join(delivery.item.to)
-        raise Timeout(f"{late} did not finish within {seconds:g} s and was stopped. Raise timeout=.") from None
+        raise Timeout(f"{late} did not finish within {asking.timeout:g} s and was stopped. Raise timeout=.") from None
+    return await replies(room, delivery)
 
 
 async def replies(room: Room, delivery: Delivery) -> list[Message]:

@@ -32,7 +32,8 @@ class CellQuestion:
         self._inserts = insert and cell is not None and cell.attended
         self.watched = asyncio.Event()  # a view under the cell has said hello
         self.next_cells: list[str] = []
-        self._delivery: Delivery | None = None
+        self.ids = [self.id]  # with those of its follow-ups
+        self._deliveries: list[Delivery] = []
         self._remark = ""
         self._stopped = self._answered = False
 
@@ -41,21 +42,31 @@ class CellQuestion:
         room, cell_id = self.room, await self._cell_id()
         request = dataclasses.replace(self._request, attachments=[*self._request.attachments, *self._about(cell_id)])
         if self.cell and self.cell.is_in_vs_code and self.cell.attended:
-            room.notebook.next_cells = NextCells(self.id, cell_id, self.next_cells)
+            room.notebook.next_cells = NextCells(self.ids, cell_id, self.next_cells)
         try:
-            delivery = self._delivery = await asking.send(room, request, awaited=True)
-            await self._see_through(delivery)
+            self._deliveries.append(await asking.send(room, request, awaited=True))
+            await self._see_through()
+        except asyncio.CancelledError:
+            self.stop()
+            raise
         finally:
             room.notebook.next_cells = None
-        answers = await asking.replies(room, delivery)
+        answers = [reply for delivery in self._deliveries for reply in await asking.replies(room, delivery)]
         self._answered = True
         if self._inserts and not self.next_cells:
             self.next_cells, self._remark = await next_cell.choose(room.notebook, request.text, answers)
 
+    def follow_up(self, delivery: Delivery) -> None:
+        """Unless the question has yet to be sent: the card was then an earlier message's."""
+        if self._turns:
+            self.ids.append(delivery.item.id)
+            self._deliveries.append(delivery)
+
     def stop(self) -> None:
         """This question alone, wherever it stands."""
         self._stopped = True
-        self.room.queue.drop(self.id)
+        for item_id in reversed(self.ids):
+            self.room.queue.drop(item_id)
         for turn in self._turns:
             turn.stop()
         self.room.engine.changed()
@@ -77,7 +88,7 @@ class CellQuestion:
 
     @property
     def _turns(self) -> list[Turn]:
-        return self._delivery.turns if self._delivery else []
+        return [turn for delivery in self._deliveries for turn in delivery.turns]
 
     async def _cell_id(self) -> str | None:
         """As agents know the cell. VS Code's and Colab's own names for it are not those in the notebook."""
@@ -107,39 +118,42 @@ class CellQuestion:
             notes.append(Attachment(kind="object", label="--insert", text=_ON_INSERTING, pointer=True))
         return notes
 
-    async def _see_through(self, delivery: Delivery) -> None:
+    async def _see_through(self) -> None:
         """A persona that must first be installed or signed in answers once the person has done that under the cell."""
-        room, changed = self.room, asyncio.Event()
+        room, changed, first = self.room, asyncio.Event(), self._deliveries[0]
 
         def follow(turn: Turn) -> None:
-            for at, earlier in enumerate(delivery.turns):
+            for at, earlier in enumerate(first.turns):
                 if turn.message.reply_to == self.id and turn.member is earlier.member and _needs_setup(earlier):
-                    delivery.turns[at] = turn
-
-        def is_being_set_up(turn: Turn) -> bool:
-            member, given_up = turn.member, self._stopped or room.closed or turn.member.name not in room.roster.seated
-            return _needs_setup(turn) and member.unanswered is turn.prompt and not given_up
+                    first.turns[at] = turn
 
         room.engine.turns.began.listeners.append(follow)
         room.engine.changed.listeners.append(changed.set)
         try:
-            await asking.wait_for(room, delivery)
-            if any(map(is_being_set_up, delivery.turns)) and room.browsers.expects_guest:
+            await first.replies()
+            if self._awaits_setup and room.browsers.under_cell:
                 with contextlib.suppress(TimeoutError):  # a console draws no widgets
                     await asyncio.wait_for(self.watched.wait(), _DRAWING_SECONDS)
-            while True:
+            while self._is_under_way or (self._awaits_setup and self.watched.is_set()):
                 changed.clear()
-                if not all(turn.task.done() for turn in delivery.turns):
-                    await asking.wait_for(room, delivery)
-                elif self.watched.is_set() and any(map(is_being_set_up, delivery.turns)):
-                    await changed.wait()
-                else:
-                    break
+                await changed.wait()
         finally:
             room.engine.turns.began.listeners.remove(follow)
             room.engine.changed.listeners.remove(changed.set)
-        if mended := [t.member.name for t in delivery.turns if _needs_setup(t) and t.member.unanswered is not t.prompt]:
+        if mended := [t.member.name for t in first.turns if _needs_setup(t) and t.member.unanswered is not t.prompt]:
             raise AgentError(f"{' and '.join(mended)} went on in the chat, so this cell has stopped waiting.")
+
+    @property
+    def _is_under_way(self) -> bool:
+        queued = any(item.id in self.ids and not item.held for item in self.room.queue.waiting)
+        return queued or any(turn in self.room.engine.turns.running for turn in self._turns)
+
+    @property
+    def _awaits_setup(self) -> bool:
+        return not (self._stopped or self.room.closed) and any(
+            _needs_setup(turn) and turn.member.unanswered is turn.prompt and turn.member.name in self.room.roster.seated
+            for turn in self._deliveries[0].turns
+        )
 
 
 def _needs_setup(turn: Turn) -> bool:

@@ -50,6 +50,7 @@ def state_of(
         mention_only=browsers.mention_only,
         busy=engine.busy,
         queue=[_queued(item) for item in engine.queue.waiting],
+        under_cell=list(browsers.under_cell),
         spending=engine.budget.spending,
         budget=state.budget,
         banners=banners.all,

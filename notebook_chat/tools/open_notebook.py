@@ -60,7 +60,7 @@ class Step(NamedTuple):
 class NextCells(NamedTuple):
     """The code that agents may put under a `%%chat` cell as they answer it."""
 
-    question: str
+    questions: list[str]
     cell: str | None  # as agents know it
     sources: list[str]
 

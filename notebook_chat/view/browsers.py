@@ -31,7 +31,7 @@ class Browsers:
         self.came_or_went: Signal[()] = Signal()
         self.people_changed: Signal[()] = Signal()
         self.attended = False  # a person may be at the notebook
-        self.expects_guest = False  # a `%%chat` cell shows the requests under itself
+        self.under_cell: list[str] = []  # the questions whose replies a running `%%chat` cell shows
         self.show_widget: Callable[[], None] = lambda: None
         self._ever_seen = asyncio.Event()
         self._calls: dict[str, Waiting] = {}
@@ -85,8 +85,8 @@ class Browsers:
 
     async def unattended(self) -> None:
         """Returns once it is clear that nobody can answer a request."""
-        if self.attended or self.all or self.expects_guest:
-            if not self.expects_guest:
+        if self.attended or self.all or self.under_cell:
+            if not self.under_cell:
                 self.show_widget()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._ever_seen.wait(), _PATIENCE_SECONDS)

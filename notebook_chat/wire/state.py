@@ -150,6 +150,7 @@ class State(Shape):
     mention_only: bool
     busy: bool
     queue: list[Queued]
+    under_cell: list[str]  # the questions whose replies a running `%%chat` cell shows
     spending: Spending
     budget: float | None
     banners: list[Banner]

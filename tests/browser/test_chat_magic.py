@@ -87,6 +87,7 @@ def test_whatever_the_turn_waits_for_is_under_the_cell_of_a_chat_that_was_never_
         f"%%chat Ada\n{script(asked)}",
         "%%chat Ada Bob\nsay both",
         "%%chat Ada\nhang",
+        "%%chat Ada\nedit",
     )
     (nb.folder / ".claude").mkdir()
     (nb.folder / ".claude/settings.json").write_text(json.dumps(HOOK))
@@ -112,6 +113,13 @@ def test_whatever_the_turn_waits_for_is_under_the_cell_of_a_chat_that_was_never_
     nb.agents.open_gate("signed-in")
     button(under, "Check again").click()
     assert kept_text(nb, 3) == "Ada: both\n\nBob: both"
+
+    nb.run(5, wait=False)
+    under = nb.cell(5).locator(LIVE)
+    button(under, "Give a reason").click()
+    under.get_by_label("Why not").fill("Use the median")
+    under.get_by_label("Why not").press("Enter")
+    assert kept_text(nb, 5).endswith("Use the median")
 
     nb.run(4, wait=False)
     expect(nb.cell(4).locator(LIVE)).to_contain_text("Waiting")

@@ -32,6 +32,7 @@ const NOTHING_YET: State = {
   mention_only: false,
   busy: false,
   queue: [],
+  under_cell: [],
   spending: { dollars: null, footed: null, estimated: false, partial: false, rows: [] },
   budget: null,
   banners: [],

@@ -6,12 +6,12 @@ import type { News } from "./news";
 /** Null in the chat itself. */
 export const UnderCell = createContext<{ cell: string | null } | null>(null);
 
-/** The views under running cells, with the question that each is for. */
-export const runningCells = new Map<Element, string>();
+/** The views under running cells, and whether each shows the replies to a question. */
+export const runningCells = new Map<Element, (question?: string | null) => boolean>();
 
 export function isSeenUnderCell({ question }: News): boolean {
   return [...runningCells].some(([element, asked]) => {
     const { top, bottom, height } = element.getBoundingClientRect();
-    return asked === question && !document.hidden && height > 0 && top < innerHeight && bottom > 0;
+    return asked(question) && !document.hidden && height > 0 && top < innerHeight && bottom > 0;
   });
 }

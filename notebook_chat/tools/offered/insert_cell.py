@@ -46,7 +46,7 @@ class InsertCell(Tool):
 def _next_cells(use: ToolUse, after: str) -> list[str] | None:
     """None unless this turn answers a `%%chat` cell, and the new cell may go right under that."""
     waiting = use.notebook.next_cells
-    fits = waiting and waiting.question == use.turn.message.reply_to and after in ("", waiting.cell)
+    fits = waiting and use.turn.message.reply_to in waiting.questions and after in ("", waiting.cell)
     return waiting.sources if waiting and fits else None
 
 

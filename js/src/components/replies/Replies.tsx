@@ -82,10 +82,12 @@ export function Running({ question }: { question: string }) {
   const chat = useChat();
   const { el } = useView();
   const said = useSignal("");
+  // A rejection's reason may follow the question as a message of its own.
+  const asked = (id?: string | null) => id === question || chat.state.under_cell.value.includes(id ?? "");
   useLayoutEffect(() => {
-    runningCells.set(el, question);
+    runningCells.set(el, asked);
     const stop = watchNews(chat.transcript, (news) => {
-      if (news.question === question && isSeenUnderCell(news)) said.value = `${news.headline}. ${news.detail}`;
+      if (isSeenUnderCell(news)) said.value = `${news.headline}. ${news.detail}`;
     });
     return () => {
       stop();
@@ -94,7 +96,7 @@ export function Running({ question }: { question: string }) {
   }, []);
 
   const all = chat.transcript.entries.value;
-  const own = all.filter(({ heading }) => heading.peek().reply_to === question);
+  const own = all.filter(({ heading }) => asked(heading.peek().reply_to));
   const ahead = chat.state.queue.value.find(({ id }) => id === question)?.to;
   // The turn that this one waits behind may itself wait for the person, in a chat that is out of sight.
   const asking = chat.state.personas.value.filter(

@@ -20,7 +20,7 @@ _DRAWING_SECONDS = 5.0
 _STOPPING_SECONDS = 2.0  # that an interrupted cell waits for its turns to end
 
 _UNSAVED = "The user wrote this message in a %%chat cell that the saved notebook lacks. To see where, ask them to save."
-_ON_INSERTING = "The Python code blocks of your reply become the next cell, so give the code once, and only that code."
+_ON_INSERTING = "The Python blocks of the reply to this message become the next cell, so it should hold no others."
 
 
 class CellQuestion:
@@ -162,4 +162,5 @@ def _needs_setup(turn: Turn) -> bool:
 
 def _text_alone(message: Message) -> Message:
     parts = [part for part in message.parts if isinstance(part, Text)]
-    return message.model_copy(update={"parts": parts, "shared": None, "changes": [], "change_notes": []})
+    dropped: dict[str, object] = {"shared": None, "situation": None, "changes": [], "change_notes": []}
+    return message.model_copy(update={"parts": parts, **dropped})

@@ -37,7 +37,7 @@ def test_the_chip_names_the_cell_and_a_click_adds_what_it_holds(open_windowed, w
     expect(chat.button("Send")).to_be_disabled()
     prompt = sent(nb, chat, "which")
     assert '<active_cell number="2" id="cell-1">' in prompt
-    assert "margin" not in prompt
+    assert "secret" not in prompt
     expect(chat.log.get_by_text("Active cell 2")).to_be_visible()
 
     chat.button("Add source and output").dblclick()

@@ -48,7 +48,8 @@ def test_it_names_the_cells_that_the_person_changed_and_can_be_opened(notebook):
         "New variables: x1 (list of 1)",
     ]
     chat.button("Was told of 5 cells, 1 variable").press("Enter")
-    assert f"{chat.log.locator('.step .card').last.inner_text().strip()}\nhello" == nb.agents.prompts()[-1]
+    note, _, rest = nb.agents.prompts()[-1].partition("\n<active_cell ")
+    assert (note, rest.endswith("\nhello")) == (chat.log.locator(".step .card").last.inner_text().strip(), True)
 
     nb.run(0)
     chat = nb.chat()

@@ -76,7 +76,7 @@ class Room:
         self.chips = Chips(chat, self.notebook)
         self.cells = Cells(chat, self.notebook)
         self.ledger = Ledger(chat, [Variables(chat.transcript), self.cells, Files(chat, turns)])
-        self.reproducing = Reproducing(chat, self.notebook, lambda: bool(browsers.all))
+        self.reproducing = Reproducing(chat, self.notebook)
         self.ledger.exchanged.listeners.append(self.reproducing.exchanged)
         self._tools = KernelTools(chat, turns, self.notebook, self.runs, self.ledger)
         chat.servers_for, chat.screen = self._tools.servers_for, NotebookGuard(chat, turns, place).screen

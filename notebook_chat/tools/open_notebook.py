@@ -88,6 +88,11 @@ class OpenNotebook:
         return bool(self._editors)
 
     @property
+    def cell_ids(self) -> list[str] | None:
+        """From the top, as a browser last reported them."""
+        return next((list(editor.outline.cells) for editor in self._editors if editor.outline.version), None)
+
+    @property
     def path(self) -> Path | None:
         return self._place.path
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from types import ModuleType
 
@@ -18,7 +18,7 @@ from ..hosts.widget import ChatWidget
 from ..kernel import variables
 from ..kernel.lineage import recipe
 from ..kernel.lineage.history import History
-from ..kernel.lineage.stale import Stale, stale_cells
+from ..kernel.lineage.stale import Marks, Stale
 from ..kernel.run_log import run_log
 from ..wire.reproducing import Kept
 from ..wire.state import StaleCell
@@ -50,11 +50,23 @@ async def _caught_up() -> History:
     return _history()
 
 
+class _View:
+    """The history, seen from one order of the cells. None is for a notebook whose cells are unknown."""
+
+    def __init__(self, history: History, ids: list[str] | None) -> None:
+        order, live = {cell_id: at for at, cell_id in enumerate(ids or ())}, variables.namespace()
+        self.key = ids, history.settlements
+        self.marks = Marks(history, order, lambda name: _is_no_data(live.get(name)))
+        self.loose = recipe.Loose(history, None if ids is None else order)
+        self.last_stale: dict[str, Stale] | None = None
+
+
 class Reproducing:
-    def __init__(self, chat: Context, notebook: OpenNotebook, is_watched: Callable[[], bool]) -> None:
+    def __init__(self, chat: Context, notebook: OpenNotebook) -> None:
         self.stale: list[StaleCell] = []
         self.loose: dict[str, list[str]] = {}  # the variables that no cell makes, by the reply that last changed them
-        self._chat, self._notebook, self._is_watched = chat, notebook, is_watched
+        self._chat, self._notebook = chat, notebook
+        self._view: _View | None = None
         self._is_due = False
         self._checking = asyncio.Lock()
         run_log().watchers.add(self.check_soon)
@@ -67,6 +79,10 @@ class Reproducing:
         if not self._is_due:
             self._is_due = True
             background.soon(self._wait_for_quiet, -1)
+
+    def cells_changed(self) -> None:
+        if not self._is_due:
+            self._wait_for_quiet(len(run_log().runs))
 
     def exchanged(self, reply: Message, changes: Sequence[Change]) -> None:
         _take_in()
@@ -81,7 +97,7 @@ class Reproducing:
             history.place(cells or ())
             sources = None if cells is None else {cell.id: cell.source for cell in cells}
             wanted = recipe.cell_steps(history, sources) if names is None else []
-            meant = recipe.loose_names(history, sources) if names is None else names
+            meant = recipe.Loose(history, sources).names() if names is None else names
             names = [name for name in meant if name in history.current and name in variables.namespace()]
             steps = recipe.lacking([*wanted, *recipe.makers(history, names)], sources)
             if sources is None:
@@ -111,7 +127,7 @@ class Reproducing:
             asyncio.get_running_loop().call_later(_QUIET_SECONDS, self._wait_for_quiet, runs)
             return
         self._is_due = False
-        if self._is_watched() and not cell_events.is_under_way():  # the end of that cell will ask again
+        if not cell_events.is_under_way():  # the end of that cell will ask again
             background.spawn(self.check())
 
     async def check(self) -> None:
@@ -122,14 +138,20 @@ class Reproducing:
             if history.has_unplaced and self._notebook.is_editable:
                 with contextlib.suppress(Refusal):
                     history.place(await self._notebook.cells(outputs=False))
-            outline = await self._notebook.outline()
-            order = None if outline is None else {cell.id or "": at for at, cell in enumerate(outline)}
-            live, chats = variables.namespace(), {cell.id for cell in outline or () if cell.chats}
-            found = stale_cells(history, order or {}, lambda name: _is_no_data(live.get(name)), chats)
-            self.stale, self.loose = [_shown(cell_id, stale) for cell_id, stale in found.items()], {}
-            for name, reply in sorted(recipe.loose_names(history, order).items()):
-                if name in live and self._chat.transcript.get(reply):
-                    self.loose.setdefault(reply, []).append(encodable(name))
+            ids = self._notebook.cell_ids
+            if self._view is None or self._view.key != (ids, history.settlements):
+                self._view = _View(history, ids)
+            self._show(self._view)
+
+    def _show(self, view: _View) -> None:
+        live, loose, stale = variables.namespace(), dict[str, list[str]](), self.stale
+        if (found := view.marks.stale()) is not view.last_stale:
+            view.last_stale, stale = found, [_shown(cell_id, one) for cell_id, one in found.items()]
+        for name, reply in sorted(view.loose.names().items()):
+            if name in live and name.isidentifier():
+                loose.setdefault(reply, []).append(name)
+        if (stale, loose) != (self.stale, self.loose):
+            self.stale, self.loose = stale, loose
             self._chat.changed()
 
 

@@ -17,7 +17,4 @@ class Kept(Shape):
 
 
 class CheckCells(Command):
-    """A view has opened, or cells have come, gone or moved."""
-
-    early = True
-    now: bool  # answer once the marks are up to date
+    """Answered once the marks are up to date."""

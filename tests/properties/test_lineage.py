@@ -12,7 +12,7 @@ from notebook_chat.hosts.runs.execution import Effects
 from notebook_chat.kernel.cell_names import names_in
 from notebook_chat.kernel.lineage import recipe
 from notebook_chat.kernel.lineage.history import History
-from notebook_chat.kernel.lineage.stale import stale_cells
+from notebook_chat.kernel.lineage.stale import Marks
 from notebook_chat.kernel.run_log import Run
 
 
@@ -61,7 +61,10 @@ class Session:
 
     @property
     def stale(self):
-        return stale_cells(self.history, {cell_id: at for at, cell_id in enumerate(self.cells)}, lambda _: False, ())
+        return self.marks().stale()
+
+    def marks(self):
+        return Marks(self.history, {cell_id: at for at, cell_id in enumerate(self.cells)}, lambda _: False)
 
     def _exec(self, source):
         try:
@@ -96,7 +99,7 @@ def test_once_all_is_kept_a_run_from_the_top_gives_what_the_kernel_has(acts):
         getattr(session, act)(argument)
     assert session.keep(*"abcd") == []
     assert [session.from_the_top()[name] for name in "abcd"] == [session.live[name] for name in "abcd"]
-    assert recipe.loose_names(session.history, session.cells) == {}
+    assert recipe.Loose(session.history, session.cells).names() == {}
 
 
 @settings(max_examples=300)
@@ -128,12 +131,25 @@ def test_running_the_marked_cells_brings_every_value_up_to_date(chance: random.R
     assert all(session.live[f"v{at}"] == session.from_the_top()[f"v{at}"] for at in range(7))
 
 
+@given(st.lists(code, min_size=4, max_size=4), st.lists(st.tuples(st.integers(-1, 4), code), max_size=10))
+def test_marks_that_follow_each_run_are_those_of_a_fresh_look(sources, acts):
+    session = Session(START, *sources)
+    marks, loose = session.marks(), recipe.Loose(session.history, session.cells)
+    for at, source in acts:
+        if at > 0:
+            session.cell(source, f"cell{at}")
+        else:
+            session.step(source) if at else session.history.exchange("reply", "ab")
+        assert marks.stale() == session.stale
+        assert loose.names() == recipe.Loose(session.history, session.cells).names()
+
+
 def test_failed_and_idle_steps_are_left_out_but_for_what_later_ones_need_of_them():
     session = Session("raw = [3, 1, 2]")
     for source in ("import math\nlen(raw)", "raw.nope", "other = [1]", "tidy = sorted(raw)\nboom\ntidy = []"):
         session.step(source)
     session.step("root = [math.sqrt(tidy[0])]", "last")
-    assert recipe.loose_names(session.history, session.cells).items() >= {("root", "last"), ("tidy", "reply")}
+    assert recipe.Loose(session.history, session.cells).names().items() >= {("root", "last"), ("tidy", "reply")}
     assert session.keep("root") == []
     assert session.sources[1:] == ["import math\n\ntidy = sorted(raw)\n\nroot = [math.sqrt(tidy[0])]"]
 
@@ -197,4 +213,4 @@ def test_a_change_marks_those_who_read_the_value_and_not_those_who_made_it_until
     session.cell(session.cells["cell2"], "cell2")
     session.history.exchange("turn", ["a"])
     assert (session.stale["cell2"].changed, "cell5" in session.stale) == ({"a"}, False)
-    assert recipe.loose_names(session.history, session.cells) == {}
+    assert recipe.Loose(session.history, session.cells).names() == {}

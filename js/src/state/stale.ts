@@ -30,7 +30,7 @@ export async function runAgain(chat: Chat, chosen: StaleCell[]): Promise<boolean
     const ids = new Set(due.map(({ id }) => id));
     const cells = [...notebook.model.cells].filter(({ id, type }) => ids.has(id) && type === "code");
     await Promise.all(cells.map((cell) => runCell(notebook, cell, panel)));
-    return await chat.act("check_cells", { now: true });
+    return await chat.act("check_cells", {});
   } catch (error) {
     chat.problem.value = (error as Error).message;
     return false;

@@ -53,6 +53,8 @@ class History:
         self.current: dict[str, Version] = {}
         self.homes: dict[str, Home] = {}
         self.from_chat: list[Step] = []  # those that wrote something
+        self.news: list[Home | str] = []  # each cell that has run, and each name that has got another value
+        self.settlements = 0  # how often steps have been given a cell afterwards
         self.has_overwrites = False  # until then no cell can be out of date
         self._missed: set[str] = set()  # names that were read before anything had written them
         self._unplaced: dict[int, Step] = {}  # by execution count
@@ -77,12 +79,17 @@ class History:
             version.is_quiet = name in reading.imports or is_hidden(name) or name in doubted - changed - rebound
             version.is_broken = bool(run.failed_line) and _is_broken(name, reading)
         if run.cell_id:
-            self.house([step], run.cell_id, run.source)
+            self._house([step], run.cell_id, run.source)
         elif run.count:
             self._unplaced[run.count] = step
 
     def house(self, steps: list[Step], cell_id: str, source: str) -> None:
+        self.settlements += 1
+        self._house(steps, cell_id, source)
+
+    def _house(self, steps: list[Step], cell_id: str, source: str) -> None:
         self.homes[cell_id] = home = Home(cell_id, source, steps)
+        self.news.append(home)
         for step in steps:
             step.home = home
 
@@ -103,6 +110,7 @@ class History:
         other = self._other.get(reply, {})
         for name in other.keys() & names:
             restored, other[name] = other[name], self.current.pop(name, None)
+            self.news.append(name)
             if restored:
                 self.current[name] = restored
 
@@ -124,6 +132,7 @@ class History:
             self._other.setdefault(reply, {}).setdefault(name, previous)
             self.from_chat += [step] * (not step.wrote)
         self.has_overwrites |= bool(previous) or name in self._missed
+        self.news.append(name)
         step.wrote[name] = self.current[name] = Version(step, previous, constant, is_derived=name in step.read)
         return step.wrote[name]
 

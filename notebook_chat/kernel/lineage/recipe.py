@@ -36,17 +36,25 @@ def _is_loose(step: Step, cells: Container[str] | None) -> bool:
     return bool(step.run.reply) and not (step.home and (cells is None or step.home.cell_id in cells))
 
 
-def loose_names(history: History, cells: Container[str] | None) -> dict[str, str]:
-    """The names whose values rest on such a step, each with the reply that last worked on it."""
-    resting = {step for step in history.from_chat if _is_loose(step, cells)}
-    for step in history.steps[min((step.time for step in resting), default=len(history.steps)) :]:
-        if any(version and version.step in resting for version in step.read.values()):
-            resting.add(step)
-    names = {
-        name for step in resting if not step.is_import for name in step.wrote if not is_hidden(name)
-    } & history.current.keys()
-    found = {name: _last_reply(history.current[name]) for name in names if history.current[name].step in resting}
-    return {name: reply for name, reply in found.items() if reply}
+class Loose:
+    """Follows what rests on such steps, for one set of cells."""
+
+    def __init__(self, history: History, cells: Container[str] | None) -> None:
+        self._history, self._cells = history, cells
+        self._heard = 0  # of the history's steps
+        self._resting: set[Step] = set()
+        self._names: set[str] = set()
+
+    def names(self) -> dict[str, str]:
+        """Each with the reply that last worked on it."""
+        steps, self._heard = self._history.steps[self._heard :], len(self._history.steps)
+        for step in steps:
+            if _is_loose(step, self._cells) or any(one and one.step in self._resting for one in step.read.values()):
+                self._resting.add(step)
+                self._names.update(name for name in step.wrote if not (step.is_import or is_hidden(name)))
+        versions = ((name, self._history.current.get(name)) for name in self._names)
+        standing = ((name, one) for name, one in versions if one and one.step in self._resting)
+        return {name: reply for name, one in standing if not one.step.is_import and (reply := _last_reply(one))}
 
 
 def _last_reply(current: Version) -> str | None:

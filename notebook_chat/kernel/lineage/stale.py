@@ -1,17 +1,20 @@
 """The cells that ran before a change to something that they read."""
 
 import bisect
+import heapq
 import itertools
 import sys
-from collections.abc import Callable, Container, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from .history import History, Step, Version
+from .history import History, Home, Step, Version
 from .reading import is_hidden
 
 Order = Mapping[str, int]  # each cell's index, by its id
 
 _FROM_THE_CHAT, _NOWHERE = -1, sys.maxsize
+_MAKES_A_CHAT = {"Chat", "notebook_chat"}
 
 
 @dataclass
@@ -62,41 +65,87 @@ class _Changes:
         return _FROM_THE_CHAT if step.run.reply and not (for_a_writer and version.is_derived) else _NOWHERE
 
 
-def stale_cells(
-    history: History, order: Order, is_ignored: Callable[[str], bool], exempt: Container[str | None]
-) -> dict[str, Stale]:
-    """By id, from the top. Some names do not count, and some cells are never marked."""
-    found: dict[str, Stale] = {}
-    changes: dict[str, _Changes] = {}
+class Marks:
+    """For one order of the cells. A run costs only what it bears on, since the person may be about to run the next."""
 
-    def changes_of(name: str) -> _Changes:
-        return changes.get(name) or changes.setdefault(name, _Changes(history.current.get(name), order))
+    def __init__(self, history: History, order: Order, is_ignored: Callable[[str], bool]) -> None:
+        self._history, self._order, self._is_ignored = history, order, is_ignored
+        self._heard = 0  # of the history's news
+        self._changes: dict[str, _Changes] = {}
+        self._readers = defaultdict[str, set[str]](set)  # cells, by name
+        self._heirs = defaultdict[str, set[str]](set)  # cells that have used a cell's result
+        self._causes: dict[str, dict[str, Version]] = {}  # by cell, and by what it read
+        self._stale: dict[str, Stale] = {}
 
-    def check(step: Step, name: str, seen: Version | None, cell_id: str) -> None:
-        source = seen.step.home.cell_id if seen and seen.step.home and not (seen.is_quiet or seen.constant) else None
-        is_inherited = source in found and source != cell_id
-        if not is_inherited and seen is history.current.get(name):
-            return
-        if is_hidden(name) or is_ignored(name):
-            return
-        if cause := changes_of(name).cause(step, name, order[cell_id]):
-            stale = found.setdefault(cell_id, Stale())
-            stale.changed.add(name)
-            stale.replies.update(filter(None, [cause.step.run.reply]))
-        if source and is_inherited:
-            stale = found.setdefault(cell_id, Stale())
-            stale.inherited.add(name)
-            stale.rests_on.add(source)
-            stale.replies |= found[source].replies
+    def stale(self) -> dict[str, Stale]:
+        """By id, from the top."""
+        news, self._heard = self._history.news[self._heard :], len(self._history.news)
+        cells = {one.cell_id for one in news if isinstance(one, Home)}
+        for name in {one for one in news if isinstance(one, str)}:
+            self._changes.pop(name, None)
+            cells |= self._readers[name]
+        sources = {source for cell_id in cells if cell_id in self._order for source in self._examine(cell_id)}
+        if any(cell_id in self._stale or cell_id in self._causes for cell_id in cells | sources):
+            self._stale = self._spread()
+        return self._stale
 
-    for cell_id in order:
-        steps = history.homes[cell_id].steps if cell_id in history.homes and cell_id not in exempt else []
+    def _examine(self, cell_id: str) -> set[str]:
+        """Returns the cells whose results it used."""
+        causes, sources = {}, set()
+        for step, name, seen in self._inputs(cell_id):
+            self._readers[name].add(cell_id)
+            if source := _source_of(seen):
+                sources.add(source)
+                self._heirs[source].add(cell_id)
+            is_outdated = seen is not self._history.current.get(name) and not self._is_ignored(name)
+            if is_outdated and (cause := self._changes_of(name).cause(step, name, self._order[cell_id])):
+                causes[name] = cause
+        self._causes.pop(cell_id, None)
+        if causes:
+            self._causes[cell_id] = causes
+        return sources
+
+    def _spread(self) -> dict[str, Stale]:
+        found: dict[str, Stale] = {}
+        reached = set(self._causes)
+        waiting = sorted((self._order[cell_id], cell_id) for cell_id in reached)
+        while waiting:
+            _, cell_id = heapq.heappop(waiting)
+            if stale := self._mark(cell_id, found):
+                found[cell_id] = stale
+                for heir in self._heirs[cell_id] - reached:
+                    reached.add(heir)
+                    heapq.heappush(waiting, (self._order[heir], heir))
+        return dict(sorted(found.items(), key=lambda pair: self._order[pair[0]]))
+
+    def _mark(self, cell_id: str, above: Mapping[str, Stale]) -> Stale | None:
+        causes = self._causes.get(cell_id, {})
+        stale = Stale(set(causes), replies={reply for one in causes.values() if (reply := one.step.run.reply)})
+        for _, name, seen in self._inputs(cell_id):
+            source = _source_of(seen)
+            if source in above and self._order[source] < self._order[cell_id] and not self._is_ignored(name):
+                stale.inherited.add(name)
+                stale.rests_on.add(source)
+                stale.replies |= above[source].replies
+        for step in self._history.homes[cell_id].steps:
+            own = ((name, one) for name, one in step.wrote.items() if one.is_derived and not one.is_quiet)
+            stale.repeats |= {name for name, one in own if self._changes_of(name).builds_on(one)}
+        stale.repeats -= stale.inherited | stale.changed
+        return stale if stale.changed or stale.inherited else None
+
+    def _inputs(self, cell_id: str) -> Iterator[tuple[Step, str, Version | None]]:
+        steps = self._history.homes[cell_id].steps
         for step in steps:
-            for name, seen in step.read.items():
-                if not (seen and seen.step in steps):
-                    check(step, name, seen, cell_id)
-        if stale := found.get(cell_id):
-            own = [(name, one) for step in steps for name, one in step.wrote.items() if one.is_derived]
-            again = {name for name, one in own if not one.is_quiet and changes_of(name).builds_on(one)}
-            stale.repeats = again - stale.inherited - stale.changed
-    return found
+            if _MAKES_A_CHAT.isdisjoint(step.read):
+                known = ((name, seen) for name, seen in step.read.items() if not is_hidden(name))
+                yield from ((step, name, seen) for name, seen in known if not (seen and seen.step in steps))
+
+    def _changes_of(self, name: str) -> _Changes:
+        if name not in self._changes:
+            self._changes[name] = _Changes(self._history.current.get(name), self._order)
+        return self._changes[name]
+
+
+def _source_of(seen: Version | None) -> str:
+    """The cell that worked it out, if any."""
+    return seen.step.home.cell_id if seen and seen.step.home and not (seen.is_quiet or seen.constant) else ""

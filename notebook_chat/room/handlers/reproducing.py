@@ -11,7 +11,4 @@ async def keep_as_cell(room: Room, browser: Browser, command: wire.KeepAsCell) -
 
 
 async def check_cells(room: Room, browser: Browser, command: wire.CheckCells) -> None:
-    if command.now:
-        await room.reproducing.check()
-    else:
-        room.reproducing.check_soon()
+    await room.reproducing.check()

@@ -66,6 +66,7 @@ async def cells_changed(room: Room, browser: Browser, command: wire.CellsChanged
     before = browser.outline if command.base else Outline()
     browser.outline = before.spliced(command.version, command.start, command.removed, command.added)
     room.situation.outline_changed()
+    room.reproducing.cells_changed()
 
 
 async def ping(room: Room, browser: Browser, command: wire.Ping) -> wire.Position:

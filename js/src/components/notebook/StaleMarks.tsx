@@ -1,35 +1,15 @@
 /** Marks the cells that ran before a change to something that they read. */
 
-import { useLayoutEffect } from "preact/hooks";
-import { watchCells } from "../../hosts/panel";
 import { useChat } from "../../state/chat";
 import { runAgain, staleCells } from "../../state/stale";
-import { useView } from "../../state/view";
 import type { StaleCell } from "../../wire";
 import { Names } from "../changes/Names";
 import { UnderCells } from "./UnderCells";
 
 const NAMES = 3;
-const SETTLING_MS = 50; // a paste or a move is several changes
 
 export function StaleMarks() {
   const chat = useChat();
-  const panel = useView().panel.value;
-  const usable = chat.ready.value && chat.usable.value;
-  useLayoutEffect(() => {
-    if (!usable) return;
-    let timer = 0;
-    const check = () => {
-      clearTimeout(timer);
-      timer = window.setTimeout(() => chat.request("check_cells", { now: false }).catch(() => {}), SETTLING_MS);
-    };
-    const stop = panel && watchCells(panel, check);
-    check();
-    return () => {
-      stop?.();
-      clearTimeout(timer);
-    };
-  }, [panel, usable]);
   return <UnderCells rows={new Map(staleCells(chat).map((cell) => [cell.id, <Mark key={cell.id} cell={cell} />]))} />;
 }
 

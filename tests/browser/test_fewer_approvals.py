@@ -37,7 +37,7 @@ def test_code_is_edited_allowed_for_the_turn_and_rejected_with_a_reason(notebook
 
     expect(card).to_contain_text("Asking again, because this code runs a shell command.")
     expect(reply).to_contain_text("Ran Python · Code edited · Allowed for this turn")
-    expect(reply).to_contain_text("Inserted cell 3 · Allowed for this turn")
+    expect(reply).to_contain_text("n = 1 · Allowed for this turn")
     expect(reply).to_contain_text("Bot may run code unasked for this turn")
     button(reply, "Ask again").click()
     expect(button(reply, "Ask again")).to_be_hidden()

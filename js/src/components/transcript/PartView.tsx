@@ -24,13 +24,16 @@ export function PartView({ part: { value: part }, entry, live }: { part: Signal<
       return <Picture image={part} />;
     case "notice":
       return <NoticeView notice={part} />;
-    case "tool":
+    case "tool": {
+      const card = <ToolCard call={part} message={entry.id} alone={entry.heading.peek().role === "system"} />;
+      if (!part.approval) return card;
       return (
         <>
-          <ToolCard call={part} message={entry.id} alone={entry.heading.peek().role === "system"} />
-          {part.approval && <Unsent call={part} approval={part.approval} />}
+          {card}
+          <Unsent call={part} approval={part.approval} />
         </>
       );
+    }
     case "question":
       return <QuestionForm question={part} />;
     default:

@@ -289,7 +289,7 @@ def test_two_notebooks_side_by_side_each_have_their_own_column(server, page, wri
     expect(apart.button("Dock")).to_be_hidden()
     left.close()
     expect(column(page)).to_have_count(0)
-    assert page.evaluate("left.node.style.paddingRight + left.node.querySelectorAll('.notebook-chat').length") == "0"
+    page.wait_for_function("!left.node.style.paddingRight && !left.node.querySelector('.notebook-chat')")
 
 
 def test_links_open_a_collapsed_heading_and_say_when_their_cell_is_gone(notebook):

@@ -30,7 +30,8 @@ export class ActiveCell {
   private readonly adding = signal(false);
   private readonly cell = computed(() => {
     const cell = this.view.cells.value.get(this.id.value ?? "");
-    return cell && !this.view.isChatCell(cell) ? cell : undefined;
+    // As a notebook closes, its cells lose their models before its chats go.
+    return cell?.model && !this.view.isChatCell(cell) ? cell : undefined;
   });
 
   constructor(

@@ -10,6 +10,7 @@ from tests.browser.test_live_kernel import sources
 from tests.kernel.support import tool
 from tests.support.front_end import FrontEnd
 from tests.support.lab import Notebook
+from tests.support.places import scroll_to
 
 LOAD = "import pandas as pd\nsales = pd.DataFrame({'month': list('aabb'), 'amount': [1, None, 3, 3]})"
 
@@ -80,7 +81,7 @@ def test_cells_that_ran_before_a_change_are_marked_until_they_run_again_or_it_is
     nb = notebook(LOAD, AUTO, "monthly = sales.groupby('month').amount.sum()", "other = 1", *far, "top = monthly.max()")
     for index in (0, 1, 2, 3, 198):
         nb.run(index)
-    nb.evaluate("await panel.content.scrollToItem(1)")
+    scroll_to(nb, 1)
     chat = nb.chat()
     edit = tool("edit_cell", cell_id="cell-0", old_text="3, 3", new_text="3, 7", run=True)
     call(nb, chat, edit)
@@ -102,7 +103,7 @@ def test_cells_that_ran_before_a_change_are_marked_until_they_run_again_or_it_is
     nb.set_source(0, LOAD)
     nb.run(0)
     expect(marks(nb).first).to_have_text("Ran before sales changed")
-    nb.evaluate("await panel.content.scrollToItem(198)")
+    scroll_to(nb, 198)
     expect(marks(nb).last).to_have_text("Uses monthly, which is out of date")
     nb.page.get_by_role("button", name="Run again").last.click()
     expect(marks(nb)).to_have_count(0)

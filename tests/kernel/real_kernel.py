@@ -31,6 +31,7 @@ class Kernel:
     def restart(self):
         self.run("chat.close()")
         self.client.stop_channels()  # an old client takes the old kernel's last words for a sign that the new is heard
+        self.manager.shutdown_wait_time = 120  # by default a busy machine has it killed before it has cleaned up
         self.manager.restart_kernel()
         self.connect()
 

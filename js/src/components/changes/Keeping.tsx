@@ -76,7 +76,7 @@ export function Outcome({ kept }: { kept: Kept }) {
 export function Loose({ names, keep }: { names: string[]; keep: Keep }) {
   return (
     <div class="row changes-foot">
-      <span class="marked dim grow">No cell makes {count(names.length)} of these</span>
+      <span class="marked dim grow">{count(names.length)} of these exist only in the kernel</span>
       <KeepButton names={names} keep={keep}>
         Keep all
       </KeepButton>

@@ -35,7 +35,8 @@ def briefing_for(access: Access, notebook: str | None) -> str:
         lines.append("Its other tools, and values, are switched off: offer code for the user to run.")
     elif access != "off":
         lines.append(
-            f"{RunPython.called} runs code there and returns text and plots. The tools ask the user themselves."
+            f"{RunPython.called} runs code there and returns text and plots. The tools ask the user themselves. If you "
+            "will run code anyway, look at values with it too, so that one approval can cover your turn."
         )
         if host.kernel():
             lines.append(

@@ -26,7 +26,11 @@ import matplotlib.pyplot as plt, numpy as np, pandas as pd, plotly.express as px
 from os import system as call
 from sklearn.linear_model import LinearRegression
 open('helpers.py', 'w').write('import os\\ndef deploy(): os.system("true")\\ndef double(x): return 2 * x')
-import helpers
+os.makedirs('src/jobs')
+for name, code in {'ship': 'import subprocess', 'new': 'import sqlite3', 'sums': 'import math',
+                   'jobs/__init__': 'from .night import go', 'jobs/night': 'import subprocess'}.items():
+    open(f'src/{name}.py', 'w').write(code)
+import helpers, src.ship
 sales = pd.DataFrame({'system': [1, 2], 'amount': [3.5, 4], 'url': ['https://a.example/1', 'https://a.example/2']})
 requests = sales.copy()
 fig, ax = plt.subplots(); plt.close()
@@ -34,6 +38,9 @@ chart, model = px.line(sales, y='amount'), LinearRegression().fit(sales[['system
 db = sqlite3.connect(':memory:')
 stores, query, shell, later = {'main': [db]}, db.execute, get_ipython().system, functools.partial(sp.run, 'true')
 address, tools = 'https://a.example/sales.csv', [sp]
+addresses, settings = [address], {'source': {'url': address}}
+rows = [{'url': f'{address}?{n}'} for n in range(99)]
+def load(url=address): return pd.read_csv(url)
 def tidy(frame): return frame.dropna()
 def inner(): sp.run('true')
 def outer(): inner()
@@ -57,6 +64,10 @@ ORDINARY = [
     "%%time\nmodel.fit(sales[['system']], sales.amount)",
     "%timeit -n 1 -r1 np.sum(sales.amount)",
     "import statsmodels.formula.api as smf\nsmf.ols('amount ~ system', sales).fit().summary()",
+    "%%time\n# from the db\nsales.eval('amount * 2')",
+    "%matplotlib inline\nsales.groupby('store').size().plot(title='eval')",
+    "pd.DataFrame(rows).to_csv('a.csv'); sales.url.str.startswith(('s3://', 'gs://'))",
+    "from src import sums",
 ]
 BEYOND_UNDO = {
     "shell command": [
@@ -64,6 +75,7 @@ BEYOND_UNDO = {
         *("outer()", "listing()", "shell('true')", "later()", "tools[0].run('true')", "helpers.deploy()"),
         *("from helpers import deploy as go; go()", "%time os.system('true')", "%%capture out\n!true"),
         *("__import__('subprocess')", "getattr(os, 'popen')('true')", "globals()['call']('true')"),
+        *("src.ship.subprocess", "import src.jobs", "from importlib import reload; reload(helpers)"),
     ],
     "magic": ["%%bash\ntrue", "%ls", "ls", "%run other.py"],
     "installs": ["%pip install a", "pip install a", "import pip"],
@@ -71,6 +83,8 @@ BEYOND_UNDO = {
         *("db.execute('drop table a')", "query('a')", "stores['main']", "store.link", "warehouse.wipe()"),
         *("import socket", "import requests", "from urllib.request import urlopen", "urllib.request.Request"),
         *("pd.read_csv(address)", "sales.to_parquet('s3://a/b')", "pd.read_sql('a', 'b')", "driver.connect()"),
+        *("pd.read_csv(addresses[0])", "pd.read_csv(settings['source']['url'])", "load()", "from src import new"),
+        "kind = 'csv'\nfor url in ['s3://a/1', 's3://a/2']: pd.read_csv(url)",
     ],
     "checked": ["exec(text)", "get_ipython().run_cell(text)", "get_ipython().run_line_magic(name, '')", "1 +"],
 }
@@ -138,9 +152,10 @@ def test_only_code_that_reaches_outside_the_kernel_is_seen_to(kernel):
     def ways(sources):
         return kernel.value(f"{{source: way_out(source, globals()) for source in {sources!r}}}")
 
-    assert ways(ORDINARY) == dict.fromkeys(ORDINARY, "")
+    wrong = {source: way for source, way in ways(ORDINARY).items() if way}
     for words, sources in BEYOND_UNDO.items():
-        assert {source: way for source, way in ways(sources).items() if words not in way} == {}
+        wrong |= {source: way for source, way in ways(sources).items() if words not in way}
+    assert wrong == {}
 
 
 @pytest.mark.parametrize("options", ["", "undo=False"])

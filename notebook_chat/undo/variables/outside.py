@@ -5,17 +5,19 @@ It reads the code and the person's functions that this reaches. That catches wha
 
 import dis
 import itertools
+import os
 import re
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from ...hosts import host
-from ...kernel import modules
+from ...kernel import modules, schema
 from ...kernel.fields import package_of
 from . import catalog, instances, reach
-from .graph import Graph
+from .graph import Graph, Holder
 
 SHELL, INSTALL, CONNECTION = "runs a shell command", "installs packages", "uses a connection"
 HIDDEN, UNCHECKED = "runs other code that cannot be checked", "could not be checked"
@@ -75,6 +77,8 @@ class _Look:
         self._texts: set[str] = set()
         self._magics: set[str] = set()
         self._met = 0  # of the graph's objects
+        self._settings: set[Holder] = {None}  # small objects that a name leads to through small ones, unlike data
+        self._files: set[str] = set()
 
     def at(self, source: str) -> str:
         self._code.append((reach.compiled(source), self._namespace))
@@ -82,6 +86,8 @@ class _Look:
             self._read(*self._code.pop())
             for module in self._own_modules:
                 self._follow(vars(module), self._words)
+                if "reload" in self._words:
+                    self._add_file(vars(module).get("__file__") or "")
         for magic in sorted(self._magics):
             if magic not in _MAGICS_AROUND_CODE and not _HARMLESS_MAGICS.fullmatch(magic):
                 return INSTALL if magic in _INSTALLING_MAGICS else f"runs the magic %{magic[:40]}" if magic else HIDDEN
@@ -101,13 +107,14 @@ class _Look:
         self._words |= uses.attributes
         self._dotted |= {f"builtins.{name}" for name in uses.loaded if name not in scope}
         for part in reach.with_inner(code):
-            texts = [constant for constant in part.co_consts if type(constant) is str]
+            texts = _texts_in(part.co_consts)
             steps = list(dis.get_instructions(part))
             self._texts |= set(texts) - _patterns(steps)
             imported = [step.argval for step in steps if step.opname == "IMPORT_NAME"]
             for name in imported + (texts if _IMPORTS_BY_NAME & uses.attributes else []):
                 self._name(name)
                 self._meet(sys.modules.get(name))
+            self._add_unimported(steps, os.path.dirname(part.co_filename))
             for index, step in enumerate(steps):
                 if step.opname == "LOAD_ATTR" and step.argval in _MAGIC_CALLS:
                     self._magic(steps[index + 1 :], scope)
@@ -116,6 +123,25 @@ class _Look:
         self._follow(scope, uses.loaded)
         if uses.everything:
             self._follow(scope, filter(reach.is_listed, scope.copy()))
+
+    def _add_unimported(self, steps: list[dis.Instruction], beside: str) -> None:
+        """The person's modules that these steps would load. A relative import starts in the folder `beside`."""
+        package: list[str] = []
+        for step in steps:
+            if step.opname == "IMPORT_NAME":
+                package = step.argval.split(".")
+            elif step.opname != "IMPORT_FROM":
+                continue
+            for path in itertools.accumulate([*package, *[step.argval] * (step.opname == "IMPORT_FROM")], os.path.join):
+                if path.replace(os.sep, ".") not in sys.modules:
+                    for folder, ending in itertools.product([beside, *sys.path], [".py", f"{os.sep}__init__.py"]):
+                        self._add_file(os.path.abspath(os.path.join(folder, path) + ending))
+
+    def _add_file(self, path: str) -> None:
+        """All of it counts, since nothing shows yet which of its functions a name will stand for."""
+        if path not in self._files and modules.is_own_file(path) and os.path.isfile(path):
+            self._files.add(path)
+            self._code.append((compile(Path(path).read_bytes(), path, "exec", dont_inherit=True), {}))
 
     def _magic(self, steps: list[dis.Instruction], scope: dict[str, Any]) -> None:
         """`steps` load its name, its line and its cell."""
@@ -138,11 +164,13 @@ class _Look:
         if len(self._graph.nodes) > self._met:
             nodes, self._met = list(self._graph.nodes.values())[self._met :], len(self._graph.nodes)
             for value, kind, state, holder in nodes:
-                if not (is_plain := type(value) in (list, tuple, dict, set)):
+                if type(value) not in (list, tuple, dict, set):
                     self._meet(value)
                 if len(held := kind.held(state)) <= _FEW:  # the graph leaves out what cannot change
+                    if is_setting := holder in self._settings and not schema.family_of(type(value)):
+                        self._settings.add(id(value))
                     for item in held:
-                        if type(item) is ModuleType or (type(item) is str and type(holder) is str and is_plain):
+                        if type(item) is ModuleType or (type(item) is str and is_setting):
                             self._meet(item)
 
     def _meet(self, value: Any) -> None:
@@ -153,7 +181,8 @@ class _Look:
             self._texts.add(value[:100])
         elif issubclass(kind, ModuleType):
             self._name(vars(value).get("__name__"))
-            if modules.is_own_file(vars(value).get("__file__") or ""):
+            file = vars(value).get("__file__")  # a folder with no __init__.py has none
+            if modules.is_own_file(file) if file else "__path__" in vars(value):
                 self._own_modules.append(value)
         elif kind is FunctionType and instances.is_own(value.__globals__.get("__name__")):
             self._code.append((value.__code__, value.__globals__))
@@ -185,10 +214,17 @@ class _Look:
             self._dotted.update(_WHOLE.intersection(names))
 
 
+def _texts_in(constant: object) -> list[str]:
+    if isinstance(constant, tuple | frozenset):
+        return [text for each in constant for text in _texts_in(each)]
+    return [constant] if isinstance(constant, str) else []
+
+
 def _patterns(steps: list[dis.Instruction]) -> set[str]:
     """Texts that are only looked for in others, as when addresses are cleaned."""
     return {
-        text.argval
-        for method, text in itertools.pairwise(steps)
-        if method.opname == "LOAD_ATTR" and text.opname == "LOAD_CONST" and _ON_TEXT.fullmatch(method.argval)
+        text
+        for method, given in itertools.pairwise(steps)
+        if method.opname == "LOAD_ATTR" and given.opname == "LOAD_CONST" and _ON_TEXT.fullmatch(method.argval)
+        for text in _texts_in(given.argval)
     }

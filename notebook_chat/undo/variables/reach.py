@@ -55,7 +55,8 @@ def compiled(source: str) -> CodeType:
 
 
 def uses_of(code: CodeType) -> Uses:
-    _note(uses := Uses(), code, top=code.co_name == "<module>")
+    """Without guesses at what the texts of its magics use."""
+    _note(uses := Uses(), code, top=code.co_name == "<module>", in_magics=False)
     return uses
 
 
@@ -90,9 +91,9 @@ def _functions_under(value: Any, namespace: dict[str, Any]) -> list[Any]:
     return graph.functions
 
 
-def _note(uses: Uses, code: CodeType, *, top: bool = False) -> None:
+def _note(uses: Uses, code: CodeType, *, top: bool = False, in_magics: bool = True) -> None:
     for part in with_inner(code):
-        own = _uses_of(part)
+        own = _uses_of(part, in_magics)
         uses.loaded |= own.loaded
         uses.stored |= own.stored
         uses.attributes |= own.attributes
@@ -117,7 +118,7 @@ def with_inner(code: CodeType) -> Iterator[CodeType]:
 
 
 @functools.lru_cache(maxsize=2048)
-def _uses_of(code: CodeType) -> Uses:
+def _uses_of(code: CodeType, in_magics: bool) -> Uses:
     uses = Uses(attributes=set(code.co_names))
     for step in dis.get_instructions(code):
         if step.opname in ("LOAD_NAME", "LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS"):
@@ -126,7 +127,7 @@ def _uses_of(code: CodeType) -> Uses:
             uses.stored.add(step.argval)
     texts = [constant for constant in code.co_consts if type(constant) is str]
     uses.loaded |= dict.fromkeys(name for text in texts for name in _IN_QUERY.findall(text))
-    if _MAGIC_CALLS & uses.attributes:  # a magic's code is text
+    if in_magics and _MAGIC_CALLS & uses.attributes:  # a magic's code is text
         uses.loaded |= dict.fromkeys(word for text in texts for word in _WORD.findall(text))
         uses.magics = set(texts)
         uses.everything = not _SWEEPING_MAGICS.isdisjoint(texts)

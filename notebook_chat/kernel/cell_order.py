@@ -16,6 +16,7 @@ class KernelPast:
     ran: set[str] = field(default_factory=set)  # cells' ids
     running: str | None = None
     inserted: dict[str, str] = field(default_factory=dict)  # each cell that an agent added, and the `after` it gave
+    kept: dict[str, str] = field(default_factory=dict)  # the source that Keep as cell gave each, which has run
     inputs: Sequence[str] = ()  # by execution count, for the cells that ran before the first chat
 
     def has_run(self, cell: Cell) -> bool:

@@ -1,6 +1,7 @@
 """Words what differs between two moments of the kernel and its notebook: in a few lines, and with no value."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -83,15 +84,19 @@ class _Note:
         def state(key: str) -> str:
             if key == kernel_past().running:
                 return "running now"
-            return "not run since" if new[key].is_code and new[key].digest and not has_run(key) else ""
+            if not (new[key].is_code and new[key].digest) or has_run(key):
+                return ""
+            is_kept = digest_of(kernel_past().kept.get(key, "")) == new[key].digest
+            return "kept from steps that already ran in the chat" if is_kept else "not run since"
 
         differing = [key for key, cell in new.items() if cell.digest != old.get(key, _NO_CELL).digest]
         differing = [key for key in differing if not only_asked(key)]
         # An empty cell is no news: Shift+Enter makes one. It counts as added once something is written in it.
         self._add_cells("Edited", [key for key in differing if old.get(key, _NO_CELL).digest], state)
-        self._add_cells("Added", [key for key in differing if not old.get(key, _NO_CELL).digest], state)
-        gone = [key for key, cell in old.items() if cell.digest and key not in new]
-        self._add_cells("Deleted", gone, lambda key: f"was cell {old[key].number}")
+        added = {key: new[key].digest for key in differing if not old.get(key, _NO_CELL).digest}
+        gone = {key: cell.digest for key, cell in old.items() if cell.digest and key not in new}
+        self._add_cells("Added", _unmatched(added, gone), state)
+        self._add_cells("Deleted", _unmatched(gone, added), lambda key: f"was cell {old[key].number}")
 
     def add_variables(self, title: str, names: Sequence[str], detail: Callable[[str], str]) -> None:
         """The newest are named."""
@@ -145,6 +150,15 @@ class _Note:
             shown.append(f"and {rest:,} more" if shown else _counted(rest, "cell"))
         if shown:
             self.lines.append(f"{title}: {', '.join(shown)}")
+
+
+def _unmatched(digests: Mapping[str, int], others: Mapping[str, int]) -> list[str]:
+    """The rest only got another id, as all do when a notebook from before nbformat 4.5 is opened again."""
+    left, keys = Counter(others.values()), []
+    for key, digest in digests.items():
+        left[digest] -= 1
+        keys += [key] * (left[digest] < 0)
+    return keys
 
 
 def _unique_digests(cells: Mapping[str, Sketch]) -> dict[int, str]:

@@ -143,10 +143,12 @@ class OpenNotebook:
         async with _inserting:
             added = await self._editor.call(AddCell(source=source, kind="code", under=[under or TOP], run=False))
         self._past.ran.add(added.id)
+        self._past.kept[added.id] = source
         return added.id
 
     async def rewrite(self, cell_id: str, expected: str, source: str) -> None:
         await self.edit(Cell(cell_id, 0, "code", expected), None, source)
+        self._past.kept[cell_id] = source
 
     async def spot_for(self, source: str, kind: str, after: str, *, runs: bool) -> Spot:
         found, chat = await self.cells(outputs=False), self._place.asker.cell_id

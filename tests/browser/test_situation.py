@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.kernel.support import IMPORTS, use
+from tests.kernel.support import IMPORTS, run, use
 from tests.kernel.test_situation import lines
 from tests.support.scripted import until
 
@@ -57,3 +57,9 @@ def test_it_names_the_cells_that_the_person_changed_and_can_be_opened(notebook):
     nb.set_source(6, "%%chat\nhello")
     assert heard(lambda: nb.run(6)) == ["Edited: cell 6 (id cell-3, not run since)"]
     assert say() == []
+
+    say(run("x1.append(1)"))
+    chat.button("Keep as cell").last.click()
+    expect(chat.log.get_by_role("status")).to_contain_text("Kept as")
+    (kept,) = say()
+    assert kept.endswith("kept from steps that already ran in the chat)")

@@ -11,6 +11,8 @@ import polars as pl
 import pytest
 
 from notebook_chat import AgentError
+from notebook_chat.kernel.differences import Moment, note_between
+from notebook_chat.kernel.outline import Outline
 from tests.api.viewer import do, said
 from tests.kernel.real_kernel import Kernel
 from tests.kernel.support import run, told, tool_bot
@@ -112,6 +114,14 @@ def test_looking_runs_no_code_of_the_users_keeps_nothing_and_stays_short(make_ch
     names.clear()
     gc.collect()
     assert [reference() for reference in references] == [None] * 4
+
+
+def test_a_cell_that_only_got_another_id_is_no_news():
+    """A notebook from before nbformat 4.5 gets new ids whenever it is opened."""
+    old = Outline(1, [("a", 1, True), ("b", 2, True), ("c", 2, True)])
+    new = Outline(2, [("d", 1, True), ("e", 2, True), ("f", 3, True)])
+    told = note_between(Moment({}, old.cells, 0), Moment({}, new.cells, 0), with_cells=True)
+    assert lines(told.text) == ["Added: cell 3 (id f, not run since)", "Deleted: a cell (id c, was cell 3)"]
 
 
 @pytest.fixture(scope="module")

@@ -10,10 +10,9 @@ from functools import lru_cache
 from IPython.core.inputtransformer2 import TransformerManager
 
 _FILE = "notebook-chat-cell"
-_CHANGING_METHODS = re.compile(
-    "add|append|clear|discard|extend|insert|pop|remove|reverse|setdefault|sort|update"
-    "|fit|fit_transform|partial_fit|set_params|seed"
-)
+_CHANGING_METHODS = re.compile("pop|setdefault|fit|fit_transform|partial_fit|set_params|seed")
+# Where their result is used they are namesakes that make a copy, such as Polars' `sort` or pandas' `add`.
+_CHANGING_STATEMENTS = re.compile("add|append|clear|discard|extend|insert|remove|reverse|sort|update")
 _MAGICS_THAT_RUN_CODE = ("time", "capture", "prun")
 _LONGEST_SOURCE = 200_000
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -104,6 +103,16 @@ class _Scope(ast.NodeVisitor):
         self.generic_visit(node)
 
     visit_Subscript = visit_Attribute
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> None:
+        self.names.binds.update(filter(None, [node.name]))
+        self.generic_visit(node)
+
+    def visit_Expr(self, node: ast.Expr) -> None:
+        self.generic_visit(node)
+        match node.value:
+            case ast.Call(ast.Attribute(attr=method) as func) if _CHANGING_STATEMENTS.fullmatch(method):
+                self.names.changes |= _root(func)
 
     def visit_Call(self, node: ast.Call) -> None:
         self.generic_visit(node)

@@ -18,6 +18,7 @@ class Run:
     error: str = ""  # its type, if it failed
     failed_line: int = 0  # 0 if it went well
     effects: Effects | None = None  # where they were watched
+    is_inside_cell: bool = False  # it ended while a cell of the person's was under way
     count: int | None = None  # for a cell that ran before the first chat, of which only that and the source are known
 
 
@@ -36,7 +37,9 @@ class RunLog:
 
         def ended(_done: object) -> None:
             if execution.started:
-                self._add(Run(execution.source, cell_id, reply, effects=execution.effects), execution.result)
+                run = Run(execution.source, cell_id, reply, effects=execution.effects)
+                run.is_inside_cell = cell_events.is_under_way()
+                self._add(run, execution.result)
 
         if host.shell():
             execution.done.add_done_callback(ended)

@@ -23,9 +23,12 @@ async def choose(notebook: OpenNotebook, question: str, replies: Sequence[Messag
     if any(change and change.action == "inserted" for change in changes):
         return [], ""
     finished = [reply for reply in replies if reply.stop_reason == "end_turn"]
-    if not (codes := {reply.author: code for reply in finished if (code := _code(reply))}):
+    if not (blocks := {reply.author: found for reply in finished if (found := _blocks(reply))}):
         return [], f"No cell was added: the reply {'has no Python code' if finished else 'is not complete'}."
-    heading = _heading(question)
+    every = [block for found in blocks.values() for block in found]
+    if len(every) > 1 and any(block.startswith("%%") for block in every):
+        return [], "No cell was added: one of the blocks is a cell magic, which needs a cell of its own."
+    heading, codes = _heading(question), {author: "\n\n".join(found) for author, found in blocks.items()}
     body = "\n\n".join(f"# {author}\n{code}" if len(codes) > 1 else code for author, code in codes.items())
     if await _has_cell(notebook, heading, body):
         return [], "No cell was added: the notebook has one for this question. Delete it to get another."
@@ -35,9 +38,9 @@ async def choose(notebook: OpenNotebook, question: str, replies: Sequence[Messag
     return [f"{heading}\n{body}"], ""
 
 
-def _code(reply: Message) -> str:
+def _blocks(reply: Message) -> list[str]:
     blocks = (block for part in reply.parts if isinstance(part, Text) for block in python_blocks(part.text))
-    return "\n\n".join(filter(str.strip, blocks))
+    return list(filter(str.strip, blocks))
 
 
 def _heading(question: str) -> str:

@@ -96,7 +96,7 @@ class Reproducing:
             cells = await self._notebook.cells(outputs=False) if self._notebook.is_editable else None
             history.place(cells or ())
             sources = None if cells is None else {cell.id: cell.source for cell in cells}
-            wanted = recipe.cell_steps(history, sources) if names is None else []
+            wanted = recipe.used_by_cells(history, sources) if names is None else []
             meant = recipe.Loose(history, sources).names() if names is None else names
             names = [name for name in meant if name in history.current and name in variables.namespace()]
             steps = recipe.lacking([*wanted, *recipe.makers(history, names)], sources)
@@ -148,7 +148,7 @@ class Reproducing:
         if (found := view.marks.stale()) is not view.last_stale:
             view.last_stale, stale = found, [_shown(cell_id, one) for cell_id, one in found.items()]
         for name, reply in sorted(view.loose.names().items()):
-            if name in live and name.isidentifier():
+            if name in live and name.isidentifier() and not _is_no_data(live[name]):
                 loose.setdefault(reply, []).append(name)
         if (stale, loose) != (self.stale, self.loose):
             self.stale, self.loose = stale, loose

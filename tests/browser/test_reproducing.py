@@ -111,6 +111,18 @@ def test_cells_that_ran_before_a_change_are_marked_until_they_run_again_or_it_is
     assert nb.value("float(top)") == 6
 
 
+def test_what_a_cell_asks_for_is_kept_under_it_and_it_is_never_offered_to_ask_again(notebook):
+    nb = notebook(AUTO, "rows = [1, 2]\nchat.ask(run('more = rows + [3]'))\nlen(more)", "len(more)")
+    for index in range(3):
+        nb.run(index)
+    chat = nb.chat()
+    keep(chat, "more").click()
+    expect(chat.log.get_by_role("status")).to_contain_text("Kept as")
+    assert sources(nb)[2:] == ["more = rows + [3]", "len(more)"]
+    call(nb, chat, python("more = []"))
+    expect(chat.log).to_contain_text("1 cell ran before these changes")
+
+
 def test_where_no_cell_can_be_added_the_steps_are_shown_to_paste(server, page, write_notebook):
     nb = FrontEnd(server, page, write_notebook("n = 2", AUTO), "vscode")
     nb.run(0)

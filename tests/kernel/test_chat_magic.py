@@ -57,7 +57,8 @@ def test_the_copy_holds_the_code_that_ran_and_not_what_tools_returned(kernel):
 def test_insert_adds_the_python_blocks_once_and_says_why_when_it_adds_none(kernel):
     (added,) = ask(kernel, f"%%chat --insert\n{CODE}")[1]
     assert re.fullmatch(r"# Asked: say .*… \(\w{4}\)\na = 1\n\nb = 2", added)
-    for text, why in [(CODE, "has one for this question"), ("say Nothing", "has no Python code")]:
+    mixed = CODE.replace("b = 2", r"%%time\nb = 2")
+    for text, why in [(CODE, "has one for this"), ("say Nothing", "has no Python code"), (mixed, "a cell magic")]:
         (copy,), added = ask(kernel, f"%%chat --insert\n{text}")
         assert why in copy["text/plain"]
         assert not added

@@ -65,6 +65,8 @@ def test_wherever_an_agent_asks_for_its_cells_running_them_all_gives_what_the_ke
         ("df['a'] = 1\nold.dropna(inplace=True)\nseen.head()", "df old seen", "df old"),
         ("%%time\nmodel.fit(data)", "data get_ipython model", "model"),
         ("!ls\npage = await fetch(lambda n: n + m)", "fetch get_ipython m", "page"),
+        ("top = df.sort('a')\nrows.sort()\nlast = stack.pop()", "df rows stack", "last rows stack top"),
+        ("try:\n    go()\nexcept Error as e:\n    show(e)", "Error go show", "e"),
         ("def broken(:", "", ""),
     ],
 )

@@ -1,6 +1,7 @@
 """Which steps a variable rests on and where they go, and which cells are out of date."""
 
 import copy
+import inspect
 import random
 import traceback
 
@@ -34,7 +35,8 @@ class Session:
         line = self._exec(source)
         rebound = {name for name, one in self.live.items() if one is not bound.get(name) and name != "__builtins__"}
         changed = {name for name, one in lists.items() if one != self.live[name]} - rebound
-        effects = Effects(names_in(source).reads, rebound, changed)
+        imported = {name for name in rebound if inspect.ismodule(one := self.live[name]) or inspect.isbuiltin(one)}
+        effects = Effects(names_in(source).reads, rebound - imported, changed)
         self.history.add(Run(source, None, reply, failed_line=line, effects=effects))
 
     def keep(self, *names):
@@ -183,10 +185,84 @@ def test_cells_that_were_only_run_again_leave_no_doubt():
     assert session.sources[2:] == ["c = b + [2]", "d = c + [3]"]
 
 
-def test_a_loop_that_failed_halfway_is_doubted():
+@pytest.mark.parametrize(
+    ("step", "doubts"),
+    [
+        ("for n in (1, 0):\n    a.append(1 / n)", ["a"]),
+        ("a = [5]\nfor n in (1, 0):\n    a.append(1 / n)", ["a"]),
+        ("b = [5]\nc = b; a = [1]; boom", ["a"]),
+        ("a = [5]\na = a + boom", []),
+    ],
+)
+def test_what_a_statement_did_before_it_failed_is_doubted(step, doubts):
     session = Session("a = []")
-    session.step("for n in (1, 0):\n    a.append(1 / n)")
-    assert session.keep("a") == ["a"]
+    session.step(step)
+    assert session.keep("a") == doubts
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "try:\n    from math import floor\nexcept ImportError:\n    pass",
+        "from math import *",
+        "floor = __import__('math').floor",
+    ],
+)
+def test_an_import_is_kept_however_it_was_written(first):
+    session = Session("a = [1.5]")
+    session.step(first)
+    session.step("b = [floor(a[0])]")
+    session.keep("b")
+    assert session.from_the_top()["b"] == [1]
+
+
+@pytest.mark.parametrize(
+    ("draw", "is_kept"),
+    [
+        ("sales.sample(3)", True),
+        ("torch.randn(3)", True),
+        ("train_test_split(sales)", True),
+        ("sales.sample(3, random_state=0)", False),
+    ],
+)
+def test_a_seed_is_kept_for_a_library_that_draws_from_it(draw, is_kept):
+    history = History()
+    for source in ("np.random.seed(0)", f"x = {draw}"):
+        history.add(Run(source, None, "reply"))
+    assert len(recipe.lacking(recipe.makers(history, ["x"]), ())) == 1 + is_kept
+
+
+def test_a_step_does_not_go_above_a_cell_that_has_since_run_without_it():
+    session = Session("a = list('xy')", "n = len(a)")
+    session.step("a = a[:1]\nb = a + a")
+    for cell_id, source in list(session.cells.items()):
+        session.cell(source, cell_id)
+    assert session.keep("b") == ["a"]
+    assert (session.from_the_top()["n"], session.from_the_top()["b"]) == (2, ["x", "x"])
+
+
+def test_an_undone_step_is_kept_only_for_a_value_that_rests_on_it_and_with_a_warning():
+    session = Session("a = list('xy')")
+    session.step("a = a[:1]", "undone")
+    session.cell("len(a)")
+    session.step("b = a + a")
+    session.history.exchange("undone", ["a"])
+    assert recipe.lacking(recipe.used_by_cells(session.history, session.cells), session.cells) == []
+    assert session.keep("b") == ["a"]
+
+
+def test_an_edit_of_a_cell_that_was_undone_leaves_no_doubt():
+    session = Session("a = list('xy')")
+    session.history.add(Run("a = list('z')", "cell0", "edit"))
+    session.history.exchange("edit", ["a"])
+    session.step("b = a + a")
+    assert session.keep("b") == []
+
+
+def test_a_cell_whose_work_on_a_constant_was_wiped_is_marked():
+    session = Session("a = []", "a.append(1)", "len(a)")
+    session.cell("a = []", "cell0")
+    assert (list(session.stale), session.stale["cell2"].rests_on) == (["cell1", "cell2"], {"cell1"})
 
 
 @pytest.mark.parametrize(

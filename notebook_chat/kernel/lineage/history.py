@@ -1,6 +1,6 @@
 """Each value that a name has had, with the step that made it and the values which that step read."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ..cells import Cell
@@ -56,16 +56,28 @@ class History:
         self.news: list[Home | str] = []  # each cell that has run, and each name that has got another value
         self.settlements = 0  # how often steps have been given a cell afterwards
         self.has_overwrites = False  # until then no cell can be out of date
+        self._waiting: list[Run] = []  # for the end of the cell in which they ran
         self._missed: set[str] = set()  # names that were read before anything had written them
         self._unplaced: dict[int, Step] = {}  # by execution count
         self._other: dict[str, dict[str, Version | None]] = {}  # by reply: what Undo, or then Redo, brings back
 
     def add(self, run: Run) -> None:
+        """A cell that waits in `ask()` comes before the steps that it asked for, though it ends after them."""
         self.runs += 1
+        self._waiting.insert(len(self._waiting) if run.reply else 0, run)
+        if not run.is_inside_cell:
+            self._take_waiting()
+
+    def _take_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for run in waiting:
+            self._take(run)
+
+    def _take(self, run: Run) -> None:
         reading = read(run.source, run.failed_line)
         if run.reply and not run.cell_id:
             self._add_imports(run, reading)
-        rebound, changed, doubted = _writes(run, reading)
+        rebound, changed, doubted = _writes(run, reading, self.current)
         hidden, seen = reading.hidden, run.effects.read if run.effects and not run.failed_line else set()
         reads = self._with_callees(reading.wanted if run.cell_id else reading.names.reads)
         reads |= changed | doubted | (seen - reading.names.binds)
@@ -77,7 +89,7 @@ class History:
             version = self._write(step, name, reading.constants.get(name, "") * (name not in changed))
             version.on_call = reading.names.on_call.get(name, ())
             version.is_quiet = name in reading.imports or is_hidden(name) or name in doubted - changed - rebound
-            version.is_broken = bool(run.failed_line) and _is_broken(name, reading)
+            version.is_broken = name in reading.broken or bool(run.failed_line and not reading.source)
         if run.cell_id:
             self._house([step], run.cell_id, run.source)
         elif run.count:
@@ -107,12 +119,17 @@ class History:
 
     def exchange(self, reply: str, names: Iterable[str]) -> None:
         """Undo or Redo has put these back."""
+        self._take_waiting()
         other = self._other.get(reply, {})
         for name in other.keys() & names:
             restored, other[name] = other[name], self.current.pop(name, None)
             self.news.append(name)
             if restored:
                 self.current[name] = restored
+            back, gone = (version.step.home if version else None for version in (restored, other[name]))
+            if back and gone and back.cell_id == gone.cell_id:  # the turn ran that cell again
+                self.homes[back.cell_id] = back
+                self.news.append(back)
 
     def _add_imports(self, run: Run, reading: Reading) -> None:
         for name, code in reading.imports.items():
@@ -146,14 +163,11 @@ class History:
         return found
 
 
-def _writes(run: Run, reading: Reading) -> tuple[set[str], set[str], set[str]]:
+def _writes(run: Run, reading: Reading, known: Container[str]) -> tuple[set[str], set[str], set[str]]:
     """The names that it rebound, changed in place, and may have changed."""
     names, effects = reading.names, run.effects
-    rebound = effects.rebound if effects else names.binds
+    # A new name for something imported is not among the effects.
+    rebound = effects.rebound | {name for name in names.binds if name not in known} if effects else names.binds
     imported = reading.imports.keys()
     rebound = rebound - imported if run.reply and not run.cell_id else rebound | imported
     return (rebound, effects.changed, effects.doubted) if effects else (rebound, names.changes - names.binds, set())
-
-
-def _is_broken(name: str, reading: Reading) -> bool:
-    return name not in reading.names.writes and (name in reading.unfinished.writes or not reading.source)

@@ -10,11 +10,12 @@ from ..cell_names import Names, names_of, statements_in
 # State that no variable holds goes by a name that no variable can have.
 RANDOM, PROCESS, FILE = "<random>", "<process>", "<file>"
 
-_DRAWS = re.compile(r"(\w+\.)?random\.(?!default_rng|[A-Z])\w+")
+_DRAWS = re.compile(r"(\w+\.)?random\.(?!default_rng|[A-Z])\w+|torch\.rand\w*|.*\.(sample|rvs)|.*train_test_split")
 _SEEDS = re.compile(r"(\w+\.)?random\.seed|torch\.manual_seed")
 _SETS_UP = re.compile(r"sys\.path\.\w+|os\.(chdir|environ\.(update|setdefault))")
 _SAVES = re.compile(r"(.*\.)?(to_|save|write|dump|sink_)\w*")
 _FILE_NAME = re.compile(r"[^\n]{1,255}\.[A-Za-z]\w{0,7}")
+_ALL_OR_NOTHING = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr)  # as far as their text shows
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -22,8 +23,8 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 class Reading:
     source: str  # the statements that ran to their end
     names: Names  # theirs
-    unfinished: Names  # of the statement that failed
     wanted: set[str]  # what all of it reads, whether or not it got that far
+    broken: set[str] = field(default_factory=set)  # what the statement that failed may have left half done
     constants: dict[str, str] = field(default_factory=dict)  # the code of names that are the same at every run
     imports: dict[str, str] = field(default_factory=dict)  # those of them that are imported
     hidden: Names = field(default_factory=Names)  # the state that no variable holds
@@ -35,10 +36,13 @@ def read(source: str, failed_line: int = 0) -> Reading:
     every = statements_in(source)
     done = [one for one in every if not failed_line or (one.end_lineno or 0) < failed_line]
     names = names_of(done)
-    reading = Reading(source, names, Names(), names.reads)
+    reading = Reading(source, names, names.reads)
     if failed_line:
         reading.source = "\n".join(source.split("\n")[: done[-1].end_lineno if done else 0])
-        reading.unfinished, reading.wanted = names_of(every[len(done) :][:1]), names_of(every).reads
+        begun = [one for one in every[len(done) :] if one.lineno <= failed_line]
+        is_clean_break = len(begun) == 1 and isinstance(begun[0], _ALL_OR_NOTHING)
+        reading.broken = names_of(begun).writes - (names.writes if is_clean_break else set())
+        reading.wanted = names_of(every).reads
     for statement in done:
         _note_constants(reading, statement)
         for node in ast.walk(statement):
@@ -60,14 +64,14 @@ def _note_hidden(hidden: Names, node: ast.AST) -> None:
     match node:
         case ast.Constant(str(text)) if _FILE_NAME.fullmatch(text):
             hidden.reads.add(FILE + text)
-        case ast.Subscript(ast.Attribute(attr="environ"), ctx=ast.Store()):
+        case ast.Subscript(ast.Attribute(attr="environ"), ctx=ast.Store()) | ast.alias("*"):
             hidden.changes.add(PROCESS)
-        case ast.Call(func, args):
+        case ast.Call(func, args, keywords):
             called = _dotted(func)
             texts = [one.value for one in args if isinstance(one, ast.Constant) and isinstance(one.value, str)]
             if _SEEDS.fullmatch(called):
                 hidden.binds.add(RANDOM)
-            elif _DRAWS.fullmatch(called):
+            elif _DRAWS.fullmatch(called) and all(one.arg != "random_state" for one in keywords):
                 hidden.changes.add(RANDOM)
             elif _SETS_UP.fullmatch(called) or (called.endswith(".run_line_magic") and texts[:1] in (["cd"], ["env"])):
                 hidden.changes.add(PROCESS)

@@ -68,8 +68,11 @@ def makers(history: History, names: Iterable[str]) -> list[Step]:
     return [history.current[name].step for name in names if name in history.current]
 
 
-def cell_steps(history: History, cells: Container[str] | None) -> list[Step]:
-    return [step for home in history.homes.values() if cells is None or home.cell_id in cells for step in home.steps]
+def used_by_cells(history: History, cells: Container[str] | None) -> list[Step]:
+    """The steps that made what the cells have read, but for values that Undo has taken back."""
+    standing = {version for current in history.current.values() for version in current.lineage()}
+    steps = (step for home in history.homes.values() if cells is None or home.cell_id in cells for step in home.steps)
+    return [seen.step for step in steps for seen in step.read.values() if seen and seen in standing]
 
 
 def lacking(wanted: Iterable[Step], cells: Container[str] | None) -> list[Step]:
@@ -109,7 +112,8 @@ class Layout:
     def add(self, steps: Sequence[Step]) -> None:
         """All other loose steps are laid out with them, so as to leave room for keeping those later."""
         history, wanted = self._history, set(steps)
-        self._lay_out(lacking([*makers(history, history.current), *cell_steps(history, self._sources)], self._sources))
+        every = [*makers(history, history.current), *used_by_cells(history, self._sources)]
+        self._lay_out(lacking(every, self._sources))
         self._entries = [(cell_id, step) for cell_id, step in self._entries if cell_id or step in wanted]
 
     def _lay_out(self, steps: Sequence[Step]) -> None:
@@ -139,14 +143,20 @@ class Layout:
         return pieces
 
     def doubts(self, names: Sequence[str]) -> list[str]:
-        """These, and those that they rest on, as far as a run from the top would not give them their values."""
+        """Of these, what they rest on and what their steps overwrite, those that a run from the top may change."""
         doubts, steps = list[str](), _ancestry(makers(self._history, names))
         written: dict[str, Version] = {}
         for _, step in self._entries:
             if step in steps and step:
                 doubts += [name for name, seen in step.read.items() if seen and not self._gives(written, name, seen)]
             written |= step.wrote if step else {}
-        doubts += [name for name in names if not self._gives(written, name, self._history.current[name])]
+        current, added = self._history.current, {step for cell_id, step in self._entries if cell_id is None}
+        overwritten = [
+            name
+            for name, last in written.items()
+            if last.step in added and not last.is_quiet and name in current and current[name].step.home
+        ]
+        doubts += [name for name in (*names, *overwritten) if not self._gives(written, name, current[name])]
         return [name for name in dict.fromkeys(doubts) if not is_hidden(name)]
 
     def _gives(self, written: dict[str, Version], name: str, seen: Version) -> bool:
@@ -207,9 +217,9 @@ def _must_follow(entry: Entry, step: Step, added: Container[Step]) -> bool:
     """Steps that are added together keep their order where they can."""
     if (other := entry[1]) is None:
         return False
-    uses = not step.wrote.keys().isdisjoint(other.read)
-    if other.time < step.time:
-        return uses and bool(other.run.failed_line) and not other.run.reply  # the step is what it lacked
+    if other.time < step.time:  # the step may be what it lacked
+        return bool(other.run.failed_line) and not other.run.reply and not step.wrote.keys().isdisjoint(other.read)
+    uses = any(other.read.get(name) is version for name, version in step.wrote.items())
     overwritten = {name for name, version in other.wrote.items() if not version.is_quiet}
     return other in added or uses or not overwritten.isdisjoint([*step.read, *step.wrote])
 

@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from ..chat_cells import chat_cells
 from .history import History, Home, Step, Version
 from .reading import is_hidden
 
 Order = Mapping[str, int]  # each cell's index, by its id
 
 _FROM_THE_CHAT, _NOWHERE = -1, sys.maxsize
-_MAKES_A_CHAT = {"Chat", "notebook_chat"}
 
 
 @dataclass
@@ -39,7 +39,8 @@ class _Changes:
     def cause(self, step: Step, name: str, index: int) -> Version | None:
         """Why that step of the cell at `index` would now read something else."""
         seen, newer = step.read[name], bisect.bisect_left(self._ages, -step.time)
-        if seen and self._versions and seen.constant and seen.constant == self._versions[0].constant:
+        is_same = seen and self._versions and seen.constant and seen.constant == self._versions[0].constant
+        if is_same and name not in step.wrote:  # or else the cell's work on it is gone
             return None
         if newer and (found := self._highest[name in step.wrote][newer - 1])[0] < index:
             return self._versions[found[1]]
@@ -136,7 +137,7 @@ class Marks:
     def _inputs(self, cell_id: str) -> Iterator[tuple[Step, str, Version | None]]:
         steps = self._history.homes[cell_id].steps
         for step in steps:
-            if _MAKES_A_CHAT.isdisjoint(step.read):
+            if step.run not in chat_cells().runs:  # or another run would make its chat, or send its message, again
                 known = ((name, seen) for name, seen in step.read.items() if not is_hidden(name))
                 yield from ((step, name, seen) for name, seen in known if not (seen and seen.step in steps))
 

@@ -64,8 +64,8 @@ export function Outcome({ kept }: { kept: Kept }) {
       </Runnable.Provider>
       {doubts.length > 0 && (
         <p class="loss">
-          A run from the top may give another <Names names={doubts} />: what made it failed halfway, ran out of order,
-          or has been edited or deleted since.
+          A run from the top may give another <Names names={doubts} />: code that sets it failed halfway, ran out of
+          order, or has been undone, edited or deleted since.
         </p>
       )}
       {cells.length + to_paste.length + doubts.length === 0 && <p>The notebook already has those steps.</p>}

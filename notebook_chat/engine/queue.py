@@ -59,10 +59,12 @@ class Queue:
 
     def ask_again(self, question: Message, persona: str) -> None:
         author, transcript = Person(id=question.author_id, name=question.author), self._chat.transcript
-        item = Outgoing(text=question.text, to=[persona], author=author, attachments=question.attachments)
+        # Nobody chose to attach a pointer, so one that `kernel=` now forbids is dropped, and refuses nothing.
+        going = [chip for chip in question.attachments if not chip.pointer or chip.fits(self._chat.access)]
+        item = Outgoing(text=question.text, to=[persona], author=author, attachments=going)
         # With other messages since, the question is repeated, so that the answer does not stand alone.
         since = transcript.messages[(transcript.position(question.id) or 0) + 1 :]
-        latest = not any(message.role == "person" for message in since)
+        latest = going == question.attachments and not any(message.role == "person" for message in since)
         self.submit(item.but(again=question.id if latest else None, names=question.to))
 
     def delivery_of(self, item_id: str) -> Delivery:

@@ -62,6 +62,10 @@ class FixError(Command):
     explain: bool = False  # and change nothing
 
 
+class Submitted(Shape):
+    message: str  # its id, in the queue and then in the transcript
+
+
 class DismissError(Command):
     pass
 

@@ -11,9 +11,10 @@ from tests.kernel.support import tool
 from tests.support.environments import python_with
 from tests.support.front_end import FrontEnd
 from tests.support.lab import TIMEOUT_MS, ChatView, Notebook, load_lab, notebook_json
+from tests.support.places import activate
 from tests.support.saved import wait_until_saved
 from tests.support.scripted import script, until
-from tests.support.shell import ask, button, chips, dialog, options, run_chat, start
+from tests.support.shell import active_chip, ask, button, chips, dialog, member, options, run_chat, start
 
 KEY = "Control+Shift+Space"
 LINE = "This chat is docked at the side. Bring it back"
@@ -208,6 +209,9 @@ def test_a_click_outranks_the_code_until_that_changes_and_moves_nobody_elses_cha
     nb.evaluate("await panel.context.rename('renamed.ipynb')")
     nb.restart()
     docked_chat(nb).button("Show its cell").click()
+    edit_cell(nb, 0)
+    nb.page.keyboard.press(KEY)
+    expect(docked_chat(nb).input).to_be_focused()
     nb.run(0)
     expect(docked_chat(nb).log).to_contain_text("still at the side")
 
@@ -242,6 +246,10 @@ def test_a_notebook_has_one_column_and_nothing_is_left_when_its_chat_goes(notebo
     nb.evaluate("panel.model.sharedModel.deleteCell(0)")
     expect_no_column(nb)
 
+    first.button("Dock").click()
+    nb.evaluate("panel.content.widgets[0].outputHidden = true")
+    docked_chat(nb).button("Undock").click()
+    expect(first.button("Dock")).to_be_focused()
     first.button("Dock").click()
     expect_width(nb, 440)
     nb.value("chat.close()")
@@ -306,6 +314,13 @@ def test_links_open_a_collapsed_heading_and_say_when_their_cell_is_gone(notebook
     ask(chat, "that one")
     expect(chat.log.get_by_role("link", name="Show Cell 4")).to_be_visible()
     assert serious_problems(chat) == []
+
+    nb.page.set_viewport_size({"width": 570, "height": 900})
+    activate(nb, 3)
+    until(lambda: chat.root.bounding_box()["width"] < 260)
+    for whole in member(chat, "Bot"), active_chip(chat).get_by_role("link"), chat.button("Add source and output"):
+        expect(whole).to_be_in_viewport(ratio=0.99)
+
     nb.evaluate("panel.content.widgets[2].headingCollapsed = true")
     expect(editor(nb, 3)).to_be_hidden()
     link.press("Enter")

@@ -91,13 +91,26 @@ def test_one_chat_of_each_notebook_makes_the_offer_if_its_level_allows(notebook,
     expect(rows(left).get_by_role("button")).to_have_text(["Fix with Ada", "Explain"])
     expect(bob.button("Fix this error")).to_be_hidden()
 
+    # A message that waits has not been sent, and may never be.
+    ada.send("gate never")
+    until(nb.agents.prompts)
+    button(left, "Explain").click()
+    status = rows(left).get_by_role("status")
+    expect(status).to_have_text("Queued for Ada.")
+    ada.input.press("Escape")
+    expect(status).to_have_text("Held in the chat's queue.")
+    expect(button(left, "Explain")).to_be_disabled()
+    ada.button("Drop queued message").click()
+    expect(status).to_have_text("")
+    expect(button(left, "Explain")).to_be_enabled()
+
     other = open_beside(nb, write_notebook("[][1]", "Chat(bot('Di'))"))
     other.run(0)
     other.run(1)
     button(nb.page, "Fix with Di").click()
     assert "IndexError" in until(other.agents.prompts)[0]
     button(left, "Fix with Ada").click()
-    assert "ZeroDivisionError" in until(nb.agents.prompts)[0]
+    assert "ZeroDivisionError" in until(lambda: nb.agents.prompts()[1:])[0]
 
 
 def test_where_cells_are_out_of_reach_a_note_makes_the_offer(server, page, write_notebook):

@@ -41,9 +41,18 @@ def test_a_pointer_stays_with_its_message_and_never_blocks_one(make_chat, agents
     assert 'kernel="schema"' in begin(chat, "fix_error", persona="Ada", cell=SEEN)().error
 
 
-def test_with_the_kernel_off_no_cell_is_named(make_chat, agents):
-    do(make_chat(bot(), kernel="off"), "send", text="say one", pointer=AT)
-    assert "active_cell" not in until(agents.prompts)[0]
+def test_with_the_kernel_off_no_cell_is_named(make_chat, agents, workspace):
+    earlier = make_chat(bot("Ada"))
+    do(earlier, "send", text="say one", pointer=AT)
+    until(lambda: said(earlier)[-1] == "one")
+    chat = make_chat(bot("Ada"), bot("Bob"), kernel="off")
+    exported = earlier.export(workspace / "chat.json").read_text()
+    do(chat, "import", text=exported, first=True, last=True)
+    do(chat, "retry", message=chat.messages[-1].id, to="Bob")
+    do(chat, "send", text="@Bob say two", pointer=AT)
+    until(lambda: said(chat)[-1] == "two")
+    asked = [prompt.rpartition("</message>")[2] for prompt in agents.prompts("Bob")]  # without the catch-up
+    assert ["active_cell" in words for words in asked] == [False, False]
 
 
 def test_what_a_cell_holds_reaches_neither_the_notebook_nor_other_personas(make_chat, agents):

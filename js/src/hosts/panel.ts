@@ -8,6 +8,9 @@ export interface CellWidget {
   ready?: Promise<void>;
   headingInfo?: { level: number };
   headingCollapsed?: boolean;
+  /** While it is hidden, it is outside the cell's node. */
+  outputArea?: { node: HTMLElement };
+  outputHidden?: boolean;
   /** Markdown that is shown in place of its editor. */
   rendered?: boolean;
   editor?: {

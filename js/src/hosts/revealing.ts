@@ -22,6 +22,7 @@ export async function scrollTo({ content }: Panel, cell: CellWidget, node = cell
   const index = content.widgets.indexOf(cell);
   const scroller = content.outerNode ?? content.node;
   openHeadingsOver(content.widgets, index);
+  if (cell.outputHidden && cell.outputArea?.node.contains(node)) cell.outputHidden = false;
   if (!node.offsetHeight) await content.scrollToItem?.(index, "center").catch(() => {}); // the person has scrolled
   // A windowed notebook only guesses the heights of cells that it has not drawn, so the cell drifts as they are.
   for (let frame = 0, steady = 0; steady < STEADY_FRAMES && frame < MOST_FRAMES && latest === mine; frame++) {
@@ -39,7 +40,7 @@ export function bringForward(panel: Panel): void {
 }
 
 export function cellAround({ content }: Panel, node: Node): CellWidget | undefined {
-  return content.widgets.find((cell) => cell.node.contains(node));
+  return content.widgets.find((cell) => cell.node.contains(node) || cell.outputArea?.node.contains(node));
 }
 
 function openHeadingsOver(cells: CellWidget[], index: number): void {

@@ -38,12 +38,13 @@ async def upload(room: Room, browser: Browser, command: wire.Upload) -> Attachme
     return room.chips.of_file(await asyncio.to_thread(files.from_upload, command.name, data))
 
 
-async def fix_error(room: Room, browser: Browser, command: wire.FixError) -> None:
+async def fix_error(room: Room, browser: Browser, command: wire.FixError) -> wire.Submitted:
     to, error = [room.roster.spelled(command.persona)], room.chips.of_error(command.cell)
     text = _EXPLAIN if command.explain else _FIX
-    room.queue.submit(Outgoing(text=text, to=to, author=browser.author, attachments=[error]))
+    room.queue.submit(item := Outgoing(text=text, to=to, author=browser.author, attachments=[error]))
     if (last := room.chips.last_error) and last.cell_id == error.cell_id:
         room.chips.dismissed = last
+    return wire.Submitted(message=item.id)
 
 
 async def dismiss_error(room: Room, browser: Browser, command: wire.DismissError) -> None:

@@ -1,6 +1,6 @@
 /** Offers to fix or explain an error: under its cell, or else in a note above the input. */
 
-import { signal, useSignal } from "@preact/signals";
+import { signal } from "@preact/signals";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { watchFailures } from "../../hosts/failures";
 import { openDocument } from "../../hosts/model";
@@ -52,31 +52,44 @@ function ask(chat: Chat, view: View, cell: ReturnType<typeof seenCell> | null, e
   void view.show().then(() => (view.draft.choosing.value = true));
 }
 
+/** A click. The kernel answers it with a message's id, or refuses. */
+interface Asked {
+  persona: string;
+  explain: boolean;
+  message?: string;
+  refusal?: string;
+}
+
+/** What has become of it. While it is `pending`, the same is not asked again. */
+function progress({ state, transcript }: Chat, { persona, message, refusal }: Asked) {
+  if (refusal) return { words: `Not sent. ${refusal}`, pending: false };
+  if (!message) return { words: `Sending to ${persona}…`, pending: true };
+  const queued = state.queue.value.find(({ id }) => id === message);
+  if (queued) return { words: queued.held ? "Held in the chat's queue." : `Queued for ${persona}.`, pending: true };
+  const said = transcript.entries.value.filter(({ heading }) => heading.peek().role === "person");
+  if (!said.some(({ id }) => id === message)) return null; // it was dropped, or its conversation was left
+  return { words: `Sent to ${persona}.`, pending: state.busy.value && said.at(-1)?.id === message };
+}
+
 function Offer({ id }: { id: string }) {
   const chat = useChat();
   const view = useView();
   const persona = addressee(view);
-  const last = useSignal<{ words: string; state: "sending" | "sent" | "refused"; button?: string } | null>(null);
-  const { words, state, button } = last.value ?? {};
-
-  // What was asked can be asked again once the chat has finished with it.
-  const busy = chat.state.busy.value;
-  useLayoutEffect(() => {
-    if (!busy && last.value?.state === "sent") last.value = { ...last.value, button: undefined };
-  }, [busy]);
+  const [asked, setAsked] = useState<Asked>();
+  const { words, pending } = (asked && progress(chat, asked)) ?? {};
 
   const offer = (label: string, explain: boolean) => {
-    const spent = button === `${persona} ${explain}`;
+    const spent = pending && asked?.persona === persona && asked.explain === explain;
     function click({ detail }: MouseEvent) {
       const panel = view.panel.peek();
       if (spent || detail > 1 || view.justDecided.peek() || !panel) return;
       view.decided();
-      const button = `${persona} ${explain}`;
       const asking = ask(chat, view, seenCell(panel, id, "text"), explain);
-      if (asking) last.value = { words: `Sending to ${persona}…`, state: "sending", button };
-      asking?.then(
-        () => (last.value = { words: `Sent to ${persona}.`, state: "sent", button }),
-        ({ message }: Error) => (last.value = { words: `Not sent. ${message}`, state: "refused" }),
+      if (!asking || !persona) return;
+      setAsked({ persona, explain });
+      asking.then(
+        ({ message }) => setAsked({ persona, explain, message }),
+        (error: Error) => setAsked({ persona, explain, refusal: error.message }),
       );
     }
     return (
@@ -90,10 +103,10 @@ function Offer({ id }: { id: string }) {
     <>
       {offer(persona ? `Fix with ${persona}` : "Fix with…", false)}
       {offer("Explain", true)}
-      <span class="dim" role="status" data-state={state}>
+      <span class="dim" role="status" data-refused={Boolean(asked?.refusal)}>
         {words}
       </span>
-      {state && (
+      {words && (
         <button type="button" class="link" onClick={() => view.show().then(() => view.draft.focus())}>
           Go to the chat
         </button>

@@ -48,7 +48,8 @@ export function switchFocus(view: View, panel: Panel): () => void {
     "keydown",
     (event) => {
       const leaves = event.target === view.host;
-      if (!switches(event) || !(leaves || (view.foremost.peek() && !inSomeChat(event)))) return;
+      const isGoal = view.dock.docked.peek() || view.foremost.peek(); // the column outlasts its kernel
+      if (!switches(event) || !(leaves || (isGoal && !inSomeChat(event)))) return;
       event.preventDefault();
       event.stopImmediatePropagation();
       if (!event.repeat) void (leaves ? toNotebook() : toChat(event.target as HTMLElement));

@@ -1,4 +1,4 @@
-import { type ComponentChildren, Fragment } from "preact";
+import type { ComponentChildren } from "preact";
 import { useContext, useRef, useState } from "preact/hooks";
 import { count, dotted } from "../../format";
 import { Copy } from "../../markdown/Action";
@@ -55,7 +55,7 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
         <div class="bubble" dir="auto">
           <Words text={text} />
           {attachments.map((attachment, index) => (
-            <Fragment key={index}>
+            <span key={index} class="sent-attachment">
               <button
                 type="button"
                 class="tag sent-chip clip"
@@ -67,7 +67,7 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
                 {dotted(attachment.label, attachment.summary)}
               </button>
               {attachment.cell_id && <CellLink id={attachment.cell_id} iconLabel={`Show ${attachment.label}`} />}
-            </Fragment>
+            </span>
           ))}
         </div>
       )}

@@ -87,6 +87,7 @@ def long_notebook(request, server, page, write_notebook):
     return nb
 
 
+@pytest.mark.timeout(480)  # JupyterLab builds 200 cells twice
 def test_in_a_long_notebook_the_chat_stays_beside_the_work_through_a_reload(long_notebook):
     nb, page = long_notebook, long_notebook.page
     edit_cell(nb, 150)

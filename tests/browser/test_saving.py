@@ -148,6 +148,7 @@ def test_local_keeps_the_transcript_out_of_the_notebook_and_off_uses_no_store(no
     nb.run(1)
     nb.value("local.ask('say confidential')")
     until(lambda: "not kept in the notebook" in saved_html(nb.json()))
+    until(lambda: any(key.startswith("notebook_chat") for key in nb.json()["metadata"]))  # once the view has loaded
     saved = nb.save()
     assert not any(word in json.dumps(saved) for word in ("forgettable", "confidential"))
     assert len([key for key in saved["metadata"] if key.startswith("notebook_chat")]) == 1

@@ -12,6 +12,7 @@ from tests.support.environments import python_with
 from tests.support.front_end import FrontEnd
 from tests.support.lab import TIMEOUT_MS, ChatView, Notebook, load_lab, notebook_json
 from tests.support.places import activate
+from tests.support.places import scroll_to
 from tests.support.saved import wait_until_saved
 from tests.support.scripted import script, until
 from tests.support.shell import active_chip, ask, button, chips, dialog, member, options, run_chat, start
@@ -61,7 +62,7 @@ def editor(nb, index):
 
 
 def edit_cell(nb, index):
-    nb.evaluate("await panel.content.scrollToItem(arg, 'center')", index)
+    scroll_to(nb, index)
     editor(nb, index).click()
     expect(editor(nb, index)).to_be_focused()
 

@@ -76,6 +76,7 @@ def test_kept_steps_go_among_the_cells_so_that_a_run_from_the_top_gives_the_same
     expect(nb.chat().button("Keep as cell")).to_have_count(0)
 
 
+@pytest.mark.timeout(480)  # JupyterLab builds 200 cells twice
 def test_cells_that_ran_before_a_change_are_marked_until_they_run_again_or_it_is_undone(notebook):
     far = ["pass"] * 194
     nb = notebook(LOAD, AUTO, "monthly = sales.groupby('month').amount.sum()", "other = 1", *far, "top = monthly.max()")

@@ -1,10 +1,12 @@
 """A messy table is cleaned, plotted and modelled beside its notebook, which then runs from the top."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_live_kernel import sources
 from tests.browser.test_reproducing import python, run_all
 from tests.kernel.support import IMPORTS, results, tool
+from tests.support.places import scroll_to
 from tests.support.scripted import script
 
 CSV = "Order ID, Date ,Amount,Region,Units\n" + "".join(
@@ -40,6 +42,7 @@ REQUESTS = [
 VALUES = "[sales.to_csv(), int(dupes), monthly.tolist(), model.coef_.tolist(), score]"
 
 
+@pytest.mark.timeout(480)  # it loads pandas, matplotlib and scikit-learn twice
 def test_seven_requests_take_seven_approvals_and_the_kept_notebook_gives_the_same_values(notebook):
     load = "import pandas as pd\nsales = pd.read_csv('sales.csv')"
     nb = notebook(f"{IMPORTS}\nchat = Chat(tool_bot(), dock=True); chat", *["pass"] * 40, load)
@@ -48,7 +51,7 @@ def test_seven_requests_take_seven_approvals_and_the_kept_notebook_gives_the_sam
     chat = nb.chat()
     expect(nb.page.get_by_role("button", name="Bring it back")).to_be_attached()
     nb.run(41)
-    nb.evaluate("await panel.content.scrollToItem(41)")
+    scroll_to(nb, 41)
     for count, steps in enumerate(REQUESTS, 1):
         expect(chat.input).to_be_in_viewport()
         chat.send(script(*[step | {"quiet": True} for step in steps]))

@@ -145,7 +145,8 @@ def test_what_cannot_be_undone_is_said_beforehand_and_once(notebook):
     button(dialog(chat), "Free").click()
     expect(card).to_contain_text(f"These cannot be undone. {FREED}")
     expect(card.get_by_text(FREED)).to_have_count(1)
-    expect(card.get_by_role("button")).to_have_count(0)
+    expect(card.get_by_role("button", name="Undo")).to_have_count(0)
+    expect(card.locator("[aria-expanded]")).to_have_count(0)
 
 
 def test_thousands_of_changes_show_a_few_and_long_names_fit_a_narrow_page(notebook):

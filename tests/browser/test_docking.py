@@ -11,8 +11,7 @@ from tests.kernel.support import tool
 from tests.support.environments import python_with
 from tests.support.front_end import FrontEnd
 from tests.support.lab import TIMEOUT_MS, ChatView, Notebook, load_lab, notebook_json
-from tests.support.places import activate
-from tests.support.places import scroll_to
+from tests.support.places import activate, scroll_to
 from tests.support.saved import wait_until_saved
 from tests.support.scripted import script, until
 from tests.support.shell import active_chip, ask, button, chips, dialog, member, options, run_chat, start

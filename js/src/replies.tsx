@@ -4,15 +4,14 @@
  */
 
 import { computed, effect, untracked } from "@preact/signals";
-import { type ComponentChildren, render } from "preact";
+import type { ComponentChildren } from "preact";
 import { Finished, Running } from "./components/replies/Replies";
-import { keepKeys } from "./hosts/keys";
 import type { Model } from "./hosts/model";
 import { replaceWidget } from "./hosts/stranded";
-import { Chat, ChatContext, openChats } from "./state/chat";
+import { mount } from "./mount";
+import { Chat, openChats } from "./state/chat";
 import { UnderCell } from "./state/under-cell";
-import { View, ViewContext } from "./state/view";
-import { shadowIn } from "./styles";
+import { View } from "./state/view";
 
 const ELEMENT = "notebook-chat-replies";
 const CUT_OFF = "The kernel stopped before the reply was complete.";
@@ -20,23 +19,10 @@ const CUT_OFF = "The kernel stopped before the reply was complete.";
 const STRANDED_MS = 2000;
 
 /** Returns how to take it away. */
-function mount(el: HTMLElement, chat: Chat, cell: string | null, content: ComponentChildren): () => void {
-  const host = el.appendChild(document.createElement("div"));
+function show(el: HTMLElement, chat: Chat, cell: string | null, content: ComponentChildren): () => void {
+  const host = document.createElement("div");
   host.className = ELEMENT;
-  keepKeys(host, chat.model);
-  const root = shadowIn(host);
-  render(
-    <ChatContext.Provider value={chat}>
-      <ViewContext.Provider value={new View(chat, el)}>
-        <UnderCell.Provider value={{ cell }}>{content}</UnderCell.Provider>
-      </ViewContext.Provider>
-    </ChatContext.Provider>,
-    root,
-  );
-  return () => {
-    render(null, root);
-    host.remove();
-  };
+  return mount(host, chat, new View(chat, el), <UnderCell.Provider value={{ cell }}>{content}</UnderCell.Provider>);
 }
 
 export function repliesWidget() {
@@ -58,7 +44,7 @@ export function repliesWidget() {
           const timer = chat.connection.lost.value ? setTimeout(leave, STRANDED_MS) : undefined;
           return () => clearTimeout(timer);
         }),
-        mount(el, chat, model.get("_cell") ?? null, <Running question={question} />),
+        show(el, chat, model.get("_cell") ?? null, <Running question={question} />),
       ];
       return () => {
         for (const stop of stops) stop();
@@ -81,7 +67,7 @@ class SavedReplies extends HTMLElement {
       const [chat, copy] = [holder.value, this.firstElementChild as HTMLElement | null];
       if (!chat || !copy) return;
       copy.hidden = true;
-      const unmount = untracked(() => mount(this, chat, this.dataset.cell || null, <Finished ids={ids} />));
+      const unmount = untracked(() => show(this, chat, this.dataset.cell || null, <Finished ids={ids} />));
       return () => {
         unmount();
         copy.hidden = false;

@@ -35,3 +35,10 @@ def shorten(text: str, limit: int) -> str:
         return text
     half = limit // 2
     return f"{text[:half]}\n… {len(text) - 2 * half:,} characters cut …\n{text[len(text) - half :]}"
+
+
+def keep_latest[K, V](latest: dict[K, V], key: K, value: V, most: int) -> None:
+    """Beyond `most` entries, the oldest goes."""
+    latest[key] = value
+    if len(latest) > most:
+        del latest[next(iter(latest))]

@@ -16,6 +16,7 @@ from ..kernel import differences, shapes
 from ..kernel.differences import Moment
 from ..kernel.outline import Outline, Sketch, digest_of
 from ..kernel.run_log import run_log
+from ..limits import keep_latest
 from ..shape import new_id
 from ..wire.browser import Browser
 from .open_notebook import Step
@@ -50,7 +51,7 @@ class Situation:
             note = differences.note_between(told, now, with_cells=access in BEYOND_SCHEMA)
         else:
             note = differences.first_note(now, with_cells=access in BEYOND_SCHEMA, restarted=earlier not in ("", key))
-        _keep(_known, key, now, _KEPT_SESSIONS)
+        keep_latest(_known, key, now, _KEPT_SESSIONS)
         store.update_session(persona, situation=key)
 
         def withdraw() -> None:
@@ -97,7 +98,7 @@ class Situation:
     def _trace(self, reply: Message, kind: str, key: str, *states: object) -> None:
         trace = self._traces.pop(reply.id, {})
         trace[kind, key] = (*trace.get((kind, key), ()), *states)
-        _keep(self._traces, reply.id, trace, _KEPT_REPLIES)
+        keep_latest(self._traces, reply.id, trace, _KEPT_REPLIES)
 
     def _with_undone(self, before: Moment, now: Moment, undone: Sequence[Told]) -> Moment:
         """What the persona knows once it has read the Undo note. That does not cover what has changed again since."""
@@ -129,9 +130,3 @@ def _put[T](states: dict[str, T], key: str, state: T | None) -> dict[str, T]:
     else:
         states[key] = state
     return states
-
-
-def _keep[T](latest: dict[str, T], key: str, value: T, most: int) -> None:
-    latest[key] = value
-    if len(latest) > most:
-        del latest[next(iter(latest))]

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from .. import background
 from ..errors import AgentError, Refusal
+from ..limits import keep_latest
 from ..shape import Shape
 from ..wire.browser import Browser
 from ..wire.envelope import Command, Envelope, Outcome, Receipt, Working
@@ -47,7 +48,7 @@ class Commands:
             late = Outcome(view=envelope.view, id=envelope.id, error="That was done, but its answer was lost.")
             self._send(self._outcomes.get(key, late))
         else:
-            _keep(self._seen, key, None, _KEPT_IDS)
+            keep_latest(self._seen, key, None, _KEPT_IDS)
             self._running.add(key)
             background.spawn(self._run(envelope))
 
@@ -80,11 +81,5 @@ class Commands:
             outcome.error = f"That failed inside notebook-chat: {error!r}."
         timer.cancel()
         self._running.discard((envelope.view, envelope.id))
-        _keep(self._outcomes, (envelope.view, envelope.id), outcome, _KEPT_OUTCOMES)
+        keep_latest(self._outcomes, (envelope.view, envelope.id), outcome, _KEPT_OUTCOMES)
         self._send(outcome)
-
-
-def _keep(latest: dict[Any, Any], key: object, value: object, limit: int) -> None:
-    latest[key] = value
-    if len(latest) > limit:
-        del latest[next(iter(latest))]

@@ -133,7 +133,7 @@ class Reproducing:
     async def check(self) -> None:
         async with self._checking:
             history = await _caught_up()
-            if not (history.has_overwrites or history.from_chat) or self._chat.closed:
+            if not (history.has_overwrites or history.has_chat_writes) or self._chat.closed:
                 return
             if history.has_unplaced and self._notebook.is_editable:
                 with contextlib.suppress(Refusal):

@@ -52,7 +52,7 @@ class History:
         self.steps: list[Step] = []
         self.current: dict[str, Version] = {}
         self.homes: dict[str, Home] = {}
-        self.from_chat: list[Step] = []  # those that wrote something
+        self.has_chat_writes = False
         self.news: list[Home | str] = []  # each cell that has run, and each name that has got another value
         self.settlements = 0  # how often steps have been given a cell afterwards
         self.has_overwrites = False  # until then no cell can be out of date
@@ -147,7 +147,7 @@ class History:
         previous = self.current.get(name)
         if reply := step.run.reply:
             self._other.setdefault(reply, {}).setdefault(name, previous)
-            self.from_chat += [step] * (not step.wrote)
+            self.has_chat_writes = True
         self.has_overwrites |= bool(previous) or name in self._missed
         self.news.append(name)
         step.wrote[name] = self.current[name] = Version(step, previous, constant, is_derived=name in step.read)

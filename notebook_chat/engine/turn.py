@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from typing import Protocol
 
 from .. import background
 from ..agents.failures import AgentFailure
@@ -18,6 +19,17 @@ from . import prompting, sendable
 from .allowance import Allowance
 from .approvals import Approvals, Approver
 from .member import Member
+
+
+class Demand(Protocol):
+    """What the answer must be like."""
+
+    @property
+    def wording(self) -> str:
+        """It follows the question."""
+
+    async def complaint(self, reply: Reply) -> str | None:
+        """What to send back about the answer that has just ended, or None if that is all."""
 
 
 class Turn:
@@ -45,6 +57,7 @@ class Turn:
         self.endings: list[Callable[[], asyncio.Task[None]]] = []  # each ends something that the turn started
         self.gates: list[Callable[[Turn], Awaitable[bool]]] = []  # each holds its prompt back, and says if it did
         self.closings: list[Callable[[], Awaitable[None]]] = []  # each completes the reply, once the work is over
+        self.demand: Demand | None = None
         self._names = names
         self.session = None if prompt else member.session  # set once the agent is at work
         self._stop_reason: str | None = None
@@ -114,13 +127,20 @@ class Turn:
         before, self.session = len(self.message.parts), session
         remember(session_id=session.id)
         try:
-            await session.prompt(prompt.blocks, self.reply)
+            await session.prompt([*prompt.blocks, *([self.demand.wording] if self.demand else [])], self.reply)
+            while complaint := await self._complaint():
+                await session.prompt([complaint], self.reply)
         finally:
             if self.message.stop_reason or len(self.message.parts) > before:  # the agent has heard it
                 briefing = "" if self._compacted() else prompt.briefing
                 remember(bookmark=prompt.bookmark, briefing=briefing, undone=prompt.undone)
             else:
                 prompt.unheard()
+
+    async def _complaint(self) -> str | None:
+        if self.demand and self.message.stop_reason == "end_turn" and not self.stopping.is_set():
+            return await self.demand.complaint(self.reply)
+        return None
 
     async def _ready(self) -> AgentSession:
         member = self.member

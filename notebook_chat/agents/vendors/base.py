@@ -28,6 +28,7 @@ class Package:
     registry: Literal["npm", "PyPI"]
     name: str
     megabytes: int  # on disk, roughly
+    tested: str  # the version that tests/agents/real runs, which is the one installed by default
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class Claude(AgentSpec):
     name, title, rank = "claude", "Claude", 1
     description = "Claude Code, by Anthropic"
     command = ("claude-agent-acp",)
-    package = Package("npm", "@agentclientprotocol/claude-agent-acp", 370)
+    package = Package("npm", "@agentclientprotocol/claude-agent-acp", 370, tested="0.117.1")
     env = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_THINKING_DISPLAY": "summarized"}
     key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     keys = (ANTHROPIC_KEY,)

@@ -25,7 +25,7 @@ class Codex(AgentSpec):
     name, title, rank = "codex", "Codex", 2
     description = "Codex, by OpenAI"
     command = ("codex-acp",)
-    package = Package("npm", "@agentclientprotocol/codex-acp", 420)
+    package = Package("npm", "@agentclientprotocol/codex-acp", 420, tested="2.14.1")
     key_variables = ("OPENAI_API_KEY", "CODEX_API_KEY")
     keys = (OPENAI_KEY,)
     stores_key = "~/.codex/auth.json"

@@ -23,7 +23,7 @@ class Copilot(AgentSpec):
     name, title, rank = "copilot", "Copilot", 4
     description = "Copilot CLI, by GitHub"
     command = ("copilot", "--acp")
-    package = Package("npm", "@github/copilot", 190)
+    package = Package("npm", "@github/copilot", 190, tested="1.0.102")
     key_variables = ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY")
     keys = (Key("GitHub token", "COPILOT_GITHUB_TOKEN", "https://github.com/settings/personal-access-tokens"),)
     model_variable = "COPILOT_MODEL"

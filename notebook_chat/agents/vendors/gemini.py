@@ -47,7 +47,7 @@ class Gemini(AgentSpec):
     name, title, rank = "gemini", "Gemini", 3
     description = "Gemini CLI, by Google"
     command = ("gemini", "--acp")
-    package = Package("npm", "@google/gemini-cli", 100)
+    package = Package("npm", "@google/gemini-cli", 100, tested="0.72.0")
     key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     keys = (Key("Gemini API key", "GEMINI_API_KEY", "https://aistudio.google.com/apikey"),)
     unusable_methods = ("gemini-api-key", "vertex-ai", "gateway")

@@ -27,7 +27,7 @@ class Goose(AgentSpec):
     name, title, rank = "goose", "Goose", 6
     description = "Open source; any provider, or a local model"
     command = ("goose", "acp")
-    package = Package("npm", "@aaif/goose-acp", 300)
+    package = Package("npm", "@aaif/goose-acp", 300, tested="1.50.0")
     key_variables = PROVIDER_KEYS
     keys = (replace(ANTHROPIC_KEY, env={"GOOSE_PROVIDER": "anthropic", "GOOSE_MODEL": "claude-sonnet-5"}),)
     logins = {"goose-provider": ("configure",)}

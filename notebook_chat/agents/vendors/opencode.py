@@ -18,7 +18,7 @@ class OpenCode(AgentSpec):
     name, title, rank = "opencode", "OpenCode", 5
     description = "Open source; any provider, or a local model"
     command = ("opencode", "acp")
-    package = Package("npm", "opencode-ai", 410)
+    package = Package("npm", "opencode-ai", 410, tested="1.19.5")
     key_variables = (*PROVIDER_KEYS, "OPENCODE_API_KEY")
     keys = (ANTHROPIC_KEY, OPENAI_KEY)
     hosted_models = "opencode/"

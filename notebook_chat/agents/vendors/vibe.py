@@ -25,7 +25,7 @@ class Vibe(AgentSpec):
     name, title, rank = "vibe", "Vibe", 7
     description = "Mistral Vibe, by Mistral AI"
     command = ("vibe-acp",)
-    package = Package("PyPI", "mistral-vibe", 400)
+    package = Package("PyPI", "mistral-vibe", 400, tested="3.0.2")
     key_variables = ("MISTRAL_API_KEY",)
     keys = (Key("Mistral API key", "MISTRAL_API_KEY", "https://console.mistral.ai/api-keys"),)
     unusable_methods = ("browser-auth", "vibe-setup")

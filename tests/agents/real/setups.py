@@ -3,19 +3,13 @@
 import json
 from pathlib import Path
 
+from notebook_chat.agents.catalog import CATALOG
+
 ROOT = Path(__file__).parents[3]
 INSTALLS = ROOT / ".work/agents"
 KEY = "dummy-key-for-the-mock"
 
-VERSIONS = {
-    "claude": "0.117.1",
-    "codex": "2.14.1",
-    "gemini": "0.72.0",
-    "copilot": "1.0.102",
-    "opencode": "1.19.5",
-    "goose": "1.50.0",
-    "vibe": "3.0.2",
-}
+VERSIONS = {name: agent.package.tested for name, agent in CATALOG.items() if agent.package}
 SETTINGS = {
     "claude": ".claude/settings.json",
     "codex": ".codex/config.toml",

@@ -91,6 +91,8 @@ def test_a_folder_s_backups_are_reused_while_its_files_stand(make_chat):
     assert first.exists()
     chat.undo(reply, only=["a", "b"])
     assert Path("b").read_text() == "later"
+    chat.close()
+    until(lambda: not folders())
 
 
 def test_backups_outlast_a_forked_child_but_not_a_killed_kernel(workspace):

@@ -1,13 +1,12 @@
 """Allow for this turn, edited code, reasons and folded steps, in JupyterLab."""
 
-import json
-
 from playwright.sync_api import expect
 
 from tests.browser.test_live_kernel import CHAT, SALES, sources, started
 from tests.kernel.support import told, tool
 from tests.support import replies as own
-from tests.support.scripted import update
+from tests.support.saved import saved_html
+from tests.support.scripted import until, update
 from tests.support.shell import button, play
 
 
@@ -64,7 +63,7 @@ def test_code_is_edited_allowed_for_the_turn_and_rejected_with_a_reason(notebook
     expect(chat.button("Stop")).to_be_hidden()
     assert (sources(nb)[0], sources(nb)[-1], nb.value("sales")) == ("sales = 9", "m = 2", 9)
     assert "```\nsales = 9\n```" in told(nb.agents)
-    assert "rows = len(sales)" in json.dumps(nb.save())
+    until(lambda: "rows = len(sales)" in saved_html(nb.json()))
 
 
 def test_finished_looks_fold_into_a_line_that_search_opens(notebook):

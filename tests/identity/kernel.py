@@ -45,6 +45,7 @@ class Kernel:
         self.document = self.shown_path = self.running = None
         kernel = SimpleNamespace(get_parent=lambda: self.request, session=Mock(pid=os.getpid()), iopub_socket=None)
         shell = Mock(kernel=kernel, user_ns={"__session__": path}, starting_dir=os.path.dirname(path))
+        shell.history_manager, shell.display_trap._nested_level = None, 0
         host.shell, widget.display, outputs.display = lambda: shell, Mock(), self.display
         notebook_file.CLOCK_SLACK_SECONDS = CLOCK["real"]() - psutil.Process().create_time()
         heavy._loaded.update(["acp", "mcp"])

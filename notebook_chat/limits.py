@@ -10,6 +10,7 @@ RECORD_BYTES = 256 * MB
 REASON_CHARS = 4_000
 TOOL_OUTPUT_CHARS = 200_000
 CATCH_UP_CHARS = 24_000
+QUOTED_ANSWER_CHARS = 20_000  # in the error for one that does not fit its type
 SAVED_OUTPUT_CHARS = 8_000
 SAVED_IMAGE_CHARS = 200_000
 
@@ -19,7 +20,9 @@ START_SECONDS = 90.0
 REQUEST_SECONDS = 30.0
 UNSEEN_SECONDS = 30  # until the agents of a chat that has left the page are ended
 PERSONAS = 100  # in one chat
+ANSWER_RETRIES = 2
 CANCEL_SECONDS = 2.5
+LATE_SECONDS = 0.25  # some agents send the last of a reply just after ending its turn
 EXIT_SECONDS = 3.0
 
 

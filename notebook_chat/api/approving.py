@@ -6,20 +6,16 @@ from collections.abc import Awaitable, Callable, Coroutine
 
 from ..engine.approvals import Approver, PermissionRequest
 from ..errors import Refusal
-from ..hosts import callbacks, main_thread
+from ..hosts import callbacks
 
 Approve = Callable[[PermissionRequest], bool | Awaitable[bool]]
 
 
-def approver_for(
-    approve: Approve | None, *, waiting: bool = False, loop: asyncio.AbstractEventLoop | None = None
-) -> Approver | None:
-    """Runs `approve` where its caller is: on the waiting main thread, on the caller's loop, or else on a worker."""
+def approver_for(approve: Approve | None, caller: callbacks.Place) -> Approver | None:
     if approve is None:
         return None
     if not callable(approve):
         raise Refusal("approve must be a function, such as approve=lambda request: request.kind == 'read'.")
-    on_main_thread = waiting and main_thread.is_current()
 
     async def decide(request: PermissionRequest) -> bool:
         with callbacks.no_asking("an approve function"):
@@ -35,11 +31,9 @@ def approver_for(
         return _verdict(answer)
 
     async def approver(request: PermissionRequest) -> bool:
-        if loop:
+        if loop := caller.loop:
             return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(decide(request), loop))
-        if on_main_thread:
-            return await asyncio.wrap_future(main_thread.submit(lambda: decide_now(request)))
-        return await asyncio.to_thread(decide_now, request)
+        return await caller.run(lambda: decide_now(request))
 
     return approver
 

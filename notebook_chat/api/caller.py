@@ -13,6 +13,7 @@ from ..hosts import callbacks, channel, main_thread
 from ..kernel.attachments import from_objects, named
 from ..kernel.chat_cells import chat_cells
 from ..room import asking
+from ..room.typed_answers import AnswerType
 from ..shape import new_id
 from .display import Display
 
@@ -23,7 +24,15 @@ class Caller:
         chat_cells().note_running()
 
     def request(
-        self, text: str, to: Any, attach: object, approver: Approver | None, timeout: float | None, **how: bool
+        self,
+        text: str,
+        to: Any,
+        attach: object,
+        approver: Approver | None,
+        timeout: float | None,
+        returns: AnswerType | None = None,
+        /,
+        **how: bool,
     ) -> asking.Asking:
         if not isinstance(text, str):
             raise Refusal(f"The message must be text, not {type(text).__name__}. Pass objects as attach=.")
@@ -34,7 +43,7 @@ class Caller:
         attachments = []
         if objects := attach if isinstance(attach, list | tuple) else [attach]:
             attachments = from_objects(objects, self._room.engine.chat.cwd)
-        return asking.Asking(text, recipients, attachments, approver, timeout, new_id(), **how)
+        return asking.Asking(text, recipients, attachments, approver, timeout, new_id(), returns, **how)
 
     def typed(self, text: str, to: list[str], words: list[str], as_is: bool) -> asking.Asking:
         """For %%chat."""

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args, overload
 
 import traitlets
 
@@ -27,6 +27,12 @@ from . import registry
 from .approving import Approve, approver_for
 from .caller import Caller
 from .display import Display
+from .returning import UNSET, answer_type
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+    from .returning import Typed
 
 Who = str | Persona
 
@@ -97,6 +103,26 @@ class Chat(ChatWidget):
 
     # Asking
 
+    @overload
+    def ask(
+        self,
+        text: str,
+        to: Who | None = ...,
+        attach: object = ...,
+        approve: Approve | None = ...,
+        timeout: float | None = ...,
+    ) -> Message: ...
+    @overload
+    def ask[T](
+        self,
+        text: str,
+        to: Who | None = ...,
+        attach: object = ...,
+        approve: Approve | None = ...,
+        timeout: float | None = ...,
+        *,
+        returns: "TypeForm[T]",
+    ) -> "Typed[T]": ...
     def ask(
         self,
         text: str,
@@ -104,11 +130,39 @@ class Chat(ChatWidget):
         attach: object = (),
         approve: Approve | None = None,
         timeout: float | None = None,
+        returns: object = UNSET,
     ) -> Message:
-        """Send a message and wait for the reply, which streams into the widget."""
-        request = self._caller.request(text, to, attach, approver_for(approve, waiting=True), timeout)
+        """Send a message and wait for the reply, which streams into the widget.
+
+        With `returns`, which is any type that pydantic can validate, the reply's `value` is an object of that type.
+        An answer that does not fit is sent back with the error, at most twice, and then raises `AgentError`.
+        """
+        here = callbacks.Place.waiting()
+        request = self._caller.request(
+            text, to, attach, approver_for(approve, here), timeout, answer_type(returns, here)
+        )
         return self._caller.ask(request)[0]
 
+    @overload
+    def ask_all(
+        self,
+        text: str,
+        to: Sequence[Who] | None = ...,
+        attach: object = ...,
+        approve: Approve | None = ...,
+        timeout: float | None = ...,
+    ) -> list[Message]: ...
+    @overload
+    def ask_all[T](
+        self,
+        text: str,
+        to: Sequence[Who] | None = ...,
+        attach: object = ...,
+        approve: Approve | None = ...,
+        timeout: float | None = ...,
+        *,
+        returns: "TypeForm[T]",
+    ) -> "list[Typed[T]]": ...
     def ask_all(
         self,
         text: str,
@@ -116,11 +170,37 @@ class Chat(ChatWidget):
         attach: object = (),
         approve: Approve | None = None,
         timeout: float | None = None,
-    ) -> list[Message]:
-        """Have several personas answer at once: those in `to`, else those mentioned, else the whole roster."""
-        approver = approver_for(approve, waiting=True)
-        return self._caller.ask(self._caller.request(text, to, attach, approver, timeout, several=True, everyone=True))
+        returns: object = UNSET,
+    ) -> Sequence[Message]:
+        """Have several personas answer at once: those in `to`, else those mentioned, else the whole roster.
 
+        If any of them fails, this raises once all have finished. The others' replies are in `messages`.
+        """
+        here = callbacks.Place.waiting()
+        approver, wanted = approver_for(approve, here), answer_type(returns, here)
+        request = self._caller.request(text, to, attach, approver, timeout, wanted, several=True, everyone=True)
+        return self._caller.ask(request)
+
+    @overload
+    async def ask_async(
+        self,
+        text: str,
+        to: Who | None = ...,
+        attach: object = ...,
+        approve: Approve | None = ...,
+        timeout: float | None = ...,
+    ) -> Message: ...
+    @overload
+    async def ask_async[T](
+        self,
+        text: str,
+        to: Who | None = ...,
+        attach: object = ...,
+        approve: Approve | None = ...,
+        timeout: float | None = ...,
+        *,
+        returns: "TypeForm[T]",
+    ) -> "Typed[T]": ...
     async def ask_async(
         self,
         text: str,
@@ -128,11 +208,13 @@ class Chat(ChatWidget):
         attach: object = (),
         approve: Approve | None = None,
         timeout: float | None = None,
+        returns: object = UNSET,
     ) -> Message:
         """`ask()`, without blocking the event loop."""
         callbacks.check_may_ask()
+        here = callbacks.Place(asyncio.get_running_loop())
         request = self._caller.request(
-            text, to, attach, approver_for(approve, loop=asyncio.get_running_loop()), timeout
+            text, to, attach, approver_for(approve, here), timeout, answer_type(returns, here)
         )
         return (await main_thread.wait_async(self._caller.begin(request), channel.tick))[0]
 
@@ -140,7 +222,7 @@ class Chat(ChatWidget):
         self, text: str, to: Who | Sequence[Who] | None = None, attach: object = (), approve: Approve | None = None
     ) -> None:
         """Send a message and return at once."""
-        request = self._caller.request(text, to, attach, approver_for(approve), None, several=True)
+        request = self._caller.request(text, to, attach, approver_for(approve, callbacks.Place()), None, several=True)
         self._caller.do(lambda: asking.send(self._room, request, awaited=False))
 
     def stop(self) -> None:

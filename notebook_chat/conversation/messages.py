@@ -1,13 +1,13 @@
 """A message: who said it, its parts in the order they happened, and what it took."""
 
 import time
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from ..shape import Shape, new_id
 from .changes import Change, Note
-from .parts import Attachment, Part, Question, Text, Thinking, ToolCall
+from .parts import Attachment, Notice, Part, Question, Text, Thinking, ToolCall
 
 OPEN_STATUSES = ("pending", "in_progress")
 
@@ -88,11 +88,34 @@ class Heading(Shape):
 
 
 class Message(Heading):
+    __slots__ = ("_value",)  # outside pydantic's sight, so it is never saved, sent, copied or compared
+
     parts: list[Part] = []
 
     @property
     def text(self) -> str:
-        return "\n\n".join(part.text for part in self.parts if isinstance(part, Text))
+        """Without any answer that was sent back and then replaced."""
+        texts: list[str] = []
+        for part in reversed(self.parts):
+            if isinstance(part, Text):
+                texts.append(part.text)
+            elif texts and isinstance(part, Notice) and part.sent_back:
+                break
+        return "\n\n".join(reversed(texts))
+
+    @property
+    def value(self) -> Any:
+        """The object that `returns=` asked for."""
+        try:
+            return object.__getattribute__(self, "_value")
+        except AttributeError:
+            raise AttributeError(
+                "This message has no value. Only a reply that fitted ask(…, returns=SomeType) has one, and it is not "
+                "saved or copied with the message. Ask with returns=, or read .text."
+            ) from None
+
+    def hold_value(self, value: object) -> None:
+        object.__setattr__(self, "_value", value)
 
     @property
     def thinking(self) -> str | None:

@@ -39,6 +39,7 @@ class Notice(Shape):
     title: str
     detail: str = ""
     compaction: bool = False
+    sent_back: bool = False  # the answer before it did not fit its type, and the agent was asked for another
 
 
 class Attachment(Shape):

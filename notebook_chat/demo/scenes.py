@@ -1,13 +1,14 @@
 """Picks a scene from the words in a message, and holds those that need no kernel."""
 
 import base64
+import json
 import re
 import struct
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from . import data_scenes
+from . import data_scenes, samples
 from .rpc import Json
 from .session import Session
 
@@ -111,6 +112,11 @@ def _compact(session: Session) -> None:
     session.say("The simulated context is now a tenth of its size.")
 
 
+def _typed(session: Session, schema: Json) -> None:
+    session.say("I am **Demo**, a script, so this value is simulated: it only has the shape that you asked for.\n\n")
+    session.say(f"```json\n{json.dumps(samples.sample(schema), indent=2)}\n```")
+
+
 @dataclass(frozen=True)
 class _Scene:
     play: Callable[[Session], None]
@@ -151,6 +157,9 @@ def commands() -> list[Json]:
 
 
 def play(session: Session) -> None:
+    if session.schema is not None:
+        _typed(session, session.schema)
+        return
     command = re.match(r"/(\w+)\s*", session.message)
     if command and command[1] in _SCENES:
         name, session.message = command[1], session.message[command.end() :]

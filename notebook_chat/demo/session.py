@@ -1,5 +1,6 @@
 """One conversation with the Demo: its options, its simulated figures, and what a scene can do in it."""
 
+import json
 import re
 import threading
 import uuid
@@ -37,6 +38,7 @@ class Session:
         self.subject = ""  # the table that was last talked about
         self.message = self.context = ""  # what the person wrote, and what came with it
         self.images = 0
+        self.schema: Json | None = None  # of the answer, if Python asked for a type
         self._cost = 0.0
         self._read = self._written = 0  # characters, this turn
 
@@ -74,10 +76,12 @@ class Session:
 
     def begin_turn(self, blocks: list[Json]) -> None:
         texts = [block["text"] for block in blocks if block["type"] == "text"]
+        self._read, self._written = sum(map(len, texts)), 0
+        wanted = re.search(r"\n(\{.*\})\n</answer-format>\Z", texts[-1]) if texts else None
+        self.schema = json.loads(wanted[1]) if wanted else None
         attached = not texts or bool(re.search(r"</(\w+)>\n$", texts[-1]))
         self.message, self.context = ("", "".join(texts)) if attached else (texts[-1].strip(), "".join(texts[:-1]))
         self.images = sum(block["type"] == "image" for block in blocks)
-        self._read, self._written = sum(map(len, texts)), 0
 
     def end_turn(self) -> Json:
         read, written = self.used + self._read // _CHARS_PER_TOKEN + 1, self._written // _CHARS_PER_TOKEN

@@ -1,17 +1,43 @@
 """Runs the user's own functions, never on the agents' thread."""
 
+import asyncio
 import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Self
 
 from .. import background
 from ..errors import AgentError
+from . import main_thread
 
 _inside: ContextVar[str | None] = ContextVar("inside", default=None)
 _observers = ThreadPoolExecutor(1, "notebook-chat-observers")  # one, so that changes are seen in order
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a caller's functions run: on its loop, on the main thread while that waits, or else on a worker."""
+
+    loop: asyncio.AbstractEventLoop | None = None
+    on_main_thread: bool = False
+
+    @classmethod
+    def waiting(cls) -> Self:
+        return cls(on_main_thread=main_thread.is_current())
+
+    async def run[T](self, function: Callable[[], T]) -> T:
+        async def call() -> T:
+            return function()
+
+        if self.loop:
+            return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call(), self.loop))
+        if self.on_main_thread:
+            return await asyncio.wrap_future(main_thread.submit(function))
+        return await asyncio.to_thread(function)
 
 
 @contextlib.contextmanager

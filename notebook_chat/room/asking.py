@@ -1,7 +1,8 @@
 """What the Python API has the room do."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..agents.persona import Persona
@@ -10,11 +11,14 @@ from ..conversation.controls import Value
 from ..conversation.messages import Failure, Message
 from ..conversation.outgoing import Outgoing
 from ..conversation.parts import Attachment
+from ..engine import sendable
 from ..engine.approvals import Approver
 from ..engine.member import Member
 from ..engine.queue import Delivery
+from ..engine.turn import Turn
 from ..errors import AgentError, Refusal
 from .room import Room
+from .typed_answers import AnswerType, TypedAnswer
 
 _NAMED_VARIABLES = 8
 
@@ -27,6 +31,7 @@ class Asking:
     approver: Approver | None
     timeout: float | None
     id: str  # of the question in the transcript
+    returns: AnswerType | None = None
     several: bool = False
     everyone: bool = False  # with no recipients named, the whole roster answers
     typed: bool = False  # other text is data, in which only an opening mention of someone on the roster is an address
@@ -54,6 +59,10 @@ async def send(room: Room, asking: Asking, *, awaited: bool) -> Delivery:
         raise AgentError('There is nobody to ask. Pass to="claude", or add a persona with chat.add("claude").')
     if len(to) > 1 and not asking.several:
         raise AgentError(f"The message mentions {' and '.join(to)}. Use ask_all() for a reply from each, or pass to=.")
+    if asking.returns:
+        text = routing.without_address(asking.text, names)
+        if any(sendable.takes_as_command(roster.add(name), text) for name in to):
+            raise Refusal("A slash command goes alone. Send it without returns=, and then ask for the value.")
     attachments = await room.chips.with_typed(asking.text, roster.names, asking.attachments)
     item = Outgoing(text=asking.text, to=to, author=room.browsers.python_author, attachments=attachments)
     return room.queue.submit(
@@ -63,10 +72,37 @@ async def send(room: Room, asking: Asking, *, awaited: bool) -> Delivery:
 
 async def ask(room: Room, asking: Asking) -> list[Message]:
     """Cancelling this stops its turns."""
-    delivery = await send(room, asking, awaited=True)
+    with _typed_answers(room, asking) as typed:
+        delivery = await send(room, asking, awaited=True)
+        await _wait(room, asking, delivery, typed)
+    return await replies(room, delivery, typed)
+
+
+@contextlib.contextmanager
+def _typed_answers(room: Room, asking: Asking) -> Iterator[Mapping[Turn, TypedAnswer]]:
+    """Only while Python waits: a later Retry in the widget has nobody to take a value."""
+    typed: dict[Turn, TypedAnswer] = {}
+
+    def demand(turn: Turn) -> None:
+        if asking.returns and turn.prompt and turn.prompt.id == asking.id:
+            turn.demand = typed[turn] = TypedAnswer(asking.returns, turn)
+
+    listeners = room.engine.turns.began.listeners
+    listeners.append(demand)
+    try:
+        yield typed
+    finally:
+        listeners.remove(demand)
+        for answer in typed.values():
+            answer.abandon()
+
+
+async def _wait(room: Room, asking: Asking, delivery: Delivery, typed: Mapping[Turn, TypedAnswer]) -> None:
     try:
         async with asyncio.timeout(asking.timeout):
             await delivery.replies()
+            if room.engine.budget.stage == "reached":
+                await asyncio.gather(*(answer.check_last() for answer in typed.values()))
     except (TimeoutError, asyncio.CancelledError) as error:
         room.queue.drop(delivery.item.id)
         for turn in delivery.turns:
@@ -76,16 +112,22 @@ async def ask(room: Room, asking: Asking) -> list[Message]:
         await asyncio.gather(*(turn.task for turn in delivery.turns), return_exceptions=True)
         late = " and ".join(delivery.item.to)
         raise Timeout(f"{late} did not finish within {asking.timeout:g} s and was stopped. Raise timeout=.") from None
-    return await replies(room, delivery)
 
 
-async def replies(room: Room, delivery: Delivery) -> list[Message]:
-    """Of turns that are over. Raises if one has failed."""
+async def replies(room: Room, delivery: Delivery, typed: Mapping[Turn, TypedAnswer] | None = None) -> list[Message]:
+    """Of turns that are over. Raises if one has failed, or has no value to give."""
     room.publisher.catch_up()
     await room.autosave.journal.write()
-    if failed := [_explained(room, t.message.failure, t.member) for t in delivery.turns if t.message.failure]:
+    problems = (_problem(room, turn, typed.get(turn) if typed else None) for turn in delivery.turns)
+    if failed := list(filter(None, problems)):
         raise AgentError("\n\n".join(failed))
     return [turn.message for turn in delivery.turns]
+
+
+def _problem(room: Room, turn: Turn, typed: TypedAnswer | None) -> str | None:
+    if failure := turn.message.failure:
+        return _explained(room, failure, turn.member)
+    return typed.problem(over_budget=room.engine.budget.stage == "reached") if typed else None
 
 
 def _explained(room: Room, failure: Failure, member: Member) -> str:

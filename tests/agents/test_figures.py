@@ -139,3 +139,47 @@ def test_a_budget_stops_an_agent_whose_cost_is_only_estimated_in_the_middle_of_i
     call = update("usage_update", used=150_000, size=10**6)
     reply = chat.ask(script(TOOL, call, {"gate": "never"}, {"result": {"usage": None}}))
     assert (reply.stop_reason, reply.cost_basis, reply.cost > 0.1) == ("budget", "estimated", True)
+
+
+def attempts(*each):
+    """A typed answer that fits only at the last of these, each a list of steps."""
+    steps = [[{"say": "Not yet." if n < len(each) else "1"}, *attempt] for n, attempt in enumerate(each, 1)]
+    return script({"retries": steps[1:]}, *steps[0])
+
+
+def used(total):
+    return {"result": {"usage": {"totalTokens": total, "inputTokens": total - 10, "outputTokens": 10}}}
+
+
+@pytest.mark.parametrize(
+    ("agent", "reported", "at_least"),
+    [
+        ("claude", [100, 300, 50], False),
+        ("goose", [100, 300, 50], True),
+        ("copilot", [100, 400, 450], False),
+        ("vibe", [100, 400, 450], False),
+    ],
+)
+def test_a_typed_answer_s_figures_include_its_retries(home, make_chat, agent, reported, at_least):
+    chat = make_chat(bot(agent=agent, mode="ask"))
+    reply = chat.ask(attempts([TOOL, used(reported[0])], [used(reported[1])]), returns=int)
+    assert (reply.tokens, reply.tokens_at_least, reply.cost, reply.cost_basis) == (400, at_least, 0.06, "reported")
+    assert reply.token_split.input + reply.token_split.output == 400
+    assert chat.ask(turn(reported[2])).tokens == 50
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini"])
+def test_each_attempt_is_estimated_by_itself_and_the_budget_sees_it_before_the_next(home, make_chat, agents, agent):
+    chat = priced_as(make_chat(bot("Bot", "--no-cost", agent=agent, mode="ask")), TIERED)
+    usage = {"totalTokens": 150_000, "inputTokens": 150_000, "outputTokens": 0}
+    call, unknown = [{"used": 150_000}, {"result": {"usage": usage}}], [{"used": 0}, {"result": {"usage": None}}]
+    reply = chat.ask(attempts(call, call), returns=int)
+    assert (reply.tokens, reply.cost_basis) == (300_000, "estimated")
+    assert reply.cost == pytest.approx(2 * one_call(150_000))
+    for each in ([call, unknown], [unknown, call]):
+        reply = chat.ask(attempts(*each), returns=int)
+        assert (reply.tokens, reply.tokens_at_least, reply.cost_basis) == (150_000, True, "at_least")
+    chat.budget, asked = chat.cost + one_call(150_000) / 2, len(agents.prompts())
+    with pytest.raises(AgentError, match="budget"):
+        chat.ask(attempts(call, call), returns=int)
+    assert len(agents.prompts()) == asked + 1

@@ -14,6 +14,7 @@ The last line of a prompt says what to do:
                   {"buffer": true} (the rest of the turn goes out in one write)
                   {"shell": command} (started, and not waited for)  {"used": tokens} (of the context, at the end)
                   {"afterwards": [steps]} (run once the turn has been answered, as work of the agent's own)
+                  {"retries": [[steps], ...]} (for each time that a typed answer is sent back)
   anything else   a thought, then "Echo: " and the line
 A turn uses 1,240 tokens and $0.03. The model "tiny" has no effort, and the model "broken" is refused.
 
@@ -89,6 +90,7 @@ class Session:
         self.saved = json.loads(self.file.read_text()) if self.file.exists() else {"cost": 0, "prompts": []}
         self.config = {"model": "swift", "effort": "medium", "mode": "ask"}
         self.cancelled = threading.Event()
+        self.retries = []
         sessions[session_id] = self
 
     def options(self):
@@ -173,13 +175,18 @@ class Session:
                 self.update("tool_call", toolCallId="large", title="Print", status="completed", rawOutput="x" * size)
             case {"shell": command}:
                 subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+            case {"retries": retries}:
+                self.retries = retries
             case {"buffer": True}:
                 buffered.append("")
             case _:
                 turn.update(step)
 
     def prompt(self, request_id, blocks):
-        line = "".join(block.get("text", "") for block in blocks).strip().rpartition("\n")[2]
+        text = "".join(block.get("text", "") for block in blocks).partition("<answer-format>")[0]
+        line = text.strip().rpartition("\n")[2]
+        if self.retries and text.startswith("Your answer could not be used"):
+            line = f"script {json.dumps(self.retries.pop(0))}"
         verb, _, rest = line.partition(" ")
         turn = {"cost": None if FLAGS.no_cost else 0.03, "result": {}}
         self.saved["prompts"].append(line)

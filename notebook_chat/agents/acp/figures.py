@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ... import heavy
-from ...conversation.messages import Charge
+from ...conversation.figure_sums import added, figures_of
+from ...conversation.messages import Charge, Message
 from ...conversation.reply import Reply
 from .. import pick
 from ..interface import SessionInfo
@@ -16,26 +17,33 @@ from .tool_cards import ToolRecord
 
 
 class Figures:
+    """Of one prompt. They are worked out on a message of their own, and added to what the reply held before."""
+
     def __init__(self, reply: Reply, meter: Meter, info: SessionInfo, unlisted_model: str, owed: Reply | None) -> None:
         """`owed` is the reply before, if the agent has yet to report some of its cost."""
-        self._owed, self.unsettled = owed, owed
+        self._owed = self.unsettled = None if owed is reply else owed
         self._subagents: dict[str, int] = {}  # the size of each one's last call
         self._delegated_tokens, self._delegated_cost = 0, 0.0
-        self._reply, self._message, self._meter, self._info = reply, reply.message, meter, info
+        self._reply, self._meter, self._info = reply, meter, info
+        self._message = reply.message.model_copy(update=figures_of(Message(role="persona")))
+        prompted_before = reply.message.stop_reason or figures_of(reply.message) != figures_of(self._message)
+        self._earlier = reply.message.model_copy() if prompted_before else None
+        self._ended = False
         self._calls: list[int] = []  # the size of each model call, for an agent that reports them
         self._largest: int | None = None
         self._acted = False  # since the last report of usage
         self._has_begun = False
         model, effort = info.option("model"), info.option("effort")
-        self._name_model(str(model.value) if model else unlisted_model)
+        if not reply.message.model:  # an earlier prompt may have shown which one an alias stands for
+            self._name_model(str(model.value) if model else unlisted_model)
         if effort and effort.value != "default":
-            self._message.effort = str(effort.value)
+            reply.message.effort = str(effort.value)
 
     def read(self, kind: str, update: Json, extras: Extras, *, stopping: bool) -> None:
         self._name_model(extras.model)
         if extras.credits is not None:
             self._message.charge = Charge(amount=extras.credits, unit="credits")
-            self._reply.revise()
+            self._revise()
         if kind.startswith(("agent_", "tool_call")):
             self._acted = self._has_begun = True
         elif kind == "usage_update":
@@ -46,7 +54,7 @@ class Figures:
         if size := pick.count(update, "used"):
             self._largest = max(size, self._largest or 0)
             repeated = size == meter.totals.last_call and (stopping or not self._acted)
-            if meter.agent.reports_each_call and message.streaming and self._has_begun and not repeated:
+            if meter.agent.reports_each_call and self._reply.message.streaming and self._has_begun and not repeated:
                 self._add_call(size)
             meter.totals.last_call, self._acted = size, False
         if (total := pick.number(update, "cost", "amount")) is None:
@@ -57,7 +65,7 @@ class Figures:
         if not meter.totals.reports_cost and total:  # an estimate gives way to the real figure
             message.cost, message.cost_basis = None, "reported"
         meter.charge(message, total, pick.text(update, "cost", "currency") or "USD")
-        self._reply.revise()
+        self._revise()
 
     def count(self, result: Json, calls: Iterable[ToolRecord], *, stopped: bool) -> None:
         """`result` is the prompt's response, and is empty for a turn that failed or that no prompt began."""
@@ -77,6 +85,8 @@ class Figures:
             self._name_model(pick.text(main, "model"))
         if not calls and message.tokens:
             self._calls = self._calls or [message.tokens]
+        self._ended = True
+        self._fill_in()
 
     async def estimate(self) -> None:
         message = self._message
@@ -93,6 +103,7 @@ class Figures:
             self._hand_back(self._owed, message.cost)
         if self._delegated_tokens:
             message.tokens, message.token_split = (message.tokens or 0) + self._delegated_tokens, None
+        self._fill_in()
 
     def add_subagent_call(self, session_id: str, size: int, *, stopping: bool) -> None:
         before, self._subagents[session_id] = self._subagents.get(session_id, 0), size
@@ -111,8 +122,17 @@ class Figures:
         price = None if totals.reports_cost else prices.guess(message.model, size, size_before, totals.output_per_call)
         if price is not None:
             message.cost, message.cost_basis = round((message.cost or 0) + price, 9), "estimated"
-        self._reply.revise()
+        self._revise()
         return price or 0.0
+
+    def _fill_in(self) -> None:
+        own, earlier = self._message, self._earlier
+        for name, figure in (added(earlier, own, ended=self._ended) if earlier else figures_of(own)).items():
+            setattr(self._reply.message, name, figure)
+
+    def _revise(self) -> None:
+        self._fill_in()
+        self._reply.revise()
 
     def _hand_back(self, owed: Reply, reported: float) -> None:
         """This turn keeps what its tokens cost at list prices. The total stays as the agent reported it."""
@@ -123,15 +143,16 @@ class Figures:
             message.cost, message.cost_basis = own.cost, "estimated"
             owed.message.cost = round((owed.message.cost or 0) + reported - own.cost, 9)
             owed.message.cost_basis = "estimated"
-            self._reply.revise()
+            self._revise()
             owed.revise()
 
     def _name_model(self, answered: str) -> None:
-        message = self._message
+        message = self._reply.message
         if answered not in model_names.PLACEHOLDERS and message.streaming:
             option = self._info.option("model")
             listed = option.find(answered) if option else None
             message.model, message.model_name = answered, model_names.readable(answered, listed.name if listed else "")
+            self._message.model = answered  # for its prices
 
 
 def _summed(by_model: list[Json]) -> Json:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 
 from ... import background, processes
 from ...conversation.reply import Reply
+from ...limits import LATE_SECONDS
 from .. import pick
 from ..failures import AgentFailure
 from ..interface import Owner, SessionInfo
@@ -19,8 +20,6 @@ from .link import Link
 from .meter import Meter
 from .own_work import CHUNKS, Signs
 from .reply_reader import ReplyReader
-
-_LATE_SECONDS = 0.25  # some agents send the last of a reply just after ending its turn
 
 
 class Replies:
@@ -151,7 +150,7 @@ class Replies:
         if not self.signs.explicit:
             # It may be replaying a session, confirming an option or finishing its last reply.
             since = asyncio.get_running_loop().time() - (self._ended_at or 0)
-            if self.reader is None or self.changing_options or (kind in CHUNKS and since < _LATE_SECONDS):
+            if self.reader is None or self.changing_options or (kind in CHUNKS and since < LATE_SECONDS):
                 return False
         return self.signs.begins_work(kind, update, extras)
 

@@ -54,7 +54,7 @@ function Thought({ thought: { text, seconds }, live }: { thought: Thinking; live
   );
 }
 
-function NoticeView({ notice: { level, title, detail, compaction } }: { notice: Notice }) {
+function NoticeView({ notice: { level, title, detail, compaction, sent_back } }: { notice: Notice }) {
   const Icon = compaction ? FoldVertical : LEVEL_ICONS[level];
   return (
     <div class={`remark dim ${level}`}>
@@ -63,7 +63,7 @@ function NoticeView({ notice: { level, title, detail, compaction } }: { notice: 
         <div class="step">
           <Fold summary={title} text={() => detail}>
             <div class="thought">
-              <Markdown text={detail} streaming={false} />
+              {sent_back ? <div class="plain">{detail}</div> : <Markdown text={detail} streaming={false} />}
             </div>
           </Fold>
         </div>

@@ -1,0 +1,175 @@
+"""Finds the JSON that a reply gives as its answer, among narration, prose, code and examples.
+
+It never goes by what would validate, or an example, or a piece of a broken answer, would stand in for a wrong one.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from pydantic_core import from_json, to_json
+
+from .parts import Image, Notice, Part, Text, Thinking
+
+KINDS = frozenset({"object", "array", "string", "number", "boolean", "null"})
+
+_KIND_BY_START = {"{": "object", "[": "array", '"': "string", "t": "boolean", "f": "boolean", "n": "null"}
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_LINE_END = r"[ \t\r*`.]*+$"
+_TOKEN = re.compile(
+    rf"""
+    (?P<fence>`{{3,12}}|~{{3,12}}) [ \t]? (?P<language>[A-Za-z][\w+-]{{0,20}}) [ \t\r]*+ \n
+        (?P<body>[\s\S]*?) (?: ^[ \t]*+(?P=fence) | (?P=fence)[ \t\r]*+$ | \Z )
+    | (?: (?P<line>^[ \t]*+[*`]*+(?:json[ \t]*+)?) | (?P<introduced>(?::|\bis)[ \t*`]*+(?:json[ \t]*+)?) )
+        (?: (?P<scalar>{_STRING}|-?\d++(?:\.\d++)?(?:[eE][+-]?\d++)?|true|false|null) (?={_LINE_END}) | (?=[\[{{]) )
+    | (?<![\w\])\\]) (?=[\[{{])
+    """,
+    re.M | re.X,
+)
+_LIKE_JSON = re.compile(r"""\{\s*+(?:["'}/]|\w++\s*+:|\Z)|\[\s*+(?:[\[\]{"'/\d-]|(?i:true|false|null|none|nan)\b|\Z)""")
+_STRUCTURE = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[\[\]{}]|```|\n[ \t\r]*+(?=\n)')
+_ENDS_LINE = re.compile(_LINE_END, re.M)
+_ASIDE = re.compile(r"\[\d*\]|\{\}")  # in a sentence, a citation or a manner of speaking
+
+
+class NoAnswer(ValueError):
+    """Its text is for the agent."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What can be told of the answer from the outside."""
+
+    kinds: frozenset[str] = KINDS
+    words: frozenset[str] = frozenset()  # if only certain strings will do
+
+
+@dataclass(frozen=True)
+class Said:
+    """The text after an answer's last tool call. What came before that is narration."""
+
+    passages: tuple[str, ...]
+    superseded: int = 0  # how many of them came before the person last stepped in
+
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> "Said":
+        passages: list[str] = []
+        superseded, since = 0, set[str]()
+        for part in parts:
+            if isinstance(part, Text):
+                passages = [] if "tool" in since else passages
+                superseded = len(passages) if since else superseded
+                passages.append(part.text)
+                since.clear()
+            elif not isinstance(part, Thinking | Image | Notice):
+                since.add(part.type)
+        return cls(tuple(passages), superseded)
+
+
+@dataclass(frozen=True)
+class _Found:
+    json: str
+    end: int
+    fenced: bool = False
+    alone: bool = False  # on lines of its own
+    introduced: bool = False  # it follows a colon or "is", and ends its line
+
+    @property
+    def kind(self) -> str:
+        return _KIND_BY_START.get(self.json[:1], "number")
+
+    @property
+    def is_container(self) -> bool:
+        return self.kind in ("object", "array")
+
+
+def find(said: Said, wanted: Wanted) -> str:
+    """JSON, which may be malformed: that is for the validator to say."""
+    if whole := _across_passages(said, wanted):
+        return whole
+    text = "\n\n".join(said.passages[said.superseded :]).strip()
+    if found := _choose(text, wanted):
+        return found.json
+    if (word := text.strip("*`'\". \n")) in wanted.words or (word and wanted.kinds == {"boolean"} and word.isalpha()):
+        return to_json(word).decode()
+    if text and wanted.kinds == {"string"}:
+        return to_json(text).decode()
+    raise NoAnswer("The reply does not end with a JSON value.")
+
+
+def _across_passages(said: Said, wanted: Wanted) -> str | None:
+    """A thought or a person's message can fall in the middle of the answer, and cut it in two."""
+    if len(said.passages) < 2:
+        return None
+    cuts = [0, *accumulate(map(len, said.passages))]
+    try:
+        found = _choose("".join(said.passages), wanted)
+    except NoAnswer:
+        return None
+    if found and found.kind != "number" and found.end > cuts[said.superseded] and _is_well_formed(found.json):
+        return found.json if any(found.end - len(found.json) < cut < found.end for cut in cuts) else None
+    return None
+
+
+def _choose(text: str, wanted: Wanted) -> _Found | None:
+    """The last that is set apart, or else the one in the prose."""
+    apart, stray, in_prose = None, None, list[_Found]()
+    for found in _scan(text):
+        fits = found.kind in wanted.kinds
+        if found.fenced or (found.alone and (fits or found.is_container)):
+            apart, in_prose = found, []
+        elif found.alone:
+            stray = found
+        elif fits and (found.introduced or not _ASIDE.fullmatch(found.json)):
+            in_prose.append(found)
+    if apart:
+        in_prose = [apart, *(found for found in in_prose if found.introduced or found.kind == "object")]
+    if not in_prose:
+        return stray
+    last = in_prose[-1]
+    if len({"".join(found.json.split()) for found in in_prose}) == 1:
+        return in_prose[0]
+    if not apart and (last.kind == "object" or (last.introduced and last.is_container)):
+        return last
+    raise NoAnswer("The reply holds several values, and it is not clear which one is the answer.")
+
+
+def _scan(text: str) -> Iterator[_Found]:
+    """Outermost values only, in one pass."""
+    position = 0
+    while token := _TOKEN.search(text, position):
+        position, starts_line, introduced = token.end(), token["line"] is not None, bool(token["introduced"])
+        if token["fence"]:
+            body, is_json = token["body"].rstrip(), token["language"].lower() in ("json", "jsonc", "json5")
+            if is_json or _is_well_formed(body):
+                yield _Found(body.lstrip(), token.start("body") + len(body), fenced=is_json, alone=is_json)
+        elif token["scalar"]:
+            yield _Found(token["scalar"], position, alone=starts_line, introduced=introduced)
+        elif _LIKE_JSON.match(text, position):
+            start, position = position, _end_of(text, position, starts_line=starts_line)
+            ends_line = bool(_ENDS_LINE.match(text, position)) or text.startswith("```", position)
+            json = text[start:position].rstrip()
+            yield _Found(json, start + len(json), alone=starts_line and ends_line, introduced=introduced and ends_line)
+        else:
+            position += 1
+
+
+def _end_of(text: str, start: int, *, starts_line: bool) -> int:
+    """Where the bracket at `start` closes. In a sentence it may never do so, as in "[0, 1)"."""
+    depth = 0
+    for mark in _STRUCTURE.finditer(text, start):
+        if mark[0] == "```" or (mark[0][0] == "\n" and not starts_line and text[mark.start() - 1] not in ",[{"):
+            return mark.start()
+        depth += (mark[0] in ("[", "{")) - (mark[0] in ("]", "}"))
+        if not depth:
+            return mark.end()
+    return len(text)
+
+
+def _is_well_formed(json: str) -> bool:
+    try:
+        from_json(json)
+    except ValueError:
+        return False
+    return True

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from pydantic_core import from_json, to_json
 
-from .parts import Image, Notice, Part, Text, Thinking
+from .parts import Image, Part, Text, Thinking
 
 KINDS = frozenset({"object", "array", "string", "number", "boolean", "null"})
 
@@ -31,6 +31,7 @@ _LIKE_JSON = re.compile(r"""\{\s*+(?:["'}/]|\w++\s*+:|\Z)|\[\s*+(?:[\[\]{"'/\d-]
 _STRUCTURE = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[\[\]{}]|```|\n[ \t\r]*+(?=\n)')
 _ENDS_LINE = re.compile(_LINE_END, re.M)
 _ASIDE = re.compile(r"\[\d*\]|\{\}")  # in a sentence, a citation or a manner of speaking
+_UNCLEAR = "The reply holds several values, and it is not clear which one is the answer."
 
 
 class NoAnswer(ValueError):
@@ -50,7 +51,7 @@ class Said:
     """The text after an answer's last tool call. What came before that is narration."""
 
     passages: tuple[str, ...]
-    superseded: int = 0  # how many of them came before the person last stepped in
+    superseded: int = 0  # how many of them came before the last interruption, such as a person's steering
 
     @classmethod
     def of(cls, parts: Sequence[Part]) -> "Said":
@@ -62,7 +63,7 @@ class Said:
                 superseded = len(passages) if since else superseded
                 passages.append(part.text)
                 since.clear()
-            elif not isinstance(part, Thinking | Image | Notice):
+            elif not isinstance(part, Thinking | Image):
                 since.add(part.type)
         return cls(tuple(passages), superseded)
 
@@ -93,7 +94,7 @@ def find(said: Said, wanted: Wanted) -> str:
         return found.json
     if (word := text.strip("*`'\". \n")) in wanted.words or (word and wanted.kinds == {"boolean"} and word.isalpha()):
         return to_json(word).decode()
-    if text and wanted.kinds == {"string"}:
+    if text and wanted.kinds == {"string"} and not said.superseded:
         return to_json(text).decode()
     raise NoAnswer("The reply does not end with a JSON value.")
 
@@ -107,9 +108,11 @@ def _across_passages(said: Said, wanted: Wanted) -> str | None:
         found = _choose("".join(said.passages), wanted)
     except NoAnswer:
         return None
-    if found and found.kind != "number" and found.end > cuts[said.superseded] and _is_well_formed(found.json):
-        return found.json if any(found.end - len(found.json) < cut < found.end for cut in cuts) else None
-    return None
+    if not (found and any(found.end - len(found.json) < cut < found.end for cut in cuts)):
+        return None
+    if found.kind == "number" and not found.fenced:  # one number, or two
+        raise NoAnswer(_UNCLEAR)
+    return found.json if found.end > cuts[said.superseded] else None
 
 
 def _choose(text: str, wanted: Wanted) -> _Found | None:
@@ -132,7 +135,7 @@ def _choose(text: str, wanted: Wanted) -> _Found | None:
         return in_prose[0]
     if not apart and (last.kind == "object" or (last.introduced and last.is_container)):
         return last
-    raise NoAnswer("The reply holds several values, and it is not clear which one is the answer.")
+    raise NoAnswer(_UNCLEAR)
 
 
 def _scan(text: str) -> Iterator[_Found]:

@@ -171,7 +171,7 @@ def test_narration_is_no_answer_and_an_answer_may_come_in_pieces(make_chat):
     assert (reply.value, len(notices(reply))) == ([3], 1)
     pieces = [{"say": OSLO_JSON[:12]}, {"think": "How many?"}, {"say": OSLO_JSON[12:]}]
     assert chat.ask(answers(pieces), returns=City).value == OSLO
-    assert chat.ask(answers([{"say": "41"}, {"think": "No."}, {"say": "42"}]), returns=int).value == 42
+    assert chat.ask(answers([{"say": "41"}, {"think": "No."}, {"say": "Rather:\n42"}]), returns=int).value == 42
 
 
 def test_the_end_of_an_answer_that_comes_just_after_its_turn_is_not_sent_back(make_chat, agents):

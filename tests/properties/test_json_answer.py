@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notebook_chat.conversation.json_answer import NoAnswer, Said, Wanted, find
-from notebook_chat.conversation.parts import Question, Text, Thinking, ToolCall
+from notebook_chat.conversation.parts import Notice, Question, Text, Thinking, ToolCall
 
 TRICKY = ["{", "}", "[", "]", '"', "\\", "```", "```json\n", "\n", ": ", " is ", "1", "null", "é", " ", "~~~"]
 texts = st.lists(st.sampled_from(TRICKY), max_size=6).map("".join)
@@ -54,12 +54,17 @@ def test_neither_an_example_nor_a_piece_stands_in_for_a_broken_answer(example, v
         json.loads(find(said(text), Wanted()))
 
 
-@given(containers, wrappings, st.sampled_from([Thinking(text="Hm"), Question(message="Go on?")]), st.data())
+@given(containers, wrappings, st.sampled_from([Thinking(text="Hm"), Notice(title="Steered")]), st.data())
 def test_an_answer_that_is_cut_in_two_is_put_together(value, wrapping, between, data):
     answer = json.dumps(value)
     text = wrapping.format(answer)
     cut = text.index(answer) + data.draw(st.integers(1, len(answer) - 1))
     assert json.loads(find(said(text[:cut], between, text[cut:]), Wanted())) == value
+
+
+def test_what_follows_an_interruption_replaces_what_came_before():
+    steered = said("```json\n41\n```", Notice(title="Steered"), "Then:\n```json\n12", Thinking(text="Hm"), "34\n```")
+    assert find(steered, Wanted()) == "1234"
 
 
 @given(st.lists(st.lists(st.sampled_from(TRICKY), max_size=30).map("".join), max_size=3))
@@ -78,6 +83,8 @@ def test_what_is_found_in_any_text_is_part_of_it(passages):
         (["That is not true, see [1]."], "array"),
         (["I choose [3, 4], and not [1, 2]."], "array"),
         (['```json\n{"a": 0}\n```\nThat was an example. Mine is {"a": 1}.'], "object"),
+        (["12", Notice(title="Steered"), "34"], "number"),
+        (["It lies in Nor", Notice(title="Steered"), "way."], "string"),
         (["41", Question(message="Sure?"), "No, I take that back."], "number"),
     ],
 )

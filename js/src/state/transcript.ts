@@ -36,8 +36,14 @@ function entryOf({ parts, ...heading }: Message): Entry {
   return { id: heading.id, heading: signal(heading), parts: signal(parts.map((part) => signal(part))) };
 }
 
+/** As `Message.text` has it: without an answer that was sent back and then replaced. */
 export function textOf({ parts }: Entry): string {
-  return parts.value.flatMap(({ value }) => (value.type === "text" ? value.text : [])).join("\n\n");
+  const attempts: string[][] = [[]];
+  for (const { value } of parts.value) {
+    if (value.type === "text") attempts[0]?.push(value.text);
+    else if (value.type === "notice" && value.sent_back) attempts.unshift([]);
+  }
+  return attempts.find((texts) => texts.length)?.join("\n\n") ?? "";
 }
 
 export class Transcript {

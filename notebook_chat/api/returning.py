@@ -1,6 +1,7 @@
 """Checks answers against a user's `returns` type. Its validators are the user's code."""
 
 import json
+import textwrap
 import traceback
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from .answer_schema import describe, name_of, wanted_by
 
 _LISTED_ERRORS = 20
 _ERROR_CHARS = 1000
+_NAME_CHARS = 100
 
 if TYPE_CHECKING:
 
@@ -41,8 +43,9 @@ def answer_type(returns: object, caller: callbacks.Place) -> AnswerType | None:
         return None
     adapter, schema = describe(returns)
     shown = encodable(json.dumps(schema, ensure_ascii=False))
+    name = textwrap.shorten(name_of(returns), _NAME_CHARS, placeholder=" …")  # a Literal may list hundreds
     check = partial(_check, adapter, shown, wanted_by(schema))
-    return AnswerType(name_of(returns), shown, lambda said: caller.run(lambda: check(said)))
+    return AnswerType(name, shown, lambda said: caller.run(lambda: check(said)))
 
 
 def _check(adapter: TypeAdapter[Any], schema: str, wanted: json_answer.Wanted, said: json_answer.Said) -> Fit | Misfit:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 from ..conversation.controls import ContextUse, Option, PlanStep, Quota, SlashCommand, Value
 from ..conversation.parts import Choice, Image, Notice, Question, ToolCall
@@ -37,6 +37,17 @@ class ListedSession:
     id: str
     title: str
     updated: float | None
+
+
+@dataclass(frozen=True)
+class SignInLink:
+    id: str  # the agent's
+    message: str
+    url: str = field(repr=False)
+    host: str
+
+
+LinkAnswer = Literal["accept", "decline", "cancel"]
 
 
 class OwnWork(Protocol):
@@ -100,6 +111,9 @@ class Owner(Protocol):
 
     async def inquire(self, question: Question) -> None:
         """Returns once `question` is no longer pending."""
+
+    async def offer_link(self, link: SignInLink) -> LinkAnswer: ...
+    def link_completed(self, link_id: str) -> None: ...
 
 
 class Trust(Protocol):

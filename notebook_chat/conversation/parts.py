@@ -183,6 +183,10 @@ class ToolCall(Shape):
     allowed_for_turn: bool = False  # so nobody was asked about this step
     subject: str = ""  # what it looks at, in words that may stand in a list: "`sales`"
     cell_change: CellChange | None = None
+    parent: str | None = None  # the id of an earlier card in the message: that of the subagent whose step this is
+    subagent: Literal["foreground", "background"] | None = None  # one in the background goes on once its call is done
+    exit_code: int | None = None
+    signal: str | None = None  # that ended the command
 
     @property
     def code(self) -> str:

@@ -2,8 +2,10 @@
 
 import time
 
+from .callers import Callers
 from .messages import Message
-from .parts import Part, Text, Thinking
+from .parts import Part, Text, Thinking, ToolCall
+from .texts import shared_start
 from .transcript import Transcript
 
 
@@ -13,6 +15,7 @@ class Reply:
         self._open: Text | Thinking | None = None
         self._opened_at = 0.0
         self._passage: object = None
+        self.callers = Callers(self._moved)
 
     def write(self, kind: type[Text] | type[Thinking], text: str, passage: object = None) -> None:
         """Add streamed text. A new `passage` (the agent's message id) starts a new part."""
@@ -27,10 +30,20 @@ class Reply:
 
     def put(self, part: Part) -> None:
         """Add a part after everything so far, or announce that one has changed."""
-        if not any(known is part for known in reversed(self.message.parts)):
+        aside = isinstance(part, ToolCall) and part.parent  # a subagent's step may come in the middle of a word
+        if not (aside or self._holds(part)):
             self._close_thought()
             self._open = None
         self.transcript.put(self.message, part)
+
+    def amend(self, call: ToolCall, before: ToolCall) -> None:
+        """As `put`, for a call that was `before`. If it has only printed more, only that is passed on."""
+        match before.output, call.output:
+            case [*earlier, Text(text=old)], [*_, Text(text=new) as last]:
+                if call == before.model_copy(update={"output": [*earlier, last]}) and self._holds(call):
+                    self.transcript.printed(self.message, call, shared_start(old, new))
+                    return
+        self.put(call)
 
     def revise(self) -> None:
         self.transcript.revise(self.message)
@@ -41,6 +54,13 @@ class Reply:
             self.transcript.put(self.message, self.message.parts[index])
         self.message.streaming = False
         self.revise()
+
+    def _holds(self, part: Part) -> bool:
+        return any(known is part for known in reversed(self.message.parts))
+
+    def _moved(self, call: ToolCall) -> None:
+        if self._holds(call):
+            self.put(call)
 
     def _close_thought(self) -> None:
         if isinstance(self._open, Thinking):

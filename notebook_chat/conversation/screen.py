@@ -13,8 +13,8 @@ _BATCH_CHARS = 50_000
 class Screen:
     """However much is written, it keeps about `most` characters: the two ends."""
 
-    def __init__(self, most: int = TOOL_OUTPUT_CHARS) -> None:
-        self._most = most
+    def __init__(self, most: int = TOOL_OUTPUT_CHARS, advice: str = "Print less, or write to a file") -> None:
+        self._most, self._advice = most, advice
         self._head, self._cut, self._above = "", 0, ""  # what the cursor can no longer reach
         self._lines, self._row, self._column = [""], 0, 0
         self._redrawn = False
@@ -42,8 +42,11 @@ class Screen:
         lines = [line.rstrip() if self._redrawn else line for line in self._lines]
         while self._redrawn and len(lines) > self._row + 1 and not lines[-1]:
             lines.pop()  # where a nested bar was
-        head, cut, tail = self._ends(self._above + "\n".join(lines))
-        return f"{head}\n… {cut:,} characters were not kept. Print less, or write to a file …\n{tail}" if cut else tail
+        reachable = "\n".join(lines)
+        head, cut, tail = self._ends(self._above + reachable)
+        if len(tail) >= len(reachable):  # the cut then stays put for a while, so that a reader sees only the end grow
+            self._head, self._cut, self._above = head, cut, tail[: len(tail) - len(reachable)]
+        return f"{head}\n… {cut:,} characters were not kept. {self._advice} …\n{tail}" if cut else tail
 
     def _ends(self, tail: str) -> tuple[str, int, str]:
         if len(self._head) + len(tail) <= self._most:

@@ -1,6 +1,7 @@
 """Makes text from anywhere fit to be sent, saved or quoted."""
 
 import re
+from bisect import bisect_left
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -12,6 +13,13 @@ def encodable(text: str) -> str:
 
 def without_colours(text: str) -> str:
     return _TERMINAL_CODES.sub("", text)
+
+
+def shared_start(one: str, other: str) -> int:
+    """How many characters both begin with."""
+    if other.startswith(one):
+        return len(one)
+    return bisect_left(range(len(one)), True, key=lambda last: not other.startswith(one[: last + 1]))
 
 
 def fenced(code: str, language: str = "") -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from .messages import Message
-from .parts import Notice, Part, Text, Thinking
+from .parts import Notice, Part, Text, Thinking, ToolCall
 
 
 class Watcher:
@@ -12,6 +12,9 @@ class Watcher:
     def revised(self, message: Message) -> None: ...
     def part_changed(self, message: Message, index: int) -> None: ...
     def appended(self, message: Message, index: int, text: str) -> None: ...
+
+    def printed(self, message: Message, index: int, kept: int) -> None:
+        """The last output of a call has changed after its first `kept` characters, and nothing else has."""
 
     def replaced(self, *, only_older: bool) -> None:
         """`only_older` says that the newest messages are as they were."""
@@ -58,7 +61,7 @@ class Transcript:
 
     def put(self, message: Message, part: Part) -> None:
         """Add a part, or announce a change to one that the message holds."""
-        index = next((i for i in reversed(range(len(message.parts))) if message.parts[i] is part), None)
+        index = _index(message, part)
         if index is None:
             index = len(message.parts)
             message.parts.append(part)
@@ -66,12 +69,22 @@ class Transcript:
             watcher.part_changed(message, index)
 
     def append(self, message: Message, part: Text | Thinking, text: str) -> None:
-        """Extend `part`, which is the message's last."""
+        """Extend a part that the message holds."""
         part.text += text
-        for watcher in self._watching(message):
-            watcher.appended(message, len(message.parts) - 1, text)
+        if (index := _index(message, part)) is not None:
+            for watcher in self._watching(message):
+                watcher.appended(message, index, text)
+
+    def printed(self, message: Message, call: ToolCall, kept: int) -> None:
+        if (index := _index(message, call)) is not None:
+            for watcher in self._watching(message):
+                watcher.printed(message, index, kept)
 
     def _watching(self, message: Message) -> Iterator[Watcher]:
         message.revision += 1
         if self.get(message.id) is message:  # a late update may be for a conversation that has been left
             yield from self.watchers
+
+
+def _index(message: Message, part: Part) -> int | None:
+    return next((i for i in reversed(range(len(message.parts))) if message.parts[i] is part), None)

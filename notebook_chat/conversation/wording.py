@@ -41,8 +41,10 @@ def footer(message: Message) -> str:
     return " · ".join(str(fact) for fact in facts if fact)
 
 
-def tool_line(call: ToolCall) -> str:
+def tool_line(call: ToolCall, steps: int = 0) -> str:
     facts = [call.title.replace("`", ""), "" if call.status == "completed" else call.status.replace("_", " ")]
+    facts += [f"{steps:,} step{'s' * (steps != 1)}" if steps else ""]
+    facts += [f"ended by {call.signal}" if call.signal else f"exit code {call.exit_code}" if call.exit_code else ""]
     if approval := call.approval:
         for_turn = any(choice.for_turn and choice.id == approval.chosen for choice in approval.choices)
         verdict = SHARED["for_turn"].lower() if for_turn else approval.state

@@ -11,6 +11,7 @@ from ..conversation.undone import Told
 from ..errors import AgentError
 from ..signals import Signal
 from .folder_trust import FolderTrust
+from .sign_in_links import SignInLinks
 from .state import Store
 
 # For a persona, beside what it hears of Undo: its note, and how to say that it never heard that.
@@ -29,6 +30,7 @@ class Context:
         self.changed: Signal[()] = Signal()  # anything that is shown, whether it is saved or not
         self.store.changed.listeners.append(self.changed)
         self.trust = FolderTrust(lambda: self.unattended(), self.tell_once, self.changed)
+        self.links = SignInLinks(lambda: self.unattended(), self.changed)
         self.closed = False
         # Whoever holds the engine fills these in.
         self.access: Access = "ask"

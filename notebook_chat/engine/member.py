@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal, Protocol
 
 from ..agents.failures import AgentFailure, Untrusted
-from ..agents.interface import Account, AgentSession, StartRequest
+from ..agents.interface import Account, AgentSession, LinkAnswer, SignInLink, StartRequest
 from ..agents.persona import Persona
 from ..conversation.controls import Option, Value
 from ..conversation.messages import Message
@@ -17,6 +17,7 @@ from ..conversation.reply import Reply
 from . import choices
 from .approvals import Approvals
 from .context import Context
+from .sign_in_links import Offer
 
 Status = Literal["idle", "starting", "working", "needs_you", "failed"]
 
@@ -70,6 +71,8 @@ class Member:
 
     @property
     def status(self) -> Status:
+        if self.turn and self.chat.links.waits(self.name):
+            return "needs_you"
         if self._starting:
             return "needs_you" if self.chat.trust.waits(self.name) else "starting"
         if self.turn:
@@ -143,6 +146,7 @@ class Member:
         starting, session, self._starting, self.session = self._starting, self.session, None, None
         for task in filter(None, (starting, self._watch)):
             task.cancel()
+        self.chat.links.withdraw(self.name)
         self._closing = asyncio.create_task(self._close(starting, session, self._closing, patient))
         self.chat.changed()
         return self._closing
@@ -265,6 +269,15 @@ class Member:
             return choice
         await self.chat.prepare(turn.reply.message, call)
         return None if turn.stopping.is_set() else choice
+
+    async def offer_link(self, link: SignInLink) -> LinkAnswer:
+        def tell(notice: Notice) -> None:
+            (self.turn.reply.put if self.turn else self.notice)(notice)
+
+        return await self.chat.links.offer(Offer(self.name, link, tell))
+
+    def link_completed(self, link_id: str) -> None:
+        self.chat.links.complete(self.name, link_id)
 
     async def inquire(self, question: Question) -> None:
         if self.turn:

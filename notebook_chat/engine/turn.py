@@ -74,6 +74,7 @@ class Turn:
         if not self.stopping.is_set() and not self.task.done():
             self._stop_reason, self._ends_agent = reason, with_agent
             self.stopping.set()
+            self.member.chat.links.withdraw(self.member.name)
             self._deadline = asyncio.create_task(self._stop())
 
     async def _stop(self) -> None:

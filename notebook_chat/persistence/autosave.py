@@ -72,10 +72,7 @@ class Autosave(Watcher):
         self.revised(message)
 
     def revised(self, message: Message) -> None:
-        if self.stores.mode != "off":
-            self.journal.unsaved[message.id] = message
-            self.output.note(message)
-            self.save_soon(_LONG_TURN_SECONDS if message.streaming else _DELAY_SECONDS)
+        self._note(message, _LONG_TURN_SECONDS if message.streaming else _DELAY_SECONDS)
 
     def part_changed(self, message: Message, index: int) -> None:
         self.revised(message)
@@ -83,6 +80,15 @@ class Autosave(Watcher):
     def appended(self, message: Message, index: int, text: str) -> None:
         if message.id not in self.journal.unsaved:
             self.revised(message)
+
+    def printed(self, message: Message, index: int, kept: int) -> None:
+        self._note(message, _LONG_TURN_SECONDS)  # a command may go on printing long after its turn
+
+    def _note(self, message: Message, delay: float) -> None:
+        if self.stores.mode != "off":
+            self.journal.unsaved[message.id] = message
+            self.output.note(message)
+            self.save_soon(delay)
 
     def replaced(self, *, only_older: bool) -> None:
         self.output.note_all()

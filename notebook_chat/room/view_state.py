@@ -12,13 +12,25 @@ from ..engine.allowance import RIGHTS
 from ..engine.engine import Engine
 from ..engine.folder_trust import TrustQuestion
 from ..engine.member import Member
+from ..engine.sign_in_links import Offer
 from ..limits import MESSAGE_CHARS, RECORD_BYTES, UPLOAD_BYTES
 from ..persistence.autosave import Autosave
 from ..tools.chips import Chips
 from ..tools.reproducing import Reproducing
 from ..undo.ledger import Ledger
 from ..view.browsers import Browsers
-from ..wire.state import Chip, Controls, FolderFile, Grant, Limits, PersonaState, Queued, State, TrustRequest
+from ..wire.state import (
+    Chip,
+    Controls,
+    FolderFile,
+    Grant,
+    Limits,
+    LinkRequest,
+    PersonaState,
+    Queued,
+    State,
+    TrustRequest,
+)
 from .setup import Setup
 
 
@@ -43,6 +55,7 @@ def state_of(
         controls={m.name: Controls(options=m.options, commands=list(m.config.commands)) for m in members},
         offers=setup.offers(),
         setup=setup.progress(),
+        link_requests=[_link_request(offer) for offer in chat.links.offers.values()],
         trust_requests=[_trust_request(question) for question in chat.trust.questions],
         active=state.active,
         mention_pattern=mention_pattern(engine.roster.names),
@@ -103,6 +116,13 @@ def _queued(item: Outgoing) -> Queued:
         held=item.held,
         editing=item.editor is not None,
         problem=item.problem,
+    )
+
+
+def _link_request(offer: Offer) -> LinkRequest:
+    link, opened = offer.link, offer.answer.done()
+    return LinkRequest(
+        id=offer.id, persona=offer.persona, message=link.message, url=link.url, host=link.host, opened=opened
     )
 
 

@@ -20,6 +20,7 @@ _DIM = "opacity:.75;font-size:.9em;margin:4px 0"
 _PRE = f'<pre style="{_SOFT};margin:6px 0;white-space:pre-wrap;overflow-wrap:anywhere">'
 _BUBBLE = f"{_SOFT};width:fit-content;max-width:80%;margin-inline-start:auto"
 _CARD = "border:1px solid #8886;border-radius:8px;padding:7px 12px;margin:6px 0;overflow-wrap:anywhere"
+_STEPS = "margin-inline-start:4px;padding-inline-start:12px;border-inline-start:2px solid #8886"
 _TABLE = '<table border="1" cellpadding="5" style="border-collapse:collapse;border-color:#8886;margin:8px 0">'
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -66,6 +67,8 @@ def _piece(piece: Piece) -> str:
         case "list":
             items = "".join(f"<li>{escape(item.text)}</li>" for item in piece.inside)
             return f'<div style="{_CARD}"><b>{escape(piece.text)}</b><ul style="margin:4px 0">{items}</ul></div>'
+        case "steps":
+            return f'<div style="{_STEPS}">{"".join(map(_piece, piece.inside))}</div>'
         case "aside" if piece.inside:
             inside = "".join(_piece(item) for item in piece.inside)
             return f'<details><summary style="{_DIM};cursor:pointer">{escape(piece.text)}</summary>{inside}</details>'

@@ -84,6 +84,8 @@ def _piece(piece: Piece) -> str:
             return f"![Image]({piece.text})"
         case "list":
             return "\n".join([f"**{_plain(piece.text)}**\n", *(f"- {_piece(item)}" for item in piece.inside)])
+        case "steps":
+            return "\n".join(f"> {line}" if line else ">" for line in _lines("\n\n".join(map(_piece, piece.inside))))
         case "aside":
             return "\n\n".join([f"*{_plain(piece.text)}*", *map(_piece, piece.inside)])
 

@@ -26,13 +26,14 @@ from ..limits import shorten
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
 _LISTED_CHANGES = 20
 _LINE_CHARS = 300
+_DEEPEST = 20  # steps that lie deeper are listed at this depth
 
 
 @dataclass(frozen=True)
 class Piece:
-    kind: Literal["markdown", "plain", "aside", "code", "image", "list"]
+    kind: Literal["markdown", "plain", "aside", "code", "image", "list", "steps"]
     text: str  # for an image, its data: address
-    inside: "tuple[Piece, ...]" = ()  # what an aside opens to, or the lines of a list
+    inside: "tuple[Piece, ...]" = ()  # what an aside opens to, the lines of a list, or a subagent's steps
 
 
 def pieces(message: Message) -> Iterator[Piece]:
@@ -43,6 +44,8 @@ def pieces(message: Message) -> Iterator[Piece]:
         yield _aside(f"Read {count} earlier message{'s' * (count != 1)}", message.shared.text)
     if message.situation:
         yield _aside(f"{wording.SHARED['told']} {message.situation.summary}", message.situation.text)
+    steps = _steps(message)
+    nested = {id(step) for each in steps.values() for step in each}
     for part in message.parts:
         match part:
             case Text():
@@ -58,15 +61,8 @@ def pieces(message: Message) -> Iterator[Piece]:
             case Attachment():
                 yield _aside(f"Attached {part.label} {part.summary}", part.text, part.image, _left_out(part))
             case ToolCall():
-                undo = step.before if (step := part.cell_change) and step.action != "moved" else None
-                given = "\n".join(f"{name}: {value}" for name, value in part.arguments.items())
-                folded = [output for output in part.output if not _is_plot(output)]
-                yield _aside(
-                    wording.tool_line(part), part.input, given, *folded, undo and f"Replaced:\n{undo}", _left_out(part)
-                )
-                if part.caution:
-                    yield _aside(part.caution)
-                yield from (_output(output) for output in part.output if _is_plot(output))
+                if id(part) not in nested:
+                    yield from _call(part, steps)
             case Question():
                 yield _aside(part.message, wording.answers(part))
     if message.failure:
@@ -74,6 +70,35 @@ def pieces(message: Message) -> Iterator[Piece]:
     yield from _changes(message)
     if message.role == "persona" and (footer := wording.footer(message)):
         yield _aside(footer)
+
+
+def _steps(message: Message) -> dict[int, list[ToolCall]]:
+    """Each subagent's steps, by the identity of its card."""
+    steps: dict[int, list[ToolCall]] = {}
+    lines: dict[str | None, tuple[ToolCall, ...]] = {}  # the cards that lead down to each subagent
+    for call in message.tool_calls:
+        if line := lines.get(call.parent, ()):
+            steps.setdefault(id(line[-1]), []).append(call)
+        if call.subagent:
+            lines[call.id] = (*line, call)[:_DEEPEST]
+    return steps
+
+
+def _count(call: ToolCall, steps: dict[int, list[ToolCall]]) -> int:
+    return sum(1 + _count(step, steps) for step in steps.get(id(call), ()))
+
+
+def _call(call: ToolCall, steps: dict[int, list[ToolCall]]) -> Iterator[Piece]:
+    undo = step.before if (step := call.cell_change) and step.action != "moved" else None
+    given = "\n".join(f"{name}: {value}" for name, value in call.arguments.items())
+    folded = [output for output in call.output if not _is_plot(output)]
+    line = wording.tool_line(call, _count(call, steps))
+    yield _aside(line, call.input, given, *folded, undo and f"Replaced:\n{undo}", _left_out(call))
+    if call.caution:
+        yield _aside(call.caution)
+    yield from (_output(output) for output in call.output if _is_plot(output))
+    if own := steps.get(id(call)):
+        yield Piece("steps", "", tuple(piece for each in own for piece in _call(each, steps)))
 
 
 def _changes(message: Message) -> Iterator[Piece]:

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from .. import background
 from ..agents.mcp_server import McpServer
+from ..conversation.callers import Call
 from ..conversation.parts import Text
 from ..engine.context import Context
 from ..engine.turns import Turns
@@ -46,6 +47,7 @@ class KernelTools:
         if turn is None or turn.stopping.is_set() or self._chat.access == "off":
             return Result("The kernel can be reached only while you are answering a message.", failed=True)
         use = ToolUse(turn, self._notebook, self._runs, self._ledger)
+        turn.reply.callers.arrived(Call(tool.called, tool.model_dump(exclude_unset=True)), use.card)
         work, stopped = background.spawn(_answer(use, tool)), background.spawn(turn.stopping.wait())
         try:
             await asyncio.wait([work, stopped], return_when=asyncio.FIRST_COMPLETED)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..conversation.messages import Message
-from ..conversation.parts import ToolCall
+from ..conversation.parts import Text, ToolCall
 from ..conversation.transcript import Transcript, Watcher
 from ..hosts.channel import Channel
 from ..limits import FLUSH_SECONDS, PAGE_MESSAGES
 from ..shape import Shape
-from ..wire.envelope import Add, Append, Batch, Call, Change, PutPart, Receipt, Reset, Revise, SetState, Snapshot
+from ..wire.envelope import Add, Append, Batch, Call, Change, Print, PutPart, Receipt, Reset, Revise, SetState, Snapshot
 from ..wire.state import State
 
 _MARK_SECONDS = 1.0
@@ -34,6 +34,7 @@ class _Unsent:
     revised: bool = False
     parts: set[int] = field(default_factory=set)
     text: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    printed: dict[int, int] = field(default_factory=dict)  # how much of each call's last output is as it was
 
     def changes(self) -> list[Change]:
         message = self.message
@@ -45,7 +46,15 @@ class _Unsent:
             else Append(message=message.id, index=index, text="".join(self.text[index]))
             for index in sorted(self.parts | self.text.keys())
         ]
+        changes += [self._print(index, kept) for index, kept in self.printed.items() if index not in self.parts]
         return [*changes, Revise(heading=message)] if self.revised else changes
+
+    def _print(self, index: int, kept: int) -> Change:
+        match part := self.message.parts[index]:
+            case ToolCall(output=[*_, Text(text=text)]):
+                units = len(text[:kept].encode("utf-16-le", "replace")) // 2
+                return Print(message=self.message.id, index=index, kept=units, text=text[kept:])
+        return PutPart(message=self.message.id, index=index, part=part)
 
 
 class Publisher(Watcher):
@@ -88,6 +97,10 @@ class Publisher(Watcher):
 
     def appended(self, message: Message, index: int, text: str) -> None:
         self._note(message).text[index].append(text)
+
+    def printed(self, message: Message, index: int, kept: int) -> None:
+        printed = self._note(message, _TOOL_SECONDS).printed
+        printed[index] = min(kept, printed.get(index, kept))
 
     def replaced(self, *, only_older: bool) -> None:
         self._reset |= not only_older

@@ -26,3 +26,10 @@ class EndAllowance(Command):
     """Take back "Allow for this turn"."""
 
     message: str
+
+
+class AnswerLink(Command):
+    """The person has opened an agent's sign-in link, or put it away."""
+
+    link: str
+    opened: bool

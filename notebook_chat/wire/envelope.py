@@ -61,6 +61,16 @@ class Append(Shape):
     text: str
 
 
+class Print(Shape):
+    """The last output of a call keeps its start, and goes on with `text`."""
+
+    op: Literal["print"] = "print"
+    message: str
+    index: int
+    kept: int  # in UTF-16 units, as JavaScript counts
+    text: str
+
+
 class Reset(Shape):
     """The transcript is now this page, with `older` messages before it."""
 
@@ -74,7 +84,7 @@ class SetState(Shape):
     fields: dict[str, Any]
 
 
-Change = Annotated[Add | Revise | PutPart | Append | Reset | SetState, Field(discriminator="op")]
+Change = Annotated[Add | Revise | PutPart | Append | Print | Reset | SetState, Field(discriminator="op")]
 
 
 class Batch(Shape):

@@ -64,6 +64,17 @@ class FolderFile(Shape):
     effects: Sequence[Effect]
 
 
+class LinkRequest(Shape):
+    """A page that an agent wants the person to open."""
+
+    id: str
+    persona: str
+    message: str
+    url: str
+    host: str
+    opened: bool
+
+
 class TrustRequest(Shape):
     """An agent waits to hear whether it may load its folder's settings."""
 
@@ -143,6 +154,7 @@ class State(Shape):
     controls: dict[str, Controls]  # by persona
     offers: list[Offer]  # every persona that could be added or mentioned, the roster's too
     setup: list[SetupProgress]
+    link_requests: list[LinkRequest]
     trust_requests: list[TrustRequest]
     active: str | None  # whom Python addresses; a view starts from it, and follows it while one person is present
     mention_pattern: str  # with flags "gi"; group 1, where it matched, is a mentioned name

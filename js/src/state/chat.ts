@@ -25,6 +25,7 @@ const NOTHING_YET: State = {
   controls: {},
   offers: [],
   setup: [],
+  link_requests: [],
   trust_requests: [],
   active: null,
   mention_pattern: "(?!)",

@@ -113,6 +113,13 @@ export class Transcript {
       if (change.op === "append") {
         const before = part?.peek();
         if (part && before && "text" in before) part.value = { ...before, text: before.text + change.text };
+      } else if (change.op === "print") {
+        const call = part?.peek();
+        const last = call?.type === "tool" ? call.output.at(-1) : undefined;
+        if (part && call?.type === "tool" && last?.type === "text") {
+          const text = last.text.slice(0, change.kept) + change.text;
+          part.value = { ...call, output: call.output.with(-1, { ...last, text }) };
+        }
       } else if (part) {
         part.value = change.part;
       } else if (parts) {

@@ -1,9 +1,13 @@
-"""Turns an agent's elicitation request into a form."""
+"""Turns an agent's elicitation request into a form, or a link to open."""
 
 from typing import Any
 
+from pydantic import AnyHttpUrl, ValidationError
+
 from ...conversation.parts import FieldOption, FormField, Question
+from ...limits import shorten
 from .. import pick
+from ..interface import SignInLink
 from ..pick import Json
 
 _BOUNDS = {
@@ -24,6 +28,16 @@ def question(request: Json) -> Question:
     ]
     said = (pick.text(request, "message"), pick.text(schema, "title"), pick.text(schema, "description"))
     return Question(message="\n".join(dict.fromkeys(filter(None, said))), fields=fields)
+
+
+def link(request: Json) -> SignInLink | None:
+    """None unless it is a web address. That is parsed as a browser would, so the host shown is the host reached."""
+    try:
+        url = AnyHttpUrl(pick.text(request, "url"))
+    except ValidationError:
+        return None
+    message = shorten(pick.text(request, "message"), 2000)
+    return SignInLink(pick.text(request, "elicitationId"), message, str(url), url.host or "")
 
 
 def _field(name: str, schema: Any, required: bool) -> FormField:

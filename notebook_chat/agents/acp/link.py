@@ -28,7 +28,7 @@ _CAPABILITIES = {
     "auth": {"terminal": True},
     "elicitation": {"form": {}, "url": {}},
     "session": {"notices": {}, "compaction": {}, "configOptions": {"boolean": {}}},
-    "_meta": {"terminal-auth": True, DELEGATED: True},
+    "_meta": {"terminal-auth": True, DELEGATED: True, "terminal_output_delta": True, "subagent-transcript": True},
 }
 _VERSION = version("notebook-chat")
 
@@ -63,6 +63,7 @@ class Link:
         self.name, self.agent, self.process = name, agent, process
         self.handshake: Json = {}
         self.requests: dict[str, Asked] = {}  # those that we answer
+        self.notifications: dict[str, Callable[[Json], None]] = {}  # those that belong to no session
         self._notified = notified
         self._connection = heavy.acp.connection.Connection(self._handle, _Shortcut(process, notified))
 
@@ -107,7 +108,10 @@ class Link:
         # The SDK gives each message a task. A notification must not await, or updates would lose their order.
         params = params if isinstance(params, dict) else {}
         if is_notification:
-            self._notified(method, params)
+            if isinstance(method, str) and method in self.notifications:
+                self.notifications[method](params)
+            else:
+                self._notified(method, params)
             return None
         if not isinstance(method, str) or method not in self.requests:
             raise heavy.acp.RequestError.method_not_found(method)

@@ -4,6 +4,7 @@ A match lets the agent's permission request through unasked, so it rests only on
 A model can choose the title of a shell command, but neither its kind nor the tool name in `_meta`.
 """
 
+from ...conversation.callers import Call
 from .. import pick
 from ..catalog import CATALOG
 from ..mcp_server import McpServer
@@ -31,3 +32,12 @@ def is_call_to(server: McpServer, call: Json, first: Json) -> bool:
     if not given and call.get("kind", "other") not in ("other", "read"):
         return False
     return pick.text(first, "toolCallId").startswith(spelled(_ID)) or pick.text(first, "title") in spelled(*_TITLES)
+
+
+def as_call(server: McpServer, call: Json, first: Json) -> Call:
+    """A call to `server`, as that will see it."""
+    names = [spec.tool_name(call) for spec in CATALOG.values()] + [pick.text(first, "title")]
+    tool = next((tool for name in names for tool in server.own_tools if name.endswith(tool)), "")
+    given = pick.dig(call, "rawInput", "arguments") if pick.text(call, "rawInput", "tool") else call.get("rawInput")
+    arguments = given.items() if isinstance(given, dict) else ()
+    return Call(tool, {name: value for name, value in arguments if value is not None})

@@ -6,8 +6,9 @@ import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 
 from ... import background, processes
+from ...conversation.parts import Notice
 from ...conversation.reply import Reply
-from ...limits import LATE_SECONDS
+from ...limits import LATE_SECONDS, keep_latest
 from .. import pick
 from ..failures import AgentFailure
 from ..interface import Owner, SessionInfo
@@ -19,7 +20,9 @@ from .figures import Figures
 from .link import Link
 from .meter import Meter
 from .own_work import CHUNKS, Signs
-from .reply_reader import ReplyReader
+from .reply_reader import SENDER, ReplyReader, parent_of
+
+_LINGERING_CALLS = 100
 
 
 class Replies:
@@ -41,6 +44,9 @@ class Replies:
         self._followed, self._heard = asyncio.Event(), asyncio.Event()
         self._waiting_for_answers = 0
         self._failed = False
+        self._subagent_titles: dict[str, str] = {}
+        self._lingering: dict[str, ReplyReader] = {}  # by id: commands of earlier turns that may still print
+        link.notifications["elicitation/complete"] = lambda said: owner.link_completed(pick.text(said, "elicitationId"))
 
     @property
     def is_pending(self) -> bool:
@@ -64,19 +70,20 @@ class Replies:
         self._heard.set()
 
     def take(self, kind: str, update: Json, extras: Extras) -> None:
-        self.signs.read(kind, update, extras)
         self._heard.set()
-        if self._ended_at is not None and self._begins_work(kind, update, extras):
-            self._begin_work()
+        if not (kind in CHUNKS and parent_of(update)):  # a subagent's words say nothing of its parent's turn
+            self.signs.read(kind, update, extras)
+            if self._ended_at is not None and self._begins_work(kind, update, extras):
+                self._begin_work()
         if self._unfollowed is None:
             self._read(kind, update, extras)
         else:
             self._unfollowed.append((kind, update, extras))
 
     def take_from_subagent(self, session_id: str, kind: str, update: Json) -> None:
-        """Its steps and its cost join the reply. What it says is for its parent."""
-        if kind in ("tool_call", "tool_call_update", "subagent_update"):
-            self.take(kind, update, Extras())
+        """Its steps and its cost join the reply."""
+        if kind in ("tool_call", "tool_call_update", "subagent_update", "agent_message_chunk"):
+            self.take(kind, update | {SENDER: session_id}, Extras())
         elif kind == "usage_update" and self._figures and (size := pick.count(update, "used")):
             self._figures.add_subagent_call(session_id, size, stopping=self.stopping)
 
@@ -84,8 +91,9 @@ class Replies:
         choices, choice = tool_cards.choices(request), None
         async with self._asked() as reader:
             if reader:
-                call = request.get("toolCall")
-                record = reader.tool(call if isinstance(call, dict) else {})
+                call, sender = request.get("toolCall"), pick.text(request, "sessionId")
+                mark = {SENDER: sender} if sender in self.signs.subagents else {}
+                record = reader.tool((call if isinstance(call, dict) else {}) | mark)
                 if record.is_ours:
                     choice = next((choice for choice in choices if choice.kind == "allow_once"), None)
                 elif choices:
@@ -93,6 +101,12 @@ class Replies:
         return {"outcome": {"outcome": "selected", "optionId": choice.id} if choice else {"outcome": "cancelled"}}
 
     async def inquire(self, request: Json) -> Json:
+        if request.get("mode") == "url":
+            if link := forms.link(request):
+                return {"action": await self._owner.offer_link(link)}
+            detail = "Its address does not begin with http:// or https://. Check the MCP server that asked."
+            tell = self.reader.reply.put if self.reader and self._ended_at is None else self._owner.notice
+            tell(Notice(level="warning", title="A sign-in link was declined", detail=detail))
         if request.get("mode", "form") != "form":
             return {"action": "decline"}
         question = forms.question(request)
@@ -108,7 +122,8 @@ class Replies:
     async def _reading(self, reply: Reply) -> AsyncIterator[Json]:
         """Gives an object for the prompt's response to be put in."""
         message, result, owed = reply.message, Json(), self._figures.unsettled if self._figures else None
-        reader = self.reader = ReplyReader(reply, self._own_servers)
+        self._remember_commands()
+        reader = self.reader = ReplyReader(reply, self._own_servers, self._subagent_titles)
         figures = self._figures = Figures(reply, self.meter, self._info, self.unlisted_model, owed)
         if all(step.status == "completed" for step in self._info.plan):
             self._info.plan = []
@@ -160,11 +175,28 @@ class Replies:
             self._followed.clear()
             self._owner.work_began()
 
+    def _remember_commands(self) -> None:
+        if reader := self.reader:
+            for call_id, record in reader.calls.items():
+                if record.may_print_more:
+                    keep_latest(self._lingering, call_id, reader, _LINGERING_CALLS)
+
     def _read(self, kind: str, update: Json, extras: Extras) -> None:
         self._failed |= extras.failed
-        if self.reader and self._figures:
+        call_id = pick.text(update, "toolCallId")
+        if kind == "tool_call":
+            self._lingering.pop(call_id, None)  # an agent may use an id again
+        if (
+            kind == "tool_call_update"
+            and self.reader
+            and call_id in self._lingering
+            and call_id not in self.reader.calls
+        ):
+            self._lingering[call_id].read(kind, update)
+        elif self.reader and self._figures:
             self.reader.read(kind, update)
-            self._figures.read(kind, update, extras, stopping=self.stopping)
+            if not (kind in CHUNKS and parent_of(update)):
+                self._figures.read(kind, update, extras, stopping=self.stopping)
         elif kind == "notice":
             self._owner.notice(reply_reader.notice(update))
         elif kind == "usage_update" and (total := pick.number(update, "cost", "amount")) is not None:

@@ -4,13 +4,16 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from ...conversation.callers import Call
 from ...conversation.parts import Choice, Diff, Image, Output, Text, ToolCall
 from ...limits import TOOL_OUTPUT_CHARS, shorten
 from .. import pick
 from ..catalog import CATALOG
 from ..mcp_server import McpServer
 from ..pick import Json
-from .own_tools import is_call_to
+from . import command_output
+from .command_output import CommandOutput
+from .own_tools import as_call, is_call_to
 
 _STATUSES = ("pending", "in_progress", "completed", "failed")
 _CHOICE_KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
@@ -25,15 +28,25 @@ class ToolRecord:
         self.card = ToolCall(id=call_id, title="Tool call")
         self.fields: Json = {}  # every update so far, merged
         self.delegates = False  # to a subagent
-        self._shell_output = ""
+        self.has_steps = False
+        self.parent: str | None = None
+        self.printed = CommandOutput()
+        self._exited = False
+        self._said: list[str] = []  # by a subagent
+        self._passage = ""
 
     def update(self, update: Json) -> None:
         card = self.card
+        update, card.parent = self._read_terminal(update), self.parent
         self.fields |= {key: value for key, value in update.items() if value not in (None, [], {})}
         card.title = shorten(pick.text(self.fields, "title"), 1000) or card.title
         kinds = [spec.tool_kinds.get(spec.tool_name(update)) for spec in CATALOG.values()] + [update.get("kind")]
         card.kind = next((kind for kind in kinds if isinstance(kind, str) and kind not in ("", "other")), card.kind)
         self.delegates |= any(spec.delegates(update) for spec in CATALOG.values())
+        if pick.dig(self.fields, "_meta", "claudeCode", "toolResponse", "isAsync") is True:
+            card.subagent = "background"
+        elif self.delegates or self.has_steps:
+            card.subagent = card.subagent or "foreground"
         self._first = self._first or dict(self.fields)
         self.is_ours = any(is_call_to(server, self.fields, self._first) for server in self._own_servers)
         if (status := update.get("status")) in _STATUSES and card.status != "cancelled":
@@ -45,12 +58,43 @@ class ToolRecord:
             card.arguments = {name: value for name, value in known.items() if value != card.title}
         elif card.kind == "execute" and "rawInput" not in self.fields:  # Gemini gives the command only as the title
             card.input, card.language = pick.text(self.fields, "title"), "bash"
-        if delta := pick.text(update, "_meta", "terminal_output_delta", "data"):
-            self._shell_output = shorten(self._shell_output + delta, TOOL_OUTPUT_CHARS)
-        if delta or update.keys() & {"content", "rawOutput", "rawInput"}:
+        if self.printed and card.status == "pending" and (not card.approval or card.approval.state == "allowed"):
+            card.status = "in_progress"  # Claude does not say so
+        if self.printed or self._said or update.keys() & {"content", "rawOutput", "rawInput"}:
             card.output = self._output()
         located = [pick.text(location, "path") for location in pick.objects(self.fields, "locations")]
         card.paths = list(dict.fromkeys(filter(None, located + [d.path for d in card.output if isinstance(d, Diff)])))
+
+    def say(self, text: str, passage: str) -> None:
+        """A subagent's words are for its parent, so they are its card's output and no part of the answer."""
+        self._said += ["\n\n" * bool(self._said and passage != self._passage), text]
+        self._passage = passage
+
+    @property
+    def may_print_more(self) -> bool:
+        return (bool(self.printed) or self.card.kind == "execute") and not self._exited and self.card.exit_code is None
+
+    @property
+    def own_call(self) -> Call | None:
+        servers = [server for server in self._own_servers if is_call_to(server, self.fields, self._first)]
+        return as_call(servers[0], self.fields, self._first) if servers else None
+
+    def _read_terminal(self, update: Json) -> Json:
+        """Returns the update without the content that is now part of what the command printed."""
+        self.printed.write(command_output.delta(update))
+        if whole := pick.text(update, "_meta", "terminal_output", "data"):
+            self.printed.merge(whole)
+        if (code := command_output.exit_code(update)) is not None:
+            self.card.exit_code = code
+        if ending := pick.dig(update, "_meta", "terminal_exit"):
+            self._exited, self.card.signal = True, pick.text(ending, "signal")[:40] or None
+        if not self.printed:
+            return update
+        content = pick.objects(update, "content")
+        texts = list(filter(None, (pick.text(item, "content", "text") for item in content)))
+        for sent in filter(None, ["\n".join(texts), *command_output.in_raw_output(update)]):
+            self.printed.merge(sent)
+        return update | {"content": [item for item in content if not pick.text(item, "content", "text")]}
 
     def _output(self) -> list[Output]:
         output = [part for item in pick.objects(self.fields, "content") if (part := _content(item))]
@@ -58,11 +102,19 @@ class ToolRecord:
             # Agents replace the content when the edit is done, but what was approved should stay on show.
             kept: list[Output] = [part for part in self.card.output if isinstance(part, Diff)]
             output = (kept or _diff_from_input(self.fields.get("rawInput"))) + output
-        if self._shell_output:
-            output.append(Text(text=self._shell_output))
+        if self.printed:
+            output.append(Text(text=str(self.printed)))
         if not output and (result := self.fields.get("rawOutput")):
             output.append(Text(text=shorten(_as_text(result), TOOL_OUTPUT_CHARS)))
-        return output
+        return self._report(output) if self.card.subagent else output
+
+    def _report(self, result: list[Output]) -> list[Output]:
+        """What a subagent said. Its call's result repeats the end of that, or in the background is for the model."""
+        said = "".join(self._said)
+        self._said, known = [said] if said else [], (said, pick.text(self.fields, "rawInput", "prompt"))
+        result = [] if self.card.subagent == "background" and self.card.status != "failed" else result
+        news = [part for part in result if not (isinstance(part, Text) and any(part.text.strip() in k for k in known))]
+        return [Text(text=shorten(said, TOOL_OUTPUT_CHARS)), *news] if said.strip() else news
 
     @property
     def question(self) -> str:

@@ -6,6 +6,7 @@ from ...conversation.parts import Choice, Notice, Question, ToolCall
 from .. import pick
 from ..acp.session import Session
 from ..failures import AgentFailure
+from ..interface import LinkAnswer, SignInLink
 from ..log import AgentLog
 from ..pick import Json
 from ..process.launch import Launch
@@ -30,6 +31,10 @@ class _Nobody:
     def notice(self, notice: Notice) -> None: ...
     async def permit(self, call: ToolCall, question: str, choices: list[Choice]) -> None: ...
     async def inquire(self, question: Question) -> None: ...
+    def link_completed(self, link_id: str) -> None: ...
+
+    async def offer_link(self, link: SignInLink) -> LinkAnswer:
+        return "decline"
 
 
 async def probe(name: str, agent: AgentSpec, how: Launch) -> Findings:

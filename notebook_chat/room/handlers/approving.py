@@ -23,6 +23,10 @@ async def approve(room: Room, browser: Browser, command: wire.Approve) -> None:
     turn.approvals.approve(command.approval, decision)
 
 
+async def answer_link(room: Room, browser: Browser, command: wire.AnswerLink) -> None:
+    room.engine.chat.links.answer(command.link, opened=command.opened)
+
+
 async def check_code(room: Room, browser: Browser, command: wire.CheckCode) -> wire.Caution:
     return wire.Caution(text=await room.ledger.foresee(encodable(command.code)))
 

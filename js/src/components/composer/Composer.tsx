@@ -5,6 +5,7 @@ import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { IconButton } from "../IconButton";
 import { FailedCells } from "../notebook/FailedCells";
+import { LinkCard } from "../setup/LinkCard";
 import { SetupCard } from "../setup/SetupCard";
 import { TrustCard } from "../setup/TrustCard";
 import { ActiveChip } from "./ActiveChip";
@@ -75,6 +76,7 @@ function Pinned() {
   return (
     <>
       <TrustCard />
+      <LinkCard />
       {active && <SetupCard key={active} persona={active} />}
       <StartFailure />
       <MissingPersona />

@@ -10,6 +10,7 @@ import { useView } from "../../state/view";
 import { Trouble } from "../composer/Notes";
 import { Plans } from "../composer/Plans";
 import { Note } from "../Note";
+import { LinkCard } from "../setup/LinkCard";
 import { SetupCard } from "../setup/SetupCard";
 import { TrustCard } from "../setup/TrustCard";
 import { MessageView } from "../transcript/MessageView";
@@ -116,6 +117,7 @@ export function Running({ question }: { question: string }) {
     <Replies entries={[...blocking, ...own]} onEscape={stop}>
       {chat.model.get("_last_words") == null && <Trouble />}
       {usable && <TrustCard />}
+      <LinkCard />
       {usable && unready.map((name) => <SetupCard key={name} persona={name} />)}
       {usable && waitsFor && (
         <Note level="info" actions={[["Stop waiting", stop]]}>

@@ -1,6 +1,6 @@
 /** Tells a person what they cannot see: through a screen reader, the tab's title, or a note in the window's corner. */
 
-import { effect } from "@preact/signals";
+import { effect, untracked } from "@preact/signals";
 import { X } from "lucide-preact";
 import { render } from "preact";
 import { dotted } from "../../format";
@@ -25,8 +25,18 @@ export class Attention {
   private toast?: { root: ShadowRoot; waiting: boolean; timer?: ReturnType<typeof setTimeout> };
 
   constructor(private readonly chat: Chat) {
+    const toldLinks = new Set<string>();
     this.stops = [
       watchNews(chat.transcript, (news) => isSeenUnderCell(news) || this.tell(news)),
+      effect(() => {
+        for (const { id, persona, message, opened } of chat.state.link_requests.value) {
+          if (opened || toldLinks.has(id)) continue;
+          toldLinks.add(id);
+          untracked(() =>
+            this.tell({ waiting: Boolean(chat.waiting.peek()), headline: `${persona} needs you`, detail: message }),
+          );
+        }
+      }),
       effect(() => {
         if (!chat.waiting.value && this.toast?.waiting) this.dismiss();
       }),

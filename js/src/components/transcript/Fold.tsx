@@ -12,10 +12,12 @@ interface Props {
   /** What a search could find inside. */
   text(): string;
   children: ComponentChildren;
+  /** Drawn under it whether it is open or not. */
+  below?(open: boolean): ComponentChildren;
 }
 
 /** A quiet line that opens. What is inside is drawn only then. */
-export function Fold({ summary, label, open: usual = false, text, children }: Props) {
+export function Fold({ summary, label, open: usual = false, text, children, below }: Props) {
   const [chosen, setChosen] = useState<boolean | null>(null);
   const sought = useContext(Sought);
   useLayoutEffect(() => {
@@ -40,6 +42,7 @@ export function Fold({ summary, label, open: usual = false, text, children }: Pr
         </button>
       )}
       {open && children}
+      {below?.(open)}
     </>
   );
 }

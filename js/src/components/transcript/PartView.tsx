@@ -8,13 +8,20 @@ import type { Notice, Thinking } from "../../wire";
 import { LEVEL_ICONS } from "../Note";
 import { Fold } from "./Fold";
 import { QuestionForm } from "./QuestionForm";
-import { ToolCard } from "./ToolCard";
+import { type Steps, ToolCard } from "./ToolCard";
 import { Unsent } from "./Typing";
 
 const LONG_DETAIL = 300;
 
-/** `live` marks the part that text is still being added to. */
-export function PartView({ part: { value: part }, entry, live }: { part: Signal<Part>; entry: Entry; live: boolean }) {
+interface Props {
+  part: Signal<Part>;
+  entry: Entry;
+  /** Marks the part that text is still being added to. */
+  live: boolean;
+  steps?: Steps;
+}
+
+export function PartView({ part: { value: part }, entry, live, steps }: Props) {
   switch (part.type) {
     case "text":
       return <Markdown text={part.text} streaming={live} />;
@@ -25,7 +32,9 @@ export function PartView({ part: { value: part }, entry, live }: { part: Signal<
     case "notice":
       return <NoticeView notice={part} />;
     case "tool": {
-      const card = <ToolCard call={part} message={entry.id} alone={entry.heading.peek().role === "system"} />;
+      const card = (
+        <ToolCard call={part} message={entry.id} alone={entry.heading.peek().role === "system"} steps={steps} />
+      );
       if (!part.approval) return card;
       return (
         <>

@@ -2,12 +2,15 @@ import { computed, type Signal } from "@preact/signals";
 import { Check } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
+import { plural } from "../../format";
 import { groupsOf, Slab, useNextSlice } from "../../markdown/Slab";
 import type { Entry, Part } from "../../state/transcript";
 import type { ToolCall } from "../../wire";
 import { Fold } from "./Fold";
 import { lettersOf, runsIn, titleOf } from "./looks";
+import { below, isAsking, isOpen, isPrinting, type Nesting, nestingOf, TOP } from "./nesting";
 import { PartView } from "./PartView";
+import type { Steps } from "./ToolCard";
 import { Title } from "./ToolDetails";
 
 /** Parts are drawn, and skipped when far from the screen, this many at a time. */
@@ -31,31 +34,113 @@ function useSlices(count: number, view: (index: number) => ComponentChildren): [
   return [[first, slabs], drawn.current < count || undefined];
 }
 
-/** A reply's parts, with the steps that only looked folded. */
-export function useParts(entry: Entry) {
-  const parts = entry.parts.value;
+interface Level {
+  entry: Entry;
+  nesting: Nesting;
+  /** The subagent's card that these parts lie under, or TOP. */
+  position: number;
+}
+
+/** A reply's parts, with each subagent's steps under its card. */
+export function useParts(entry: Entry): [ComponentChildren, true | undefined] {
+  const nesting = useMemo(() => nestingOf(entry), [entry]).value;
+  const [views, busy] = useLevel({ entry, nesting, position: TOP }, true);
+  return [[views, nesting.size > 1 && <Reminder key="reminder" entry={entry} nesting={nesting} />], busy];
+}
+
+function stepsAt(entry: Entry, positions: number[]): ToolCall[] {
+  return positions.map((index) => entry.parts.peek()[index]?.value as ToolCall);
+}
+
+/**
+ * The parts of one level, with the steps that only looked folded. Of a level that is not `open`, it draws only what must
+ * not be hidden: approvals, and commands that are printing.
+ */
+function useLevel({ entry, nesting, position }: Level, open: boolean) {
+  const positions = nesting.get(position) ?? [];
+  const parts = positions.map((index) => entry.parts.peek()[index] as Signal<Part>);
   const { streaming } = entry.heading.value;
-  const letters = useMemo(() => computed(() => lettersOf(entry.parts.value)), [entry]).value;
-  const runs = runsIn(letters);
+  const letters = useMemo(() => computed(() => lettersOf(parts)), [nesting]).value;
+  const runs = runsIn(open ? letters : "");
   let foldedUntil = 0;
   return useSlices(parts.length, (index) => {
+    const [part, at] = [parts[index] as Signal<Part>, positions[index] as number];
+    if (!open && !stepsAt(entry, [at, ...below(nesting, at)]).some((step) => isAsking(step) || isPrinting(step)))
+      return null;
     const end = runs.get(index);
     if (end) {
       foldedUntil = end;
-      return <Looks key={index} entry={entry} start={index} end={end} />;
+      return <Looks key={at} entry={entry} parts={parts.slice(index, end)} />;
     }
-    const live = streaming && index === parts.length - 1;
-    return (
-      index >= foldedUntil && <PartView key={index} part={parts[index] as Signal<Part>} entry={entry} live={live} />
-    );
+    if (index < foldedUntil) return null;
+    if (nesting.has(at)) return <Subagent key={at} entry={entry} nesting={nesting} position={at} />;
+    return <PartView key={at} part={part} entry={entry} live={streaming && index === parts.length - 1} />;
   });
 }
 
-function Looks({ entry, start, end }: { entry: Entry; start: number; end: number }) {
-  const parts = entry.parts.peek().slice(start, end);
+function Subagent(level: Level) {
+  const { entry, nesting, position } = level;
+  const part = entry.parts.peek()[position] as Signal<Part>;
+  const call = part.value as ToolCall;
+  const all = stepsAt(entry, below(nesting, position));
+  const asking = all.some(isAsking);
+  const now = all.findLast(isOpen);
+  // In the background, nothing says when it has finished.
+  const unknown = call.subagent === "background" && call.status === "completed" && entry.heading.value.streaming;
+  const steps: Steps = {
+    status: now ? "in_progress" : unknown ? "background" : undefined,
+    words: (
+      <>
+        {` · ${plural(all.length, "step")}`}
+        {asking ? " · Needs you" : now && [" · ", <Title key="now" text={now.title} />]}
+      </>
+    ),
+    text: () => all.map(wordsIn).join("\n"),
+    draw: (open) => <Substeps {...level} open={open} title={call.title} />,
+  };
+  return <PartView part={part} entry={entry} live={false} steps={steps} />;
+}
+
+function Substeps({ open, title, ...level }: Level & { open: boolean; title: string }) {
+  const [views, busy] = useLevel(level, open);
+  return (
+    // biome-ignore lint/a11y/useSemanticElements: it is no form
+    <div role="group" class="substeps" aria-label={`Steps of ${title}`} aria-busy={busy}>
+      {views}
+    </div>
+  );
+}
+
+/** The reply may have gone on far below a subagent that asks. */
+function Reminder({ entry, nesting }: Omit<Level, "position">) {
+  const earlier = nesting.get(TOP)?.slice(0, -1) ?? [];
+  const [asker] = stepsAt(
+    entry,
+    earlier.filter((at) => stepsAt(entry, below(nesting, at)).some(isAsking)),
+  );
+  function go({ currentTarget }: Event) {
+    const card = (currentTarget as HTMLElement).closest(".reply-body")?.querySelector<HTMLElement>(".substeps .asking");
+    if (!card) return;
+    card.tabIndex = -1;
+    card.focus();
+  }
+  if (!asker) return null;
+  return (
+    <p class="caution allowance">
+      <span>
+        “<Title text={asker.title} />” needs you
+      </span>
+      <button type="button" class="action" onClick={go}>
+        Go there
+      </button>
+    </p>
+  );
+}
+
+function Looks({ entry, parts }: { entry: Entry; parts: Signal<Part>[] }) {
   const title = useMemo(
     () => titleOf(parts.map((part) => part.peek()).filter((part) => part.type === "tool")),
-    [entry, end],
+    [entry, parts.length],
   );
   const summary = (
     <>

@@ -1,10 +1,13 @@
 import { Ban, Check, CircleDashed, X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useRef } from "preact/hooks";
 import { Action } from "../../markdown/Action";
 import { useChat } from "../../state/chat";
 import type { ToolCall } from "../../wire";
 import { CellLink } from "../notebook/CellLink";
 import { Asking } from "./Asking";
 import { Fold } from "./Fold";
+import { isPrinting } from "./nesting";
 import { outcome } from "./outcome";
 import { Caution, Details, Title } from "./ToolDetails";
 import "./tools.css";
@@ -18,16 +21,42 @@ const STATUSES = {
   failed: [X, "Failed"],
   cancelled: [Ban, "Cancelled"],
   rejected: [Ban, "Not run"],
+  background: [CircleDashed, "In the background"],
 } as const;
 
+/** What a subagent's card has beside its own call. */
+export interface Steps {
+  status?: keyof typeof STATUSES;
+  /** How many there are, and what it is doing now. */
+  words: ComponentChildren;
+  text(): string;
+  draw(open: boolean): ComponentChildren;
+}
+
+interface Props {
+  call: ToolCall;
+  message: string;
+  alone: boolean;
+  steps?: Steps;
+}
+
 /** A call that stands `alone` is code that a person ran from a reply, to see what it gives. */
-export function ToolCard({ call, message, alone }: { call: ToolCall; message: string; alone: boolean }) {
+export function ToolCard({ call, message, alone, steps }: Props) {
   const chat = useChat();
   const { approval, cell_id, cell_change, input, output, paths } = call;
-  if (approval?.state === "pending") return <Asking key={approval.id} call={call} approval={approval} />;
-  const status = approval?.state === "rejected" ? "rejected" : call.status;
+  const printedLive = useRef(false); // it then stays open, since someone may be reading it
+  printedLive.current ||= isPrinting(call);
+  if (approval?.state === "pending")
+    return (
+      <>
+        <Asking key={approval.id} call={call} approval={approval} />
+        {steps?.draw(false)}
+      </>
+    );
+  const status = approval?.state === "rejected" ? "rejected" : (steps?.status ?? call.status);
   const [Icon, word] = STATUSES[status];
-  const notes = [call.note, outcome(chat, call), cell_change?.undone && "Undone"].filter(Boolean);
+  const ending = call.signal ? `Ended by ${call.signal}` : call.exit_code && `Exit code ${call.exit_code}`;
+  const notes = [call.note, ending, outcome(chat, call), cell_change?.undone && "Undone"].filter(Boolean);
   const deleted = cell_change?.action === "deleted" && !cell_change.undone; // as its title says
   const summary = (
     <>
@@ -41,23 +70,38 @@ export function ToolCard({ call, message, alone }: { call: ToolCall; message: st
           </span>
         )}
         {notes.map((note) => ` · ${note}`)}
+        {steps?.words}
       </span>
     </>
   );
   const worthSeeing = output.some(({ type }) => type !== "text") && status !== "rejected" && status !== "cancelled";
+  const hasBody = Boolean(input || output.length || paths.length || call.left_out || call.exit_code === 0);
+  const body = hasBody && (
+    <div class="card tool-body">
+      <Details call={call} inputClass="wrapped bounded" />
+      {approval && <Caution call={call} />}
+    </div>
+  );
+  const text = () => [input, ...output.map(wordsOf)].join("\n");
   return (
     <div class="step tool">
-      {input || output.length || paths.length || call.left_out ? (
+      {hasBody || steps ? (
         <Fold
           summary={summary}
           label={cell_id ? [call.title, ...notes].join(" · ") : undefined}
-          open={alone || worthSeeing}
-          text={() => [input, ...output.map(wordsOf)].join("\n")}
+          open={alone || worthSeeing || printedLive.current}
+          text={() => `${text()}\n${steps?.text() ?? ""}`}
+          below={
+            steps &&
+            ((open) => (
+              <>
+                {steps.draw(open)}
+                {open && body && <div class="substeps">{body}</div>}
+              </>
+            ))
+          }
         >
-          <div class="card tool-body">
-            <Details call={call} inputClass="wrapped bounded" />
-            {approval && <Caution call={call} />}
-          </div>
+          {!steps && body}
         </Fold>
       ) : (
         <div class="fold dim">{summary}</div>

@@ -1,5 +1,5 @@
 import { TriangleAlert } from "lucide-preact";
-import { useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { Code } from "../../markdown/Code";
 import { Runnable } from "../../markdown/CodeBlock";
 import { Markdown } from "../../markdown/Markdown";
@@ -8,8 +8,10 @@ import type { ToolCall } from "../../wire";
 import { ChartView } from "./ChartView";
 import { DiffView } from "./DiffView";
 import { Fold } from "./Fold";
+import { followEnd } from "./follow";
 import { KernelHtml } from "./KernelHtml";
 import { LeftOut } from "./LeftOut";
+import { isAsking, isPrinting } from "./nesting";
 import { plainOutput, revealHidden } from "./terminal";
 
 type Output = ToolCall["output"][number];
@@ -37,8 +39,8 @@ export function Details({ call, inputClass }: { call: ToolCall; inputClass: stri
   const elsewhere = paths.filter((path) => !diffs.some((diff) => diff.path === path) && !input.includes(path));
   const given = input && <Code text={revealHidden(input)} language={language} class={inputClass} />;
   const others = Object.entries(call.arguments);
-  // An edit's arguments only repeat its diff.
-  const repeated = diffs.length > 0 && language === "json";
+  // An edit's arguments only repeat its diff, and a subagent's matter less than what it says.
+  const repeated = (diffs.length > 0 || (call.subagent && output.length > 0 && !isAsking(call))) && language === "json";
   return (
     <>
       {elsewhere.length > 0 && <div class="tool-paths dim plain">{revealHidden(elsewhere.join("\n"))}</div>}
@@ -51,9 +53,16 @@ export function Details({ call, inputClass }: { call: ToolCall; inputClass: stri
           ])}
         </dl>
       )}
-      {output.map((part, index) => (
-        <OutputView key={index} output={part} before={output[index - 1]} after={output[index + 1]} />
-      ))}
+      {output.map((part, index) =>
+        part.type !== "text" ? (
+          <OutputView key={index} output={part} before={output[index - 1]} after={output[index + 1]} />
+        ) : call.subagent ? (
+          <Prose key={index} text={part.text} />
+        ) : (
+          <Printed key={index} text={part.text} live={isPrinting(call)} />
+        ),
+      )}
+      {call.exit_code === 0 && <div class="tool-paths dim">Exit code 0</div>}
       {call.left_out && <LeftOut what="The result" />}
       {repeated && (
         <div class="tool-arguments">
@@ -66,7 +75,15 @@ export function Details({ call, inputClass }: { call: ToolCall; inputClass: stri
   );
 }
 
-function OutputView({ output, before, after }: { output: Output; before?: Output; after?: Output }) {
+function OutputView({
+  output,
+  before,
+  after,
+}: {
+  output: Exclude<Output, { type: "text" }>;
+  before?: Output;
+  after?: Output;
+}) {
   switch (output.type) {
     case "diff":
       return <DiffView path={output.path} before={output.old} after={output.new} />;
@@ -82,22 +99,34 @@ function OutputView({ output, before, after }: { output: Output; before?: Output
         const picture = output.chart.pictured && after?.type === "image" ? after : undefined;
         return <ChartView chart={output.chart} text={output.text} picture={picture} />;
       }
-      if (output.markdown) {
-        return (
-          // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-          <div class="kernel-markdown" tabIndex={0}>
-            <Runnable.Provider value={false}>
-              <Markdown text={output.markdown} streaming={false} />
-            </Runnable.Provider>
-          </div>
-        );
-      }
+      if (output.markdown) return <Prose text={output.markdown} />;
       return <KernelHtml html={output.html} text={output.text} />;
-    default:
-      return <Printed text={output.text} />;
   }
 }
 
-function Printed({ text }: { text: string }) {
-  return <Code text={useMemo(() => plainOutput(text), [text])} class="bounded printed" />;
+function Prose({ text }: { text: string }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <div class="kernel-markdown" tabIndex={0}>
+      <Runnable.Provider value={false}>
+        <Markdown text={text} streaming={false} />
+      </Runnable.Provider>
+    </div>
+  );
+}
+
+/** What has been `live` keeps its end in sight, unless the reader has scrolled away from that. */
+function Printed({ text, live }: { text: string; live: boolean }) {
+  const frame = useRef<HTMLDivElement>(null);
+  const wasLive = useRef(live);
+  wasLive.current ||= live;
+  useLayoutEffect(
+    () => (wasLive.current ? followEnd(frame.current?.firstElementChild as HTMLElement) : undefined),
+    [wasLive.current],
+  );
+  return (
+    <div ref={frame}>
+      <Code text={useMemo(() => plainOutput(text), [text])} class="bounded printed" />
+    </div>
+  );
 }

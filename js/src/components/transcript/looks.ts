@@ -6,12 +6,13 @@ import type { ToolCall } from "../../wire";
 
 const NAMED = 2;
 
-function onlyLooked({ kind, status, approval, caution, output }: ToolCall): boolean {
+function onlyLooked({ kind, status, approval, caution, output, subagent }: ToolCall): boolean {
   return (
     (kind === "read" || kind === "search") &&
     status === "completed" &&
     (!approval || approval.state === "allowed") &&
     !caution &&
+    !subagent &&
     output.every(({ type }) => type === "text")
   );
 }

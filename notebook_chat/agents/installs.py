@@ -30,9 +30,18 @@ def folder_of(name: str) -> Path:
 
 
 def installed(name: str) -> Installed | None:
+    return _read(folder_of(name) / _RECORD, folder_of(name))
+
+
+def held_in(folder: Path) -> Installed | None:
+    """The install in a folder that was once committed, whether or not it is the one in use."""
+    return _read(folder / "complete", folder.parent)
+
+
+def _read(file: Path, base: Path) -> Installed | None:
     try:
-        record = json.loads((folder_of(name) / _RECORD).read_bytes())
-        found = Installed(folder_of(name) / record["program"], record["version"], record["node"])
+        record = json.loads(file.read_bytes())
+        found = Installed(base / record["program"], record["version"], record["node"])
     except (OSError, ValueError, LookupError, TypeError):
         return None
     return found if found.program.is_file() else None

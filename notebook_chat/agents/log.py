@@ -9,6 +9,7 @@ from ..limits import shorten
 
 SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.I)
 _SECRET_FORM = re.compile(r"(?<=Bearer )[\w.~+/=-]{8,}|\b(?:sk-|gh[pousr]_|github_pat_|AIza)[\w-]{12,}")
+_LOGIN = re.compile(r"(https?://)[^/\s]+@")
 _MASK = "••••"
 
 
@@ -26,7 +27,7 @@ class AgentLog:
     def mask(self, text: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = text.replace(secret, _MASK)
-        return _SECRET_FORM.sub(_MASK, text)
+        return _SECRET_FORM.sub(_MASK, _LOGIN.sub(rf"\1{_MASK}@", text))
 
     def write(self, line: str) -> str:
         """Returns the line as it was kept."""

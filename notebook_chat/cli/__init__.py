@@ -17,12 +17,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     command("demo", "open JupyterLab on a quickstart notebook", "Other options, such as --port=8890, go to JupyterLab.")
     command("agents", "list the agents, and whether each is installed and signed in")
-    install = command("install", "install an agent for this user, or update it")
+    install = command("install", "install the tested version of an agent for this user, or another")
     install.add_argument("name", metavar="NAME")
-    install.add_argument("--version", help="in place of the newest")
+    which = install.add_mutually_exclusive_group()
+    which.add_argument("--version", help="in place of the tested one")
+    which.add_argument("--latest", action="store_true", help="the newest version, in place of the tested one")
+    install.add_argument("--allow-scripts", action="store_true", help="run its install scripts despite npm's settings")
     login = command("login", "sign in to an agent")
     login.add_argument("name", metavar="NAME", help="an agent, or a persona from the settings")
-    command("doctor", "check the installation and each agent, and say how to mend what is wrong")
+    command("doctor", "check the installation and each agent, and say how to fix what is wrong")
 
     options, rest = parser.parse_known_args(arguments)
     options.rest = rest

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from ..agents import installs, locate
 from ..agents.catalog import CATALOG
-from ..agents.setup import status
+from ..agents.setup import status, versions
 from ..agents.vendors.base import AgentSpec
 
 
@@ -14,7 +14,22 @@ def run(options: Namespace) -> int:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+    if notes := [words for agent in CATALOG.values() if (words := advice(agent))]:
+        print("", *notes, sep="\n")
     return 0
+
+
+def advice(agent: AgentSpec) -> str:
+    """About our install's version, if there is anything to say."""
+    known = versions.of(agent)
+    if not (known and known.installed):
+        return ""
+    if known.installed != known.tested:
+        standing = "is older than" if known.is_outdated else "is newer than"
+        return f"{agent.title} {known.installed} {standing} the tested {known.tested}. For that: {agent.how_to_install}"
+    if known.newer:
+        return f"{agent.title} {known.newer} is available, but not tested. To try it: {agent.how_to_install} --latest"
+    return ""
 
 
 def _row(agent: AgentSpec) -> tuple[str, str, str, str]:

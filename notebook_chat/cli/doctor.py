@@ -1,4 +1,4 @@
-"""Checks the installation and each agent, and names the mend for each problem."""
+"""Checks the installation and each agent, and names the fix for each problem."""
 
 import asyncio
 import json
@@ -14,13 +14,15 @@ from pathlib import Path
 import psutil
 
 from ..agents import locate
+from ..agents.catalog import CATALOG
 from ..agents.failures import AgentFailure
 from ..agents.persona import Persona
 from ..agents.process import launch
-from ..agents.setup import install, status
+from ..agents.setup import npm, status
 from ..agents.setup.probe import probe
 from ..folders import settings_file
 from ..storage.settings import read_defaults
+from .agents import advice
 
 _PACKAGES = ("notebook-chat", "anywidget", "ipywidgets", "ipykernel", "jupyterlab", "notebook", "agent-client-protocol")
 
@@ -34,12 +36,13 @@ def run(options: Namespace) -> int:
     print("\nSet-up")
     findings = [_report(finding) for finding in _front_end()]
     findings += [_report(("PROBLEM", f"{settings_file()}: {problem}")) for problem in defaults.problems]
-    node = asyncio.run(install.recent_node())
-    absent = f"No Node.js {install.NODE_MAJOR} or later. An install brings a private one."
+    node = asyncio.run(npm.recent_node())
+    absent = f"No Node.js {npm.NODE_MAJOR} or later. An install brings a private one."
     _report(("ok", f"Node.js {node.version} ({node.program})") if node else ("note", absent))
     print("\nAgents")
     personas = [persona for persona in defaults.personas.values() if not persona.agent_spec.simulated]
     findings += [_report(asyncio.run(_agent(persona))) for persona in personas]
+    findings += [_report(("note", words)) for agent in CATALOG.values() if (words := advice(agent))]
     problems = sum(level == "PROBLEM" for level, _ in findings)
     print(f"\n{problems or 'No'} problem{'' if problems == 1 else 's'}.")
     return 1 if problems else 0
@@ -63,16 +66,16 @@ def _front_end() -> list[Finding]:
     ours, folders = _version("anywidget") or "", _server_data_folders()
     if not folders:
         return [("note", "No Jupyter server was found to check. VS Code and Colab need none.")]
-    mend = f"Where Jupyter is installed, run `pip install anywidget=={ours}`, then restart it."
+    fix = f"Where Jupyter is installed, run `pip install anywidget=={ours}`, then restart it."
     served = _extension_version(folders, "anywidget")
     findings: list[Finding] = []
     if served is None:
-        findings.append(("PROBLEM", f"The Jupyter server has no anywidget, so it cannot show a chat. {mend}"))
+        findings.append(("PROBLEM", f"The Jupyter server has no anywidget, so it cannot show a chat. {fix}"))
     elif served.split(".")[:2] != ours.split(".")[:2]:
-        findings.append(("PROBLEM", f"The kernel has anywidget {ours} and the Jupyter server has {served}. {mend}"))
+        findings.append(("PROBLEM", f"The kernel has anywidget {ours} and the Jupyter server has {served}. {fix}"))
     if _extension_version(folders, "@jupyter-widgets/jupyterlab-manager") is None:
-        mend = "Where Jupyter is installed, run `pip install jupyterlab_widgets`, then restart it."
-        findings.append(("PROBLEM", f"The Jupyter server cannot show widgets. {mend}"))
+        fix = "Where Jupyter is installed, run `pip install jupyterlab_widgets`, then restart it."
+        findings.append(("PROBLEM", f"The Jupyter server cannot show widgets. {fix}"))
     return findings or [("ok", f"The kernel and the Jupyter server agree on anywidget ({served}).")]
 
 
@@ -127,7 +130,7 @@ async def _agent(persona: Persona) -> Finding:
         return "ok", f"{title}: handshake done, signed in{f' ({pays})' if pays else ''}."
     if found.failure.kind == "sign_in":
         return "PROBLEM", f"{title} is not signed in. Run `notebook-chat login {persona.name.lower()}`."
-    mend = f"Run `notebook-chat install {agent.name}` for a fresh copy." if agent.package else "Check its command."
+    fix = f"Run `notebook-chat install {agent.name}` for a fresh copy." if agent.package else "Check its command."
     said = found.failure
     words = said.message.removesuffix(" The next message starts it again.")
-    return "PROBLEM", f"{words} ({how.program[-1]}) {mend}\n{said.detail}".strip()
+    return "PROBLEM", f"{words} ({how.program[-1]}) {fix}\n{said.detail}".strip()

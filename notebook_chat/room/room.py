@@ -46,7 +46,7 @@ class Room:
         chat, turns = engine.chat, engine.turns
         self.store, self.roster, self.queue = engine.store, engine.roster, engine.queue
         banners = self.banners = Banners(chat.changed)
-        self.setup = Setup(engine, self.launcher)
+        self.setup = Setup(engine, self.launcher, banners)
 
         self.publisher = Publisher(chat.transcript, self._view_state, self._traits)
         browsers = self.browsers = Browsers(self.publisher.send, chat.transcript.tell)

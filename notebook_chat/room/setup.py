@@ -5,22 +5,26 @@ import contextlib
 import os
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from .. import background
+from ..agents import locate
 from ..agents.failures import AgentFailure
 from ..agents.launcher import Launcher
 from ..agents.persona import Persona
 from ..agents.process import environment, launch
-from ..agents.setup import install, status
+from ..agents.setup import install, status, versions
 from ..agents.setup.methods import Method
 from ..agents.setup.signin import SignIn, checked_key
+from ..banners import Banners
 from ..conversation.controls import OptionChoice
+from ..conversation.parts import Level
 from ..engine.engine import Engine
 from ..engine.member import Member
+from ..engine.turn import Turn
 from ..errors import AgentError, Refusal
-from ..wire.setup import SetupNeeds, SignInMethod
+from ..wire.setup import AgentVersions, SetupNeeds, SignInMethod
 from ..wire.state import Offer, SetupProgress
 
 _FRESH_SECONDS = 10  # an install or a login in a terminal is noticed after this long
@@ -34,20 +38,29 @@ class Job:
 
 
 class Setup:
-    def __init__(self, engine: Engine, launcher: Launcher) -> None:
-        self._engine, self._launcher = engine, launcher
+    def __init__(self, engine: Engine, launcher: Launcher, banners: Banners) -> None:
+        self._engine, self._launcher, self._banners = engine, launcher, banners
         self._jobs: dict[str, Job] = {}  # by persona
         self._problems: dict[str, str] = {}
         self._statuses: dict[str | None, status.Readiness] = {}
         self._looked = 0.0
+        self._compared: set[str] = set()  # agents whose version has been compared with the tested one
+        self._lookups: set[asyncio.Task[None]] = set()
+        engine.turns.ended.listeners.append(self._turn_ended)
 
     def offers(self) -> list[Offer]:
         """Read on every change of state, so it must be quick."""
         if time.monotonic() - self._looked > _FRESH_SECONDS:
             self._statuses, self._looked = {}, time.monotonic()
         return [
-            Offer(name=p.name, agent=p.agent, description=p.agent_spec.description, state=self._status(key, p))
-            for key, p in self._engine.roster.known.items()
+            Offer(
+                name=persona.name,
+                agent=persona.agent,
+                description=persona.agent_spec.description,
+                state=self._status(key, persona),
+                installable=_is_installable(persona),
+            )
+            for key, persona in self._engine.roster.known.items()
         ]
 
     def progress(self) -> list[SetupProgress]:
@@ -73,12 +86,53 @@ class Setup:
         division.withheld.sort(key=lambda name: name not in named)
         return division
 
-    def install(self, member: Member) -> None:
+    async def versions(self, member: Member, *, ask_registry: bool) -> AgentVersions:
+        persona = member.defined()
+        agent = persona.agent_spec
+        if ask_registry and _is_installable(persona):
+            await install.newest(agent)
+        if persona.command or not (agent.package and (known := versions.of(agent))):
+            raise Refusal(f"notebook-chat does not install {member.name}'s program. Update it as you installed it.")
+        own = None if known.installed else locate.program(agent.command[0], {**os.environ, **persona.env})
+        return AgentVersions(
+            package=agent.package.name,
+            installed=known.installed,
+            own=str(own or ""),
+            tested=known.tested,
+            outdated=known.is_outdated,
+            newer=known.newer,
+        )
+
+    def install(self, member: Member, version: str | None = None) -> None:
+        agent = member.defined().agent_spec
+
         async def work(job: Job) -> None:
-            plan = await install.plan(member.defined().agent_spec)
-            await install.install(plan, lambda text, fraction: self._show(job, text=text, fraction=round(fraction, 2)))
+            try:
+                plan = await install.plan(agent, version)
+                await install.install(plan, lambda text, part: self._show(job, text=text, fraction=round(part, 2)))
+            except AgentFailure as error:
+                if not (_waits(member) or self._status(member.name.casefold(), member.defined()) == "not_installed"):
+                    self._advise(member, str(error), "error")  # there is no card to say it
+                raise
+            if version is None:
+                lookup = background.spawn(self._look_for_newer(member))
+                self._lookups.add(lookup)
+                lookup.add_done_callback(self._lookups.discard)
 
         self._begin(member, SetupProgress(persona=member.name, stage="install"), work)
+        self._compared.add(agent.name)
+        self._advise(member, None)
+
+    def holds_back(self, to: Sequence[str]) -> bool:
+        """Whether a message must wait behind one that waits for set-up, so that each is answered in its turn."""
+        member = self._engine.roster.members.get(to[0].casefold()) if len(to) == 1 else None
+        if not (member and member.persona and member.unanswered and self._engine.transcript.get(member.unanswered.id)):
+            return False
+        if any(other.name in self._jobs for other in self._engine.roster.sharing_agent(member)):
+            return True
+        if waits := _waits(member):
+            self.check(member)  # it may have been set up elsewhere since
+        return waits
 
     async def sign_in(self, member: Member, method_id: str, key: str) -> None:
         persona, log = member.defined(), self._launcher.logs[member.name]
@@ -123,6 +177,38 @@ class Setup:
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.cancel, self._jobs))
+        for lookup in self._lookups:
+            lookup.cancel()
+        await asyncio.gather(*self._lookups, return_exceptions=True)
+
+    async def _look_for_newer(self, member: Member) -> None:
+        """After an install that the person asked for, and beside whatever follows it."""
+        agent = member.defined().agent_spec
+        with contextlib.suppress(AgentFailure):
+            await install.newest(agent)
+            if (known := versions.of(agent)) and known.newer and known.installed == known.tested:
+                words = f"{agent.title} {known.tested} is the tested version. {known.newer} is newer, but not tested."
+                self._advise(member, words, offer=(f"Try {known.newer}", known.newer))
+
+    def _turn_ended(self, turn: Turn) -> None:
+        member, persona = turn.member, turn.member.persona
+        if not persona or not _is_installable(persona):
+            return
+        if (agent := persona.agent_spec).name not in self._compared:
+            self._compared.add(agent.name)
+            if (known := versions.of(agent)) and known.is_outdated:
+                words = f"{agent.title} {known.installed} is older than the tested version, {known.tested}."
+                self._advise(member, words, offer=("Update", known.tested))
+
+    def _advise(
+        self, member: Member, text: str | None, level: Level = "info", offer: tuple[str, str] | None = None
+    ) -> None:
+        """`offer` is a button's label, and the version that it installs."""
+
+        async def take() -> None:
+            self.install(self._engine.roster.get(member.name), offer[1] if offer else None)
+
+        self._banners.set(f"version of {member.defined().agent}", text, level, {offer[0]: take} if offer else None)
 
     def _status(self, key: str, persona: Persona) -> status.Readiness:
         if member := self._engine.roster.members.get(key):
@@ -153,11 +239,13 @@ class Setup:
         try:
             if work:
                 await work(job)
-            signed_in = job.progress.stage == "sign_in"
+            signed_in, installed = job.progress.stage == "sign_in", job.progress.stage == "install"
             job.progress, self._looked = SetupProgress(persona=member.name, stage="start"), 0.0
             for sharer in self._engine.roster.sharing_agent(member):
                 if sharer is member or sharer.failure:
                     await self._start_again(sharer)
+                elif installed:
+                    sharer.restart()
             if member.failure and member.failure.kind == "sign_in" and signed_in and not _hosted_model(member)[1]:
                 raise AgentFailure(f"{member.name} is still not signed in.", detail=member.failure.detail)
         except (AgentError, Refusal) as error:
@@ -165,12 +253,13 @@ class Setup:
 
     async def _start_again(self, member: Member) -> None:
         """A running agent would not see a new login."""
-        if member.turn:
+        if turn := member.turn:
             member.restart()
+            background.spawn(self._check_after(member, turn.task))
             return
-        member.signed_in = False
+        was_working, member.signed_in = member.signed_in, False
         member.failed(None)
-        await member.stop_agent(patient=False)
+        await member.stop_agent(patient=was_working)
         with contextlib.suppress(AgentFailure):  # the member keeps it, and the view shows it
             if account := (await member.ready()).account:
                 await account.refresh()
@@ -178,6 +267,14 @@ class Setup:
         if member.failure is None:
             member.note_sign_in(signed_in=True)
             self._send_waiting(member)
+
+    async def _check_after(self, member: Member, turn: asyncio.Task[None]) -> None:
+        """A turn that began just before the install or the sign-in ended may yet fail for the lack of it."""
+        own = self._jobs.get(member.name)
+        await asyncio.wait([turn, *([own.task] if own and own.task else [])])
+        if _waits(member) and member in self._engine.roster.members.values():
+            with contextlib.suppress(AgentError, Refusal):  # the chat has closed, or other set-up has begun
+                self.check(member)
 
     def _send_waiting(self, member: Member) -> None:
         queue, question = self._engine.queue, member.unanswered
@@ -195,6 +292,14 @@ class Setup:
     def _ended(self, member: Member) -> None:
         del self._jobs[member.name]
         self._engine.changed()
+
+
+def _is_installable(persona: Persona) -> bool:
+    return not persona.command and persona.agent_spec.package is not None
+
+
+def _waits(member: Member) -> bool:
+    return member.failure is not None and member.failure.needs_setup
 
 
 def _hosted_model(member: Member) -> tuple[str, list[OptionChoice]]:

@@ -34,7 +34,28 @@ class DescribeSetup(Command):
 
 
 class Install(Command):
+    """The tested version."""
+
     persona: str
+
+
+class AgentVersions(Shape):
+    package: str
+    installed: str  # by us
+    own: str  # the path of the person's own program, if that is what runs
+    tested: str
+    outdated: bool  # what is installed is older than that
+    newer: str  # beyond both, as far as is known
+
+
+class DescribeVersions(Command):
+    persona: str
+    ask_registry: bool
+
+
+class InstallVersion(Command):
+    persona: str
+    version: str
 
 
 class SignIn(Command):

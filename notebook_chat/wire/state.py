@@ -44,6 +44,7 @@ class Offer(Shape):
     agent: str | None
     description: str
     state: Readiness
+    installable: bool  # its version can be chosen
 
 
 class SetupProgress(Shape):

@@ -27,7 +27,7 @@ def home(workspace, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def registry(home, monkeypatch):
     server = Registry()
-    server.publish_claude("1.0.0")
+    server.publish_claude()
     for name, value in server.env.items():
         monkeypatch.setenv(name, value)
     yield server

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.lab import Notebook, load_lab
+from tests.support.quickstart import add_persona
 from tests.support.scripted import until
 from tests.support.shell import TWO_BOTS, ask, start
 
@@ -43,6 +44,14 @@ def test_two_people_share_a_chat_and_routing_is_mention_only_meanwhile(notebook,
     expect(mine.button("Stop")).to_be_hidden()
     theirs.input.press("ArrowUp")
     expect(theirs.input).to_have_value("say picked")
+
+    card = add_persona(theirs)
+    expect(card).to_contain_text("Claude is not installed")
+    theirs.send("a question for the newcomer")
+    expect(mine.log).to_contain_text("Claude has to be installed")
+    expect(theirs.picker("Persona")).to_contain_text("People only")
+    expect(card).to_be_visible()
+    expect(mine.button("Install")).to_have_count(0)
 
     other.page.goto("about:blank")
     expect(mine.log).to_contain_text(f"{their_name} left")

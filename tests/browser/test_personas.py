@@ -36,7 +36,7 @@ def test_a_new_chat_is_empty_and_personas_come_and_go(notebook):
     chat.button("Add a persona").click()
     chat.root.get_by_role("menuitem", name="Bob").click()
     until(lambda: nb.agents.running("Bob"))
-    expect(chat.picker("Persona")).to_have_text("Ada")
+    expect(chat.picker("Persona")).to_have_text("Bob")
     assert nb.agents.started("Cyd") == []
     ask(chat, "joined by a mention", "@cyd")
     assert nb.value("chat.roster") == ["Ada", "Bob", "Cyd"]

@@ -3,13 +3,16 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.agents.fakes import AGENT, CODE, NODE, Registry
+from tests.agents.fakes import AGENT, CODE, NODE, TESTED, Registry
+from tests.support import quickstart
+from tests.support.scripted import until
+from tests.support.shell import member_menu
 
 
 @pytest.fixture
 def registry():
     server = Registry()
-    server.publish_claude("1.0.0")
+    server.publish_claude()
     yield server
     server.close()
 
@@ -41,6 +44,35 @@ def test_from_nothing_installed_to_a_first_answer_in_two_clicks(notebook, regist
     chat.button("Install").click()
     expect(chat.log.get_by_text("the first answer", exact=True)).to_be_visible(timeout=120_000)
     expect(card).to_have_count(0)
+
+
+def test_the_quickstart_s_own_words_lead_from_demo_to_claude(notebook, registry):
+    registry.publish_claude("99.0.0")
+    nb = notebook(machine(**registry.env), *quickstart.CODE)
+    chat, card = quickstart.go_from_demo_to_the_sign_in_card(nb)
+    expect(chat.root).to_contain_text("99.0.0 is newer, but not tested")
+
+    chat.send(quickstart.QUESTION)
+    expect(chat.log).to_contain_text("Claude needs you to sign in")
+    chat.send("say and one more")
+    expect(chat.root.get_by_role("list", name="Queue")).to_contain_text("and one more")
+    chat.button("Anthropic API key").click()
+    card.get_by_placeholder("Anthropic API key").fill("right-key")
+    chat.button("Use key").click()
+    expect(chat.log.get_by_text("and one more", exact=True)).to_be_visible()
+    first, second = nb.agents.prompts()
+    assert (first.count(quickstart.QUESTION), "one more" in first, quickstart.QUESTION in second) == (1, False, False)
+    asked = nb.value("[[message.text, message.to] for message in chat.messages if message.role == 'person']")
+    assert asked[1:] == [[quickstart.QUESTION, ["Claude"]], ["say and one more", ["Claude"]]]
+
+    for button, version in [("Install", "99.0.0"), ("Go back", TESTED)]:
+        starts = len(nb.agents.started())
+        member_menu(chat, "Claude", "Version")
+        chat.button(f"{button}: {version}").click()
+        until(lambda starts=starts: len(nb.agents.started()) > starts, 120)
+        expect(card).to_have_count(0)
+    member_menu(chat, "Claude", "Version")
+    expect(chat.root.get_by_role("dialog")).to_contain_text(f"{TESTED} testedIn use")
 
 
 def test_signing_in_by_key_device_code_and_pasted_code(notebook):

@@ -13,6 +13,14 @@ async def install(room: Room, browser: Browser, command: wire.Install) -> None:
     room.setup.install(room.roster.add(command.persona))
 
 
+async def describe_versions(room: Room, browser: Browser, command: wire.DescribeVersions) -> wire.AgentVersions:
+    return await room.setup.versions(room.roster.get(command.persona), ask_registry=command.ask_registry)
+
+
+async def install_version(room: Room, browser: Browser, command: wire.InstallVersion) -> None:
+    room.setup.install(room.roster.get(command.persona), command.version)
+
+
 async def sign_in(room: Room, browser: Browser, command: wire.SignIn) -> None:
     await room.setup.sign_in(room.roster.get(command.persona), command.method, command.key)
 

@@ -30,7 +30,7 @@ async def send(room: Room, browser: Browser, command: wire.Send) -> wire.Sending
     if to:
         attachments = await room.chips.with_typed(command.text, room.roster.names, attachments)
     item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments)
-    room.queue.submit(item)
+    room.queue.submit(item.but(held=room.setup.holds_back(to)))
     if to and not several:
         room.roster.activate(to[-1])
     await room.publisher.first_words(item.id)

@@ -3,9 +3,11 @@
     python -m tests.agents.real [AGENT ...] [pytest options]
 
 The suite gets an empty environment, a network with only loopback, and its own process ids, so the agents can reach no
-account and none of their processes outlives the run. Exit code 77 means that this machine cannot provide that.
+account and none of their processes outlives the run. So does the handshake that ends an install.
+Exit code 77 means that this machine cannot provide that.
 """
 
+import asyncio
 import itertools
 import os
 import shutil
@@ -13,6 +15,8 @@ import subprocess
 import sys
 
 from notebook_chat.agents import installs
+from notebook_chat.errors import AgentError
+from tests.agents.real.installing import install_tested
 from tests.agents.real.setups import INSTALLS, ROOT, VERSIONS
 
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
@@ -45,12 +49,13 @@ def main():
         sys.exit(f"There is no agent {unknown.pop()!r} to test. Choose from {', '.join(VERSIONS)}.")
     isolated = isolation()
     os.environ["JUPYTER_DATA_DIR"] = str(INSTALLS)
+    env = {"PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "REAL_AGENTS": ",".join(names or VERSIONS)}
     for name in names or VERSIONS:
         if not (found := installs.installed(name)) or found.version != VERSIONS[name]:
-            install = [sys.executable, "-m", "notebook_chat.cli", "install", name, "--version", VERSIONS[name]]
-            if code := subprocess.call(install):
-                sys.exit(code)
-    env = {"PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "REAL_AGENTS": ",".join(names or VERSIONS)}
+            try:
+                asyncio.run(install_tested(name, isolated, env))
+            except AgentError as error:
+                sys.exit(str(error))
     env["PLAYWRIGHT_BROWSERS_PATH"] = os.path.expanduser("~/.cache/ms-playwright")
     env |= {name: os.environ[name] for name in ("CHROMIUM", "PLAYWRIGHT_BROWSERS_PATH") if name in os.environ}
     sys.exit(

@@ -1,10 +1,14 @@
 """Each agent with no credentials. No test here talks to a maker's sign-in service."""
 
+import asyncio
 import re
 
 import pytest
 
 from notebook_chat import AgentError
+from notebook_chat.agents import installs
+from notebook_chat.agents.catalog import CATALOG
+from notebook_chat.agents.setup import handshake
 from tests.agents.fakes import cli
 from tests.agents.real.setups import KEY
 from tests.agents.watching import command, offer, progress, settle, shown
@@ -106,3 +110,9 @@ def test_the_command_line_tells_signed_out_from_signed_in(name, connect, model):
         assert (done.returncode, "is signed in" in done.stdout) == (int(not signed_in), signed_in), done.stderr
         assert "  1. " in done.stdout
     assert model.requests == []
+
+
+def test_the_handshake_that_ends_an_install_needs_no_sign_in_and_leaves_nothing(name, home, workspace):
+    before = [*home.iterdir(), *workspace.iterdir()]
+    asyncio.run(handshake.prove(CATALOG[name], installs.installed(name)))
+    assert [*home.iterdir(), *workspace.iterdir()] == before

@@ -1,5 +1,6 @@
 """Real agents through the widget, in real JupyterLab."""
 
+import contextlib
 import json
 import os
 import re
@@ -7,22 +8,31 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from notebook_chat.agents import installs
+from tests.agents.fakes import NODE
 from tests.agents.real.mock_model import Step
-from tests.agents.real.setups import OTHER_MODEL, point_at, share_installs
+from tests.agents.real.setups import KEY, OTHER_MODEL, point_at, share_installs
 from tests.agents.real.tool_calls import edit_tool, kernel_tool, read_tool
+from tests.support import quickstart
 from tests.support.lab import Notebook, Server, launch_chromium, load_lab, new_page, notebook_json
+from tests.support.shell import member_menu
 
 SALES = "import pandas as pd\nsales = other = pd.DataFrame({'amount': [1.0, None, 3.0]})"
 
 
 @pytest.fixture
 def notebook(name, model, home, tmp_path):
-    server = Server(
-        tmp_path / "lab", env={"PATH": os.environ["PATH"]} | point_at(model.url, name, tmp_path / "lab/home")
-    )
-    share_installs(server.root / ".data")
+    env = point_at(model.url, name, tmp_path / "lab/home")
+    with opened(tmp_path, env, f"Chat({name!r})", SALES, "total = 1") as nb:
+        share_installs(nb.folder / ".data")
+        yield nb
+
+
+@contextlib.contextmanager
+def opened(tmp_path, env, *cells):
+    server = Server(tmp_path / "lab", env={"PATH": os.environ["PATH"]} | env)
     path = server.root / "analysis.ipynb"
-    path.write_text(json.dumps(notebook_json(f"Chat({name!r})", SALES, "total = 1")))
+    path.write_text(json.dumps(notebook_json(*cells)))
     try:
         with sync_playwright() as playwright:
             page = new_page(launch_chromium(playwright))
@@ -93,3 +103,26 @@ def test_one_click_restores_a_frame_a_cell_and_a_file(notebook, model):
     chat.button("Undo").click()
     expect(card.get_by_text("Undone", exact=True)).to_be_visible()
     assert state() == ([3, True], "total = 1", "x = 1\n")
+
+
+@pytest.mark.only("claude")
+@pytest.mark.timeout(400)
+def test_the_quickstart_s_own_words_lead_from_demo_to_the_sign_in_card(name, model, registry, tmp_path):
+    # There is no npm in here, so the package that is served only starts the real one.
+    registry.publish_claude(agent=f"#!/usr/bin/env node\nimport({installs.installed(name).program.as_uri()!r})")
+    env = registry.env | point_at(model.url, name, tmp_path / "lab/home", signed_in=False)
+    with opened(tmp_path, env, f"os.environ['PATH'] += ':{NODE.parent}'", *quickstart.CODE) as nb:
+        chat, card = quickstart.go_from_demo_to_the_sign_in_card(nb)
+        member_menu(chat, "Claude", "Remove from chat")
+        expect(card).to_have_count(0)
+        expect(quickstart.add_persona(chat)).to_contain_text("Sign in to Claude")
+
+        chat.send(quickstart.QUESTION)
+        expect(chat.log).to_contain_text("Claude needs you to sign in")
+        assert model.requests == []
+        model.will(Step("Eighteen days are missing."))
+        chat.button("Anthropic API key").click()
+        card.get_by_placeholder("Anthropic API key").fill(KEY)
+        chat.button("Use key").click()
+        expect(chat.log).to_contain_text("Eighteen days are missing.")
+        assert model.requests[-1].text.count(quickstart.QUESTION) == 1

@@ -6,7 +6,7 @@ import { useView } from "../../state/view";
 import { IconButton } from "../IconButton";
 import { FailedCells } from "../notebook/FailedCells";
 import { LinkCard } from "../setup/LinkCard";
-import { SetupCard } from "../setup/SetupCard";
+import { SetupCards } from "../setup/SetupCards";
 import { TrustCard } from "../setup/TrustCard";
 import { ActiveChip } from "./ActiveChip";
 import { Attachments } from "./Attachments";
@@ -71,13 +71,12 @@ export function Composer() {
 }
 
 function Pinned() {
-  const active = useView().draft.address.active.value;
   if (!useChat().usable.value) return null;
   return (
     <>
       <TrustCard />
       <LinkCard />
-      {active && <SetupCard key={active} persona={active} />}
+      <SetupCards />
       <StartFailure />
       <MissingPersona />
       <PassedKeys />

@@ -1,4 +1,4 @@
-import { AtSign, Braces, FolderLock, KeyRound, Plus, ScrollText, Square, X } from "lucide-preact";
+import { AtSign, Braces, FolderLock, KeyRound, Package, Plus, ScrollText, Square, X } from "lucide-preact";
 import { percent } from "../../format";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
@@ -10,6 +10,7 @@ import { SettingsDialog } from "../dialogs/SettingsDialog";
 import { VariablesDialog } from "../dialogs/VariablesDialog";
 import { Menu, type MenuItem } from "../Menu";
 import { newcomers } from "../offers";
+import { VersionDialog } from "../setup/VersionDialog";
 import { Badge } from "./Badge";
 
 const STATES = { idle: "idle", starting: "starting", working: "working", needs_you: "needs you", failed: "failed" };
@@ -25,10 +26,7 @@ export function Roster() {
     icon,
     detail: description,
     note,
-    onSelect: () => {
-      void chat.act("add_persona", { persona: name });
-      view.draft.focus();
-    },
+    onSelect: () => view.draft.pick(name),
   }));
   const custom = { label: "New persona…", divided: true, onSelect: () => view.open(<SettingsDialog adding />) };
   return (
@@ -70,6 +68,11 @@ function Member({ persona, alone }: { persona: PersonaState; alone: boolean }) {
       label: "Folder settings",
       icon: <FolderLock />,
       onSelect: () => open(<FolderDialog persona={name} />),
+    },
+    chat.state.offers.value.some((offer) => offer.name === name && offer.installable) && {
+      label: "Version",
+      icon: <Package />,
+      onSelect: () => open(<VersionDialog persona={name} />),
     },
     { label: "Show log", icon: <ScrollText />, onSelect: () => open(<LogDialog persona={name} />) },
     { label: "Remove from chat", icon: <X />, onSelect: () => chat.act("remove_persona", { persona: name }) },

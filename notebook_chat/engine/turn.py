@@ -65,6 +65,7 @@ class Turn:
         self._deadline: asyncio.Task[None] | None = None
         self._unended: list[asyncio.Task[None]] = []
         self._began = asyncio.get_running_loop().time()
+        self._opens_session = chat.store.session(member.name).session_id is None
         member.turns.append(self)
         member.unanswered = None
         self.task = asyncio.create_task(self._run())
@@ -97,6 +98,8 @@ class Turn:
             member.failed(member.doubted_key(error) or error)
             if member.failure and member.failure.needs_setup:
                 member.unanswered = self.prompt
+                if self._opens_session:  # Claude keeps a prompt that it refused, and once resumed would hear it twice
+                    member.chat.store.update_session(member.name, session_id=None)
             if error.kind in ("sign_in", "crash"):  # a running agent would not see a new login
                 member.stop_agent(patient=False)
         except Refusal as error:  # the message's fault, not the agent's

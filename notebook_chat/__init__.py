@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .agents.persona import Persona
     from .api.chat import Chat
+    from .api.local import local_models
     from .conversation.changes import Change
     from .conversation.messages import Message
     from .errors import AgentError
 
-__all__ = ["AgentError", "Change", "Chat", "Message", "Persona"]
+__all__ = ["AgentError", "Change", "Chat", "Message", "Persona", "local_models"]
 
 # Loaded on first use, so that the command line and the Demo agent do not pay for the widget.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "Chat": "api.chat",
     "Message": "conversation.messages",
     "Persona": "agents.persona",
+    "local_models": "api.local",
 }
 
 

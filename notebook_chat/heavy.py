@@ -17,21 +17,25 @@ if TYPE_CHECKING:
     import acp as acp
     import chardet as chardet
     import genai_prices as genai_prices
+    import httpx2 as httpx2
     import jupytext as jupytext
     import mcp as mcp
     import nbformat as nbformat
     import nest_asyncio2 as nest_asyncio2
     import uvicorn as uvicorn
 
-Library = Literal["acp", "genai_prices", "mcp"]
+Library = Literal["acp", "genai_prices", "httpx2", "mcp"]
 
 _MODULES = {
     "acp": ("acp.connection",),
     "genai_prices": ("genai_prices",),
+    "httpx2": ("httpx2", "httpcore2", "uvicorn"),
     "mcp": ("mcp.server.lowlevel", "mcp.server.streamable_http_manager", "uvicorn"),
 }
 # The libraries would import these at first use, where a fork does not wait for them. Their names may change.
-_LATER = {"mcp": ("anyio._backends._asyncio", "uvicorn.lifespan.off", "uvicorn.protocols.http.auto")}
+_LATER = dict.fromkeys(
+    ("httpx2", "mcp"), ("anyio._backends._asyncio", "uvicorn.lifespan.off", "uvicorn.protocols.http.auto")
+)
 _FORK_PATIENCE_SECONDS = 10
 
 _loaded: set[str] = set()

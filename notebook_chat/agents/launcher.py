@@ -13,6 +13,8 @@ from . import consents, library_logs
 from .acp import leases
 from .acp.session import Session
 from .interface import StartRequest
+from .local.relay import Relay
+from .local.session import LocalSession
 from .log import AgentLog
 from .persona import Persona
 from .process import launch
@@ -49,12 +51,16 @@ class Launcher:
         servers = [*own, *persona.servers()]
         log.hide(plan.env[secret] for secret in plan.secrets)
         log.hide(value for server in servers for value in (*server.headers.values(), *server.env.values()))
-        how = plan.launch(trusted=trusted, servers=servers)
+        relay = await Relay.to(persona, request.config.choices.get("model")) if persona.server else None
+        how = (plan.pointed_at(relay.endpoint) if relay else plan).launch(trusted=trusted, servers=servers)
         if how.hides_tools and own:
             detail = "It hides the kernel tools in a folder that is not trusted. See Folder settings in its menu."
             request.tell(Notice(level="warning", title=f"{name} cannot see your variables or cells", detail=detail))
-        session = await Session.start(name, persona.agent_spec, how, log, request.owner, own)
+        kind = LocalSession if relay else Session
+        session = await kind.start(name, persona.agent_spec, how, log, request.owner, own)
         session.is_outdated = is_outdated
+        if relay and isinstance(session, LocalSession):
+            session.use(relay, request.tell)
         try:
             await self._greet(session, name, persona)
             for ready in filter(None, (server.ready for server in own)):

@@ -8,7 +8,7 @@ from .. import background
 
 # The tool server's libraries report a client that hangs up as an error, so nothing of theirs is wanted.
 _SERVING = ("mcp", "sse_starlette", "uvicorn")
-_CHATTY = ("acp", "asyncio", "chardet", "jupytext", "markdown_it", "matplotlib", "PIL")
+_CHATTY = ("acp", "asyncio", "chardet", "httpcore2", "httpx2", "jupytext", "markdown_it", "matplotlib", "PIL")
 _BETWEEN = frozenset({*_SERVING, *_CHATTY, "anyio", "starlette", *sys.stdlib_module_names}) - {"__main__"}
 
 

@@ -7,7 +7,9 @@ from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any
 
 from ..errors import Refusal
+from . import addresses
 from .catalog import CATALOG, UNKNOWN, find
+from .local_agents import LOCAL_AGENTS, preferred
 from .mcp_server import McpServer
 from .vendors.base import AgentSpec
 
@@ -19,6 +21,7 @@ _NAME = re.compile(r"\w(?:[\w .+-]{0,38}[\w+])?")
 class Persona:
     """Someone to talk to: a known `agent` or any ACP `command`, with a model and instructions of its own.
 
+    `server` is the address of a local model's server, such as "localhost:11434", for Goose or OpenCode to use.
     `mcp_servers` is a list of `{"name", "url", "headers"}` or `{"name", "command", "args", "env"}`.
     """
 
@@ -27,6 +30,7 @@ class Persona:
     _: KW_ONLY
     command: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    server: str | None = None
     model: str | None = None
     effort: str | None = None
     mode: str | None = None
@@ -37,7 +41,7 @@ class Persona:
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not _NAME.fullmatch(self.name):
             raise Refusal(f"{self.name!r} cannot be a persona's name. Use up to 40 letters, digits, spaces or . + - _")
-        for key in ("agent", "instructions", *CHOICE_KEYS):
+        for key in ("agent", "server", "instructions", *CHOICE_KEYS):
             if not isinstance(getattr(self, key), str | None):
                 raise Refusal(f'{key} must be text, such as {key} = "…".')
         self._set("command", _words("command", self.command or (), '["my-agent", "--acp"]'))
@@ -45,8 +49,11 @@ class Persona:
         self._set("env", _variables("env", self.env or {}))
         self._set("mcp_servers", self.mcp_servers or ())
         self._set("instructions", self.instructions or "")
-        agent = self.agent or (None if self.command else self.name)
+        self._set("server", addresses.exact(self.server) if self.server else None)
+        agent = self.agent or (None if self.command else self._implied_agent())
         self._set("agent", agent and _catalog_name(agent))
+        if self.server and self.agent not in LOCAL_AGENTS:
+            raise Refusal(f"A model server needs the agent {' or '.join(LOCAL_AGENTS)}. Choose one of them.")
         self.servers()
         if self.model and not self.allows(self.model):
             raise Refusal(f"model {self.model!r} is not in allowed_models. Add it there, or choose one of them.")
@@ -69,12 +76,12 @@ class Persona:
         return replace(defaults, **said)
 
     def launches_unlike(self, other: "Persona") -> bool:
-        keys = ("agent", "command", "env", "mcp_servers", "allowed_models")
+        keys = ("agent", "command", "env", "server", "mcp_servers", "allowed_models")
         return any(getattr(self, key) != getattr(other, key) for key in keys)
 
     @property
     def agent_spec(self) -> AgentSpec:
-        return CATALOG.get(self.agent or "", UNKNOWN)
+        return (LOCAL_AGENTS if self.server else CATALOG).get(self.agent or "", UNKNOWN)
 
     @property
     def choices(self) -> dict[str, str]:
@@ -89,6 +96,9 @@ class Persona:
         if isinstance(self.mcp_servers, str | Mapping) or not isinstance(self.mcp_servers, Sequence):
             raise Refusal('mcp_servers must be a list, such as [{"name": "docs", "url": "http://…"}].')
         return [_server(entry) for entry in self.mcp_servers]
+
+    def _implied_agent(self) -> str:
+        return preferred() if self.server and self.name.casefold() not in LOCAL_AGENTS else self.name
 
     def _set(self, key: str, value: object) -> None:
         object.__setattr__(self, key, value)

@@ -16,10 +16,12 @@ import psutil
 from ..agents import locate
 from ..agents.catalog import CATALOG
 from ..agents.failures import AgentFailure
+from ..agents.local import servers
 from ..agents.persona import Persona
 from ..agents.process import launch
 from ..agents.setup import npm, status
 from ..agents.setup.probe import probe
+from ..errors import Refusal
 from ..folders import settings_file
 from ..storage.settings import read_defaults
 from .agents import advice
@@ -114,10 +116,22 @@ def _extension_version(folders: list[Path], name: str) -> str | None:
     return next((json.loads(manifest.read_bytes())["version"] for manifest in manifests if manifest.is_file()), None)
 
 
+async def _local_model(persona: Persona, address: str) -> Finding:
+    try:
+        server = await servers.describe(address)
+    except Refusal as error:
+        return "PROBLEM", f"{persona.name}: {error}"
+    if persona.model and not server.model(persona.model):
+        return "PROBLEM", f"{persona.name}: {server.title} has no model {persona.model}. Choose another in Settings."
+    return "ok", f"{persona.name}: {server.title} answers."
+
+
 async def _agent(persona: Persona) -> Finding:
     agent = persona.agent_spec
     if not persona.command and status.of(agent, {**os.environ, **persona.env}) == "not_installed":
         return "note", f"{persona.name} is not installed: {agent.how_to_install}"
+    if persona.server:
+        return await _local_model(persona, persona.server)
     try:
         how = launch.plan(persona, os.getcwd()).launch_for_account(for_login=False)
         found = await probe(persona.name, agent, how)

@@ -26,6 +26,8 @@ def run(options: Namespace) -> int:
     persona = known.get(folded(options.name))
     if persona is None:
         raise Refusal(f"There is no agent {options.name!r}. Choose from {', '.join(p.name for p in known.values())}.")
+    if persona.server:
+        raise Refusal(f"{persona.name} uses a local model, so it needs no sign-in.")
     name, agent = persona.name, persona.agent_spec
     how = launch.plan(persona, os.getcwd()).launch_for_account(for_login=True)
     found = asyncio.run(probe(name, agent, how))

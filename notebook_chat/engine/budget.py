@@ -109,7 +109,8 @@ class Budget(Watcher):
 
     def _reserve(self, turn: Turn) -> float:
         """Nothing is known of a persona's first turn, so no other starts beside it."""
-        dearest = self._ledger.dearest.get(turn.member.name, math.inf)
+        is_local = turn.member.persona and turn.member.persona.server
+        dearest = self._ledger.dearest.get(turn.member.name, 0.0 if is_local else math.inf)
         return max(0.0, _RESERVE_FACTOR * dearest - (turn.message.cost or 0.0))
 
     def _enforce(self) -> None:

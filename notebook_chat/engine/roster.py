@@ -174,7 +174,7 @@ class Roster:
         update(from_settings=bool(default and not given and not catalog.find(key)))
         if persona.agent and member.config.agent not in (None, persona.agent):
             update(choices=persona.choices, from_code={}, options=[], commands=[])  # they mean nothing to another agent
-        update(agent=None if persona.command else persona.agent)
+        update(agent=None if persona.command or persona.server else persona.agent)
         if self._take_code_choices(member) or (before and before.launches_unlike(persona)):
             member.restart()
 

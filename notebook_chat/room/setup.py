@@ -17,6 +17,7 @@ from ..agents.process import environment, launch
 from ..agents.setup import install, status, versions
 from ..agents.setup.methods import Method
 from ..agents.setup.signin import SignIn, checked_key
+from ..agents.vendors.base import AgentSpec
 from ..banners import Banners
 from ..conversation.controls import OptionChoice
 from ..conversation.parts import Level
@@ -42,7 +43,7 @@ class Setup:
         self._engine, self._launcher, self._banners = engine, launcher, banners
         self._jobs: dict[str, Job] = {}  # by persona
         self._problems: dict[str, str] = {}
-        self._statuses: dict[str | None, status.Readiness] = {}
+        self._statuses: dict[AgentSpec, status.Readiness] = {}
         self._looked = 0.0
         self._compared: set[str] = set()  # agents whose version has been compared with the tested one
         self._lookups: set[asyncio.Task[None]] = set()
@@ -219,9 +220,9 @@ class Setup:
                 return "ready"
         if persona.command:
             return "ready"
-        if persona.agent not in self._statuses:
-            self._statuses[persona.agent] = status.of(persona.agent_spec, {**os.environ, **persona.env})
-        return self._statuses[persona.agent]
+        if persona.agent_spec not in self._statuses:
+            self._statuses[persona.agent_spec] = status.of(persona.agent_spec, {**os.environ, **persona.env})
+        return self._statuses[persona.agent_spec]
 
     def _begin(
         self, member: Member, progress: SetupProgress, work: Callable[[Job], Awaitable[None]] | None = None

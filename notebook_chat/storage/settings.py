@@ -2,7 +2,7 @@
 
 import contextlib
 import tomllib
-from collections.abc import Callable, Iterable, MutableMapping
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any
@@ -16,8 +16,10 @@ from ..agents.persona import CHOICE_KEYS, Persona
 from ..errors import Refusal
 from ..folders import settings_file
 
+Table = MutableMapping[str, Any]
+
 _TOP_KEYS = ["default_persona", "personas"]
-_LAUNCH_KEYS = ("agent", "command", "env", "mcp_servers")
+_LAUNCH_KEYS = ("agent", "command", "env", "server", "mcp_servers")
 _PERSONA_KEYS = [entry.name for entry in fields(Persona) if entry.name != "name"]
 
 
@@ -58,7 +60,7 @@ def read_defaults() -> Defaults:
     return defaults
 
 
-def edit_defaults(edit: Callable[[MutableMapping[str, Any]], None]) -> None:
+def edit_defaults(edit: Callable[[Table], None]) -> None:
     """Change the file in one step, keeping its comments and layout."""
     try:
         document = tomlkit.parse(_read())
@@ -66,6 +68,33 @@ def edit_defaults(edit: Callable[[MutableMapping[str, Any]], None]) -> None:
         raise Refusal(f"{settings_file()}: {_unreadable(error)}") from None
     edit(document)
     private_files.write(settings_file().resolve(), tomlkit.dumps(document))  # it may be a link to a dotfiles folder
+
+
+def write_persona(name: str, values: Mapping[str, object]) -> None:
+    """Empty values are taken out, and keys that `values` lacks stay."""
+
+    def edit(file: Table) -> None:
+        personas = file.setdefault("personas", tomlkit.table(is_super_table=True))
+        if not isinstance(personas, MutableMapping):
+            raise Refusal(f"Fix `personas` in {settings_file()} first: it must hold tables.")
+        key = key_of(personas, name)
+        if not isinstance(personas.get(key), MutableMapping):
+            personas[key] = {}
+        for setting, value in values.items():
+            put(personas[key], setting, value)
+
+    edit_defaults(edit)
+
+
+def key_of(personas: Table, name: str) -> str:
+    return next((key for key in personas if key.casefold() == name.casefold()), name)
+
+
+def put(table: Table, key: str, value: object) -> None:
+    if not value:
+        table.pop(key, None)
+    elif table.get(key) != value:  # an untouched line keeps its own layout
+        table[key] = value
 
 
 def _version() -> object:

@@ -11,6 +11,7 @@ class PersonaDefaults(Shape):
     name: str
     agent: str = ""
     command: str = ""  # as typed in a shell
+    server: str = ""
     instructions: str = ""
     model: str = ""
     effort: str = ""

@@ -61,7 +61,9 @@ class Meter:
 
     def needs_estimate(self, message: Message) -> bool:
         """Not when the agent reports cost: what it leaves out now comes in its next step."""
-        if (message.cost is not None and self.totals.reports_cost) or message.charge or self.agent.simulated:
+        if self.agent.simulated or self.agent.is_local:
+            return False
+        if (message.cost is not None and self.totals.reports_cost) or message.charge:
             return False
         return not self.totals.reports_cost or message is self._without_baseline
 

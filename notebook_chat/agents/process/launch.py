@@ -13,7 +13,7 @@ from ..failures import AgentFailure
 from ..mcp_server import McpServer
 from ..persona import Persona
 from ..pick import Json
-from ..vendors.base import AgentSpec, Start
+from ..vendors.base import AgentSpec, Endpoint, Start
 from . import environment, mcp_relay
 
 _FOR_PYTHON = ("PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")  # some cannot start without these
@@ -53,6 +53,11 @@ class Plan:
     def folder_settings(self) -> trust.FolderSettings:
         return trust.examine(self.agent, self.cwd, self.env)
 
+    def pointed_at(self, endpoint: Endpoint) -> "Plan":
+        env = dict(self.env)
+        self.agent.point_at(endpoint, env)
+        return replace(self, env=env)
+
     def launch(self, *, trusted: bool, servers: Sequence[McpServer] = (), for_login: bool = False) -> Launch:
         start = Start(Path(self.cwd), dict(self.env), list(self.arguments), trusted, self.secrets, for_login)
         self.agent.prepare(start)
@@ -80,7 +85,7 @@ class _InEmptyFolder(Launch):
 
 def typed(persona: Persona) -> dict[str, str]:
     """A key that was typed for one agent is given to no other."""
-    return _typed.setdefault((persona.agent, persona.command), {})
+    return _typed.setdefault((persona.agent, persona.command, persona.server), {})
 
 
 def plan(persona: Persona, cwd: str, held_back: Collection[str] = ()) -> Plan:

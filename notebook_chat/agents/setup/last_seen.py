@@ -17,11 +17,13 @@ class LastSeen(Shape):
 
 
 def options(agent: AgentSpec) -> list[Option]:
+    if agent.is_local:  # its models are its server's
+        return []
     return (private_files.read(_file(agent), LastSeen) or LastSeen()).options
 
 
 def keep_options(agent: AgentSpec, now: Sequence[Option]) -> None:
-    if agent.name and list(now) != options(agent):
+    if agent.name and not agent.is_local and list(now) != options(agent):
         with contextlib.suppress(Refusal):  # only a convenience is lost
             private_files.write(_file(agent), LastSeen(options=list(now)))
 

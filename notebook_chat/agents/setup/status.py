@@ -19,6 +19,8 @@ def of(agent: AgentSpec, env: locate.Environment) -> Readiness:
 
 
 def signed_in(agent: AgentSpec) -> bool | None:
+    if agent.is_local:
+        return True
     try:
         return _file(agent).read_bytes() == b"yes"
     except OSError:
@@ -26,7 +28,7 @@ def signed_in(agent: AgentSpec) -> bool | None:
 
 
 def remember(agent: AgentSpec, *, is_signed_in: bool) -> None:
-    if agent.name and signed_in(agent) != is_signed_in:
+    if agent.name and not agent.is_local and signed_in(agent) != is_signed_in:
         with contextlib.suppress(OSError):  # only a convenience is lost
             _file(agent).parent.mkdir(parents=True, exist_ok=True)
             _file(agent).write_bytes(b"yes" if is_signed_in else b"no")

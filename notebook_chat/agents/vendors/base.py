@@ -20,6 +20,17 @@ UsageScope = Literal["turn", "last_call", "process", "session"]
 
 PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GOOGLE_API_KEY")
 
+LOCAL_MODEL = "local-model"  # all that an agent knows of a local model's name
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where an agent reaches a local model, by OpenAI's chat API."""
+
+    url: str
+    key: str = field(repr=False)
+    context: int | None
+
 
 @dataclass(frozen=True)
 class Package:
@@ -126,6 +137,8 @@ class AgentSpec:
     mcp_spelling: str = "{server}/{tool}"  # of `tool_name`, for a tool of an MCP server
     tool_kinds: Mapping[str, str] = {}  # by `tool_name`, for one that gives no kinds
     delegating_tools: tuple[str, ...] = ()
+    is_local: bool = False  # it runs on a local model, so has no account and no prices
+    local_options: Mapping[str, str] = {}  # by id: how a session on a local model is set
 
     # These three go by the shape of a message, since a persona's own command may be any agent.
 
@@ -161,6 +174,9 @@ class AgentSpec:
     def adopt(self, start: Start, server: McpServer) -> McpServer | None:
         """Our MCP server as it should be named in the session, or None once it is in the agent's own settings."""
         return server
+
+    def point_at(self, endpoint: Endpoint, env: dict[str, str]) -> None:
+        """For one that `is_local`: have it use that model for everything, and wait for it however long it takes."""
 
     def has_hosted_account(self, env: Variables) -> bool:
         """For one that falls back to a model that its makers host: whether it is signed in there."""

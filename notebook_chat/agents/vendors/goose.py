@@ -11,7 +11,20 @@ from pathlib import Path
 from .. import locate, pick
 from ..pick import Json
 from . import effects
-from .base import ANTHROPIC_KEY, PROVIDER_KEYS, AgentSpec, Effect, Package, SettingsFile, Start, Variables
+from .base import (
+    ANTHROPIC_KEY,
+    LOCAL_MODEL,
+    PATIENCE_SECONDS,
+    PROVIDER_KEYS,
+    AgentSpec,
+    Effect,
+    Endpoint,
+    Key,
+    Package,
+    SettingsFile,
+    Start,
+    Variables,
+)
 from .effects import listed, or_empty, real, strings, table
 from .providers import provider_variables
 from .settings import config_home, data_home, parse_json, read_json, read_yaml
@@ -28,10 +41,12 @@ class Goose(AgentSpec):
     description = "Open source; any provider, or a local model"
     command = ("goose", "acp")
     package = Package("npm", "@aaif/goose-acp", 300, tested="1.50.0")
-    key_variables = PROVIDER_KEYS
-    keys = (replace(ANTHROPIC_KEY, env={"GOOSE_PROVIDER": "anthropic", "GOOSE_MODEL": "claude-sonnet-5"}),)
+    key_variables: tuple[str, ...] = PROVIDER_KEYS
+    keys: tuple[Key, ...] = (
+        replace(ANTHROPIC_KEY, env={"GOOSE_PROVIDER": "anthropic", "GOOSE_MODEL": "claude-sonnet-5"}),
+    )
     logins = {"goose-provider": ("configure",)}
-    signed_out_code = -32603
+    signed_out_code: int | None = -32603
     asking_mode = "approve"
     takes_unlisted_models = True
     usage_scope = "last_call"
@@ -78,6 +93,31 @@ class Goose(AgentSpec):
             with contextlib.suppress(OSError):  # a file system with no modes
                 folder.mkdir(parents=True, exist_ok=True)
                 folder.chmod(0o700)
+
+
+class LocalGoose(Goose):
+    description = "A local model, through Goose"
+    is_local = True
+    key_variables, keys, signed_out_code = (), (), None
+    local_options = {"provider": "openai", "model": LOCAL_MODEL}
+
+    def variables(self, env: Variables) -> Sequence[str]:
+        return super().variables({**env, **dict.fromkeys(_PROVIDER_KEYS, "none")})
+
+    def point_at(self, endpoint: Endpoint, env: dict[str, str]) -> None:
+        for role in ("GOOSE", "GOOSE_PLANNER", "GOOSE_SUBAGENT"):
+            env |= {f"{role}_PROVIDER": "openai", f"{role}_MODEL": LOCAL_MODEL}
+        env |= {
+            "OPENAI_HOST": endpoint.url,
+            "OPENAI_BASE_PATH": "v1/chat/completions",
+            "OPENAI_API_KEY": endpoint.key,
+            "OPENAI_TIMEOUT": str(PATIENCE_SECONDS),
+            "GOOSE_STREAM_TIMEOUT": str(PATIENCE_SECONDS),
+            "GOOSE_TOOLSHIM": "false",  # it would ask a second model
+            "GOOSE_DISABLE_SESSION_NAMING": "true",  # a title would keep the answer waiting
+        }
+        if endpoint.context:
+            env["GOOSE_CONTEXT_LIMIT"] = str(endpoint.context)
 
 
 def _folder(env: Variables, kind: str) -> Path:

@@ -6,12 +6,28 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import pick
+from ..log import SECRET_NAME
 from ..pick import Json
 from . import opencode_folder, opencode_rules, opencode_sources
-from .base import ANTHROPIC_KEY, OPENAI_KEY, PROVIDER_KEYS, AgentSpec, Package, SettingsFile, Start, Variables
+from .base import (
+    ANTHROPIC_KEY,
+    LOCAL_MODEL,
+    OPENAI_KEY,
+    PATIENCE_SECONDS,
+    PROVIDER_KEYS,
+    AgentSpec,
+    Endpoint,
+    Key,
+    Package,
+    SettingsFile,
+    Start,
+    Variables,
+)
 from .effects import or_empty, strings, table, tables_within
 from .providers import provider_variables
 from .settings import data_home, overlay, read_json
+
+_LOCAL_PROVIDER = "notebook-chat"
 
 
 class OpenCode(AgentSpec):
@@ -19,8 +35,8 @@ class OpenCode(AgentSpec):
     description = "Open source; any provider, or a local model"
     command = ("opencode", "acp")
     package = Package("npm", "opencode-ai", 410, tested="1.19.5")
-    key_variables = (*PROVIDER_KEYS, "OPENCODE_API_KEY")
-    keys = (ANTHROPIC_KEY, OPENAI_KEY)
+    key_variables: tuple[str, ...] = (*PROVIDER_KEYS, "OPENCODE_API_KEY")
+    keys: tuple[Key, ...] = (ANTHROPIC_KEY, OPENAI_KEY)
     hosted_models = "opencode/"
     usage_scope = "last_call"
 
@@ -52,6 +68,36 @@ class OpenCode(AgentSpec):
 
     def has_hosted_account(self, env: Variables) -> bool:
         return bool(env.get("OPENCODE_API_KEY")) or "opencode" in read_json(data_home(env) / "opencode/auth.json")
+
+
+class LocalOpenCode(OpenCode):
+    description = "A local model, through OpenCode"
+    is_local = takes_unlisted_models = True
+    key_variables, keys = (), ()
+    local_options = {"model": f"{_LOCAL_PROVIDER}/{LOCAL_MODEL}"}
+
+    def variables(self, env: Variables) -> Sequence[str]:
+        return [name for name in env if name.startswith("OPENCODE_") and not SECRET_NAME.search(name)]
+
+    def point_at(self, endpoint: Endpoint, env: dict[str, str]) -> None:
+        model: Json = {"modalities": {"input": ["text", "image"], "output": ["text"]}}
+        if endpoint.context:  # it compacts once less than `output` is left
+            model["limit"] = {"context": endpoint.context, "output": min(endpoint.context // 8, 8192)}
+        waits = {"timeout": False, "headerTimeout": False, "chunkTimeout": PATIENCE_SECONDS * 1000}
+        options = {"baseURL": f"{endpoint.url}/v1", "apiKey": endpoint.key, **waits}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {LOCAL_MODEL: model}}
+        chosen = {"model": self.local_options["model"]}
+        settings = {
+            **chosen,
+            "small_model": chosen["model"],
+            "enabled_providers": [_LOCAL_PROVIDER],
+            "provider": {_LOCAL_PROVIDER: provider},
+            "share": "disabled",
+            # A title would keep the answer waiting.
+            "agent": {**dict.fromkeys(("build", "plan", "compaction"), chosen), "title": {"disable": True}},
+        }
+        overlay(env, "OPENCODE_CONFIG_CONTENT", settings)
+        env["OPENCODE_DISABLE_MODELS_FETCH"] = "1"
 
 
 def _providers(config: Json) -> Iterator[str]:

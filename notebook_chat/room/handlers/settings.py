@@ -5,18 +5,14 @@ import shlex
 from collections.abc import MutableMapping
 from typing import Any
 
-import tomlkit
-
 from ...agents.catalog import CATALOG
 from ...agents.persona import Persona
 from ...errors import Refusal
 from ...folders import settings_file
-from ...storage.settings import edit_defaults
+from ...storage.settings import Table, edit_defaults, key_of, put, write_persona
 from ...wire import settings as wire
 from ...wire.browser import Browser
 from ..room import Room
-
-Table = MutableMapping[str, Any]
 
 _BUILT_IN = {agent.title.casefold(): agent.name for agent in CATALOG.values()}
 
@@ -28,7 +24,7 @@ async def read_settings(room: Room, browser: Browser, command: wire.ReadSettings
 async def set_default_persona(room: Room, browser: Browser, command: wire.SetDefaultPersona) -> wire.Settings:
     if command.persona and command.persona.casefold() not in room.defaults.personas:
         raise Refusal(f"{command.persona} is not in the settings. Add it there first.")
-    edit_defaults(lambda file: _put(file, "default_persona", command.persona))
+    edit_defaults(lambda file: put(file, "default_persona", command.persona))
     return _settings(room)
 
 
@@ -41,28 +37,17 @@ async def save_persona(room: Room, browser: Browser, command: wire.SavePersona) 
         raise Refusal(f"The command cannot be read: {error}.") from None
     built_in = _BUILT_IN.get(name.casefold())
     whole: dict[str, Any] = values | {"agent": values["agent"] or built_in}
-    Persona(name, **whole)  # refuses what the file could not use
+    values["server"] = Persona(name, **whole).server  # it refuses what the file could not use
     if values["agent"] == built_in:
         values["agent"] = ""
-
-    def edit(file: Table) -> None:
-        personas = file.setdefault("personas", tomlkit.table(is_super_table=True))
-        if not isinstance(personas, MutableMapping):
-            raise Refusal(f"Mend `personas` in {settings_file()} first: it must hold tables.")
-        key = _key(personas, name)
-        if not isinstance(personas.get(key), MutableMapping):
-            personas[key] = {}
-        for setting, value in values.items():
-            _put(personas[key], setting, value)
-
-    edit_defaults(edit)
+    write_persona(name, values)
     return _settings(room)
 
 
 async def forget_persona(room: Room, browser: Browser, command: wire.ForgetPersona) -> wire.Settings:
     def edit(file: Table) -> None:
         if isinstance(personas := file.get("personas"), MutableMapping):
-            personas.pop(_key(personas, command.persona), None)
+            personas.pop(key_of(personas, command.persona), None)
         folded = command.persona.casefold()
         if str(file.get("default_persona")).casefold() == folded and folded not in _BUILT_IN:
             del file["default_persona"]
@@ -76,17 +61,6 @@ def _words(command: str) -> list[str]:
     lexer.whitespace_split, lexer.commenters = True, ""
     lexer.escape = "" if os.name == "nt" else lexer.escape  # there a backslash separates folders
     return list(lexer)
-
-
-def _key(personas: Table, name: str) -> str:
-    return next((key for key in personas if key.casefold() == name.casefold()), name)
-
-
-def _put(table: Table, key: str, value: object) -> None:
-    if not value:
-        table.pop(key, None)
-    elif table.get(key) != value:  # an untouched line keeps its own layout
-        table[key] = value
 
 
 def _settings(room: Room) -> wire.Settings:
@@ -106,6 +80,7 @@ def _persona_settings(room: Room, key: str, persona: Persona) -> wire.PersonaSet
         name=persona.name,
         agent=persona.agent or "",
         command=shlex.join(persona.command),
+        server=persona.server or "",
         instructions=persona.instructions,
         model=persona.model or "",
         effort=persona.effort or "",

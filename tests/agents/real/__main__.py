@@ -58,6 +58,7 @@ def main():
                 sys.exit(str(error))
     env["PLAYWRIGHT_BROWSERS_PATH"] = os.path.expanduser("~/.cache/ms-playwright")
     env |= {name: os.environ[name] for name in ("CHROMIUM", "PLAYWRIGHT_BROWSERS_PATH") if name in os.environ}
+    env |= {name: os.path.abspath(os.environ[name]) for name in ("LLAMA_SERVER", "LLAMA_MODEL") if name in os.environ}
     sys.exit(
         subprocess.call([*isolated, sys.executable, "-m", "pytest", "tests/agents/real", *options], env=env, cwd=ROOT)
     )

@@ -133,8 +133,8 @@ class Handler(BaseHTTPRequestHandler):
 class MockModel(ThreadingHTTPServer):
     daemon_threads = True
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, port=0, handler=Handler):
+        super().__init__(("127.0.0.1", port), handler)
         self.script, self.requests, self.visits = [], [], []
         self.pages = {}  # by path: functions that give JSON
         self.closing = threading.Event()

@@ -1,35 +1,99 @@
-"""The routes to a local model that docs/agents.md gives, and OpenCode's own rules."""
+"""Goose and OpenCode on a local model's server, and OpenCode's own rules."""
 
+import contextlib
 import json
 
 import pytest
 
-from notebook_chat import Persona
+from notebook_chat import AgentError, Persona, local_models
 from tests.agents.real.mock_model import Step
-from tests.agents.real.setups import SETTINGS
+from tests.agents.real.setups import KEY, SETTINGS
 from tests.agents.real.tool_calls import first_offered, shell_tool
+from tests.support.model_servers import ModelServer, notices
+from tests.support.scripted import until
+
+both = pytest.mark.only("goose", "opencode")
 
 
-def local(name, url):
-    if name == "goose":
-        return Persona("Local", "goose", env={"GOOSE_PROVIDER": "ollama", "GOOSE_MODEL": "qwen3", "OLLAMA_HOST": url})
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"qwen3": {}}}
-    config = {"enabled_providers": ["local"], "model": "local/qwen3", "provider": {"local": provider}}
-    return Persona("Local", "opencode", env={"OPENCODE_CONFIG_CONTENT": json.dumps(config)})
+@pytest.fixture
+def ollama():
+    with contextlib.closing(ModelServer()) as server:
+        yield server
 
 
-@pytest.mark.only("goose", "opencode")
-def test_one_persona_reaches_an_openai_compatible_server_with_no_account(
-    name, model, home, make_chat, workspace, monkeypatch
+@both
+def test_a_local_model_works_for_nothing_and_apart_from_the_hosted_one_that_is_set_up(
+    name, ollama, model, connect, make_chat, workspace, monkeypatch
 ):
-    monkeypatch.setenv("OPENCODE_DISABLE_MODELS_FETCH", "1")
-    chat = make_chat(local(name, model.url))
-    model.will(Step(tool=shell_tool("touch made.txt")), Step("Done here."))
+    connect(signed_in=True)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("HTTP_PROXY", model.url)
+    chat = make_chat(Persona("Local", name, server=ollama.url, model="gpt-4o"))
+    ollama.will(Step(tool=shell_tool("env > made.txt")), Step("Done here."))
     asked = []
     reply = chat.ask("Make a file", approve=lambda request: asked.append(request) or True)
-    assert (reply.text, reply.model_name, reply.cost) == ("Done here.", "qwen3", None)
-    assert (len(asked), (workspace / "made.txt").exists()) == (1, True)
-    assert {request.model for request in model.requests} == {"qwen3"}
+    assert (reply.text, reply.model, reply.cost, chat.cost, len(asked)) == ("Done here.", "gpt-4o:latest", 0, 0, 1)
+    assert KEY not in (workspace / "made.txt").read_text()
+
+    chat.configure(model="gemma3:1b")
+    reply = chat.ask("And now?")
+    assert (reply.text, reply.model, reply.tokens) == ("Mock title", "gemma3:1b", 10)
+    assert notices(chat) == ["gemma3:1b cannot call tools"]
+    assert "Done here." in json.dumps(ollama.asked[-1][0])
+    assert [body["model"] for body, _ in ollama.asked] == ["gpt-4o:latest", "gpt-4o:latest", "gemma3:1b"]
+    assert not any("authorization" in headers.lower() for _, headers in ollama.asked)
+    assert model.visits == []
+
+
+@both
+def test_a_small_context_and_a_stopped_server_name_their_fixes(name, home, make_chat):
+    with contextlib.closing(ModelServer()) as ollama:
+        ollama.context = 512
+        chat = make_chat(Persona("Local", name, server=ollama.url))
+        with pytest.raises(AgentError, match=r"context of 512 tokens is too small.*OLLAMA_CONTEXT_LENGTH=\d+"):
+            chat.ask("Hello")
+        ollama.context, ollama.loaded = 65536, [{"name": "qwen3:latest", "context_length": 65536}]
+        assert chat.ask("Hello").text == "OK."
+    with pytest.raises(AgentError, match=r"is not answering.*ollama serve"):
+        chat.ask("Still there?")
+    assert chat.messages[-1].text == ""
+    with contextlib.closing(ModelServer(port=ollama.server_port)):
+        assert chat.ask("And now?").text == "OK."
+
+
+@both
+def test_stop_reaches_a_model_that_has_not_begun_to_answer(name, ollama, home, make_chat):
+    chat = make_chat(Persona("Local", name, server=ollama.url))
+    ollama.is_slow = True
+    chat.post("Take your time")
+    until(lambda: ollama.asked, 120)
+    chat.stop()
+    until(lambda: ollama.hung_up_on and not chat.busy)
+    assert (chat.messages[-1].stop_reason, chat.messages[-1].parts) == ("cancelled", [])
+    ollama.is_slow = False
+    assert chat.ask("Go on").text == "OK."
+
+
+@both
+def test_a_session_with_a_hosted_model_is_not_taken_up_by_a_local_one(name, ollama, model, connect, make_chat):
+    connect(signed_in=True)
+    chat = make_chat(Persona("Helper", name))
+    chat.ask("To the hosted one")
+    chat.ask("To the local one", to=Persona("Helper", name, server=ollama.url, model="qwen3"))
+    assert [len(model.requests), len(ollama.requests)] == [1, 1]
+
+
+@pytest.mark.only("goose")
+def test_the_usual_ports_are_tried_only_on_request(name, home, make_chat):
+    with pytest.raises(AgentError, match="No model server answers on the usual ports"):
+        local_models()
+    with contextlib.ExitStack() as stack:
+        ports = {"Ollama": 11434, "llama.cpp": 8080, "LM Studio": 1234}
+        servers = [stack.enter_context(contextlib.closing(ModelServer(*usual))) for usual in ports.items()]
+        make_chat()
+        assert [server.visits for server in servers] == [[], [], []]
+        found = [persona.name for persona in local_models()]
+    assert found == ["qwen3", "gemma3-1b", "gpt-4o", "tiny-Q8_0", "qwen3-4b", "claude-2"]
 
 
 @pytest.mark.only("opencode")

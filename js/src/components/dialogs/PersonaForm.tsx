@@ -7,7 +7,17 @@ import { Buttons } from "./Dialog";
 export const NEW_PERSONA: PersonaSettings = {
   built_in: false,
   options: [],
-  defaults: { name: "", agent: "", command: "", instructions: "", model: "", effort: "", mode: "", allowed_models: [] },
+  defaults: {
+    name: "",
+    agent: "",
+    command: "",
+    server: "",
+    instructions: "",
+    model: "",
+    effort: "",
+    mode: "",
+    allowed_models: [],
+  },
 };
 
 type TextKey = Exclude<keyof PersonaDefaults, "allowed_models">;
@@ -33,7 +43,7 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
   const forget = () => onChange(chat.request("forget_persona", { persona: persona.defaults.name }));
   useLayoutEffect(() => form.current?.querySelector<HTMLElement>(".field")?.focus(), []);
 
-  const ownOptions = values.agent === persona.defaults.agent && persona.options.length > 0;
+  const ownOptions = persona.defaults.server || (values.agent === persona.defaults.agent && persona.options.length > 0);
   const { options = [] } = ownOptions
     ? persona
     : (agents.find(({ defaults }) => defaults.agent === values.agent) ?? {});
@@ -103,6 +113,12 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
         <label>
           Command
           <input {...bound("command")} required={!values.agent} placeholder="my-agent --acp" spellcheck={false} />
+        </label>
+      )}
+      {persona.defaults.server && (
+        <label>
+          Server address
+          <input {...bound("server")} required spellcheck={false} />
         </label>
       )}
       <div class="sheet-columns">

@@ -1,11 +1,13 @@
+import { Cpu } from "lucide-preact";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { Avatar } from "../Avatar";
+import { LocalModelDialog } from "../dialogs/LocalModelDialog";
 import { newcomers } from "../offers";
 
 export function Empty() {
   const chat = useChat();
-  const { draft } = useView();
+  const { draft, open } = useView();
   if (!chat.usable.value) return null;
   if (!chat.ready.value) return <div class="welcome dim">Connecting to the kernel…</div>;
   const roster = chat.state.personas.value.map(({ name }) => name);
@@ -49,6 +51,21 @@ export function Empty() {
             </span>
           </button>
         ))}
+      </div>
+      <div class="entry card welcome-local">
+        <Cpu size={20} />
+        <span class="entry-text">
+          <b>Local model</b>
+          <span class="dim">No account needed</span>
+        </span>
+        <div class="row">
+          <button type="button" class="button" onClick={() => open(<LocalModelDialog finding />)}>
+            Find on this machine
+          </button>
+          <button type="button" class="button" onClick={() => open(<LocalModelDialog />)}>
+            Enter an address
+          </button>
+        </div>
       </div>
     </div>
   );

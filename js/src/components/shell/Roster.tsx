@@ -1,10 +1,11 @@
-import { AtSign, Braces, FolderLock, KeyRound, Package, Plus, ScrollText, Square, X } from "lucide-preact";
+import { AtSign, Braces, Cpu, FolderLock, KeyRound, Package, Plus, ScrollText, Square, X } from "lucide-preact";
 import { percent } from "../../format";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import type { PersonaState } from "../../wire";
 import { Avatar } from "../Avatar";
 import { FolderDialog } from "../dialogs/FolderDialog";
+import { LocalModelDialog } from "../dialogs/LocalModelDialog";
 import { LogDialog } from "../dialogs/LogDialog";
 import { SettingsDialog } from "../dialogs/SettingsDialog";
 import { VariablesDialog } from "../dialogs/VariablesDialog";
@@ -28,7 +29,13 @@ export function Roster() {
     note,
     onSelect: () => view.draft.pick(name),
   }));
-  const custom = { label: "New persona…", divided: true, onSelect: () => view.open(<SettingsDialog adding />) };
+  additions.push({
+    label: "Local model…",
+    icon: <Cpu size={20} />,
+    divided: true,
+    onSelect: () => view.open(<LocalModelDialog />),
+  });
+  const custom = { label: "New persona…", onSelect: () => view.open(<SettingsDialog adding />) };
   return (
     <>
       <div class="roster" data-crowded={personas.length > NAMED_UP_TO}>

@@ -234,3 +234,23 @@ def test_a_failed_install_says_why_and_can_be_tried_again(registry, node, make_c
     assert "404" in needs.problem
     assert needs.plan
     assert list(shelf.iterdir()) == []
+
+    registry.publish_claude("99.0.0")
+    assert "Your registry lacks that version" in cli("install", "claude").stderr
+
+
+def test_a_question_that_is_on_its_way_as_the_sign_in_ends_is_answered_once(home, make_chat, agents):
+    gate = ': > "$HOME/started"\nwhile [ -e "$HOME/wait" ]; do /bin/sleep 0.02; done\nexec'
+    program(home / "bin/claude-agent-acp", SHELL_AGENT.replace("exec", gate))
+    chat = make_chat("claude")
+    command(chat, "check_setup", persona="Claude")
+    settle(chat)
+    (home / "started").unlink()
+    (home / "wait").touch()
+    chat.post("say once")
+    until((home / "started").exists)
+    command(chat, "sign_in", persona="Claude", method="ANTHROPIC_API_KEY", key="right-key")
+    until(lambda: not state(chat).setup)
+    (home / "wait").unlink()
+    until(lambda: chat.messages[-1].text == "once", 90)
+    assert [prompt.count("say once") for prompt in agents.prompts()] == [1]

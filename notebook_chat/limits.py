@@ -11,6 +11,7 @@ REASON_CHARS = 4_000
 TOOL_OUTPUT_CHARS = 200_000
 CATCH_UP_CHARS = 24_000
 QUOTED_ANSWER_CHARS = 20_000  # in the error for one that does not fit its type
+CHECKPOINTS = 100  # the turns of one persona that Edit and Retry can fork from
 SAVED_OUTPUT_CHARS = 8_000
 SAVED_IMAGE_CHARS = 200_000
 

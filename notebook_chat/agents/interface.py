@@ -27,6 +27,7 @@ class SessionInfo:
     account: str | None = None
     quota: list[Quota] = field(default_factory=list)
     totals: Totals = field(default_factory=Totals)
+    cursor: str | None = None  # the present end of the session, as a place to fork from
 
     def option(self, key: str) -> Option | None:
         return next((option for option in self.options if option.key == key), None)
@@ -58,6 +59,11 @@ class OwnWork(Protocol):
         """Fill in `reply` with the work that the agent has begun by itself, until that is over."""
 
 
+class Steering(Protocol):
+    async def steer(self, blocks: Sequence[str | Image]) -> bool:
+        """Whether the running turn took them. If it raises, that is unknown."""
+
+
 class StoredSessions(Protocol):
     can_delete: bool
 
@@ -75,7 +81,8 @@ class Account(Protocol):
 
 class AgentSession(Protocol):
     id: str
-    resumed: bool  # it remembers the earlier session
+    resumed: bool  # it remembers the earlier session, or all before the checkpoint that it was forked from
+    briefed: str  # what of the briefing is in its system prompt
     info: SessionInfo
     is_outdated: Callable[[], bool]  # what the person agreed to has changed since it started
 
@@ -91,6 +98,8 @@ class AgentSession(Protocol):
     # Abilities that an agent may lack.
     @property
     def own_work(self) -> OwnWork | None: ...
+    @property
+    def steering(self) -> Steering | None: ...
     @property
     def stored(self) -> StoredSessions | None: ...
     @property
@@ -127,6 +136,7 @@ class StartRequest:
     config: PersonaConfig
     cwd: str
     earlier: SessionState  # to be resumed, if the agent still has it
+    briefing: str
     own_servers: Callable[[], list[McpServer]]
     trust: Trust
     tell: Callable[[Notice], None]

@@ -62,7 +62,7 @@ class Launcher:
         if relay and isinstance(session, LocalSession):
             session.use(relay, request.tell)
         try:
-            await self._greet(session, name, persona)
+            await self._greet(session, name, persona, request.briefing)
             for ready in filter(None, (server.ready for server in own)):
                 with contextlib.suppress(TimeoutError):  # Goose and Codex go on without a server that is slow
                     await asyncio.wait_for(ready.wait(), REQUEST_SECONDS)
@@ -77,10 +77,10 @@ class Launcher:
             raise
         return session
 
-    async def _greet(self, session: Session, name: str, persona: Persona) -> None:
+    async def _greet(self, session: Session, name: str, persona: Persona, briefing: str) -> None:
         spec = persona.agent_spec
         try:
-            await session.initialize()
+            await session.initialize(briefing)
         finally:
             self.sign_in_methods[name] = methods.offered(spec, session.link.handshake)
         keys = [key for key in launch.typed(persona) if key in spec.key_variables]
@@ -90,7 +90,9 @@ class Launcher:
     async def _open(self, session: Session, name: str, earlier: SessionState) -> None:
         lease = leases.find(name, earlier.session_id) if earlier.session_id and self._remembers else None
         resumable = None if lease and lease.held_elsewhere else earlier.session_id
-        if not (resumable and await session.resume(resumable, lease.totals if lease else earlier.totals)):
+        if resumable and await session.resume(resumable, lease.totals if lease else earlier.totals):
+            session.info.cursor = earlier.cursor
+        elif earlier.session_id or not (earlier.checkpoints and await session.fork(earlier.checkpoints[-1])):
             await session.begin()
             if self._remembers:
                 last_seen.keep_options(session.spec, session.info.options)

@@ -225,6 +225,11 @@ class Chat(ChatWidget):
         request = self._caller.request(text, to, attach, approver_for(approve, callbacks.Place()), None, several=True)
         self._caller.do(lambda: asking.send(self._room, request, awaited=False))
 
+    def steer(self, text: str, to: Who | None = None, attach: object = ()) -> None:
+        """Send a message into the running turn. Where the agent cannot take it, or no turn runs, it goes next."""
+        request = self._caller.request(text, to, attach, None, None, several=True, steers=True)
+        self._caller.do(lambda: asking.steer(self._room, request))
+
     def stop(self) -> None:
         """End every running turn, and hold back the messages that are waiting."""
         self._caller.do(self._room.engine.stop)

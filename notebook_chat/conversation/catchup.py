@@ -1,6 +1,6 @@
 """Tells a persona what it missed: once, attributed and bounded."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ..limits import CATCH_UP_CHARS, shorten
 from ..shape import Frozen
@@ -15,13 +15,16 @@ class Bookmark(Frozen):
 
     until: float = 0.0
     unfinished: list[str] = []  # messages before that which it lacks: still streaming then, or merged in since
-    heard: list[str] = []  # messages after that which it has: its slash commands, and its replies to them
+    heard: list[str] = []  # messages after that which it has: its slash commands and its replies to them, and steers
+
+    def covers(self, message: Message) -> bool:
+        return message.id in self.heard or (message.created <= self.until and message.id not in self.unfinished)
 
 
 def catch_up(
-    messages: Sequence[Message], persona: str, prompt: Message, bookmark: Bookmark
+    messages: Sequence[Message], persona: str, prompt: Message, bookmark: Bookmark, coming: Collection[str] = ()
 ) -> tuple[Shared | None, Bookmark]:
-    """What to tell `persona` before `prompt`, and its bookmark afterwards."""
+    """What to tell `persona` before `prompt`, and its bookmark afterwards. It is yet to be asked those `coming`."""
     entries: list[str] = []
     unfinished: list[str] = []
     awaited, room, left_out = set(bookmark.unfinished), CATCH_UP_CHARS, False
@@ -36,7 +39,9 @@ def catch_up(
         answering = message.streaming and message.author == persona
         if message is prompt or message.role == "system" or answering or message.id in bookmark.heard:
             continue
-        if message.streaming:
+        if message.replaced:
+            continue
+        if message.streaming or message.id in coming:
             unfinished.append(message.id)
         elif entry := _entry(message):
             if len(entry) > room:
@@ -52,7 +57,8 @@ def catch_up(
 
 
 def _entry(message: Message) -> str:
-    lines = [_attached(part) for part in message.attachments]
+    lines = ["[said while the reply above was being written]"] if message.steered else []
+    lines += [_attached(part) for part in message.attachments]
     lines += [f"[tool, {call.status}: {shorten(call.title, 200)}]" for call in message.tool_calls[-20:]]
     body = shorten("\n".join([*lines, message.text]).strip(), CATCH_UP_CHARS // 2)
     if not body:

@@ -68,6 +68,9 @@ class Heading(Shape):
     to: list[str] = []
     reply_to: str | None = None
     unprompted: bool = False  # the agent began this by itself
+    steered: list[str] = []  # the replies that this message went into while they were written
+    went_next: bool = False  # it was meant to steer one, and could not
+    replaced: bool = False  # by an Edit or a Retry, so no persona hears of it
     streaming: bool = False
     shared: Shared | None = None
     situation: SituationNote | None = None

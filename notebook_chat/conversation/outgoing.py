@@ -1,7 +1,7 @@
 """A message that has yet to reach its personas."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -9,6 +9,8 @@ from ..shape import Frozen, new_id
 from .messages import Person
 from .parts import Attachment
 from .texts import encodable
+
+Steer = Literal["wanted", "underway", "missed"]
 
 
 class Outgoing(Frozen):
@@ -21,6 +23,7 @@ class Outgoing(Frozen):
     id: str = Field(default_factory=new_id, exclude=True)
     again: str | None = Field(default=None, exclude=True)  # a question that is already in the transcript
     awaited: bool = Field(default=False, exclude=True)  # Python is waiting for the replies, so it cannot be held
+    steer: Steer | None = Field(default=None, exclude=True)  # it is to go into the running turn, or else next
     held: bool = Field(default=False, exclude=True)
     editor: str | None = Field(default=None, exclude=True)  # whoever is editing it
     problem: str = Field(default="", exclude=True)  # why it could not go

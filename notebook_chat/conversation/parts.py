@@ -40,6 +40,7 @@ class Notice(Shape):
     detail: str = ""
     compaction: bool = False
     sent_back: bool = False  # the answer before it did not fit its type, and the agent was asked for another
+    steered_by: str | None = None  # it only marks where this message went into the reply
 
 
 class Attachment(Shape):

@@ -1,10 +1,11 @@
 """What a chat remembers of a persona while its agent is not running."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
+from ..limits import CHECKPOINTS
 from ..shape import Frozen, Shape
 from .catchup import Bookmark
 from .controls import ContextUse, Option, SlashCommand, Value
@@ -44,6 +45,15 @@ class Totals(Shape):
     ending: Literal["clean", "killed", "unseen"] = "clean"  # of the last process
 
 
+class Checkpoint(Frozen):
+    """A place between two turns from which the agent can fork a session, and what it had heard by then."""
+
+    session_id: str
+    cursor: str
+    bookmark: Bookmark
+    briefing: str
+
+
 class SessionState(Frozen):
     """A persona's agent session within one conversation."""
 
@@ -54,3 +64,18 @@ class SessionState(Frozen):
     context: ContextUse | None = None
     undone: Sequence[str] = []  # the changes that it has been told are undone
     situation: str = ""  # names the kernel that it was last told about, and what is kept there of its knowledge
+    cursor: str | None = None  # where it ends now, if the agent has said
+    checkpoints: Sequence[Checkpoint] = []  # oldest first. With no `session_id`, the session is to fork from the last
+    last_reply: str | None = None  # even a turn that failed at once may have left its question in the session
+    to_forget: Sequence[str] = []  # the messages that were replaced since its last prompt
+    former_ids: Sequence[str] = []  # the sessions that it has left behind
+
+    @property
+    def ids(self) -> list[str]:
+        return [*self.former_ids, *filter(None, [self.session_id])]
+
+    def with_checkpoint(self) -> Self:
+        if not (self.session_id and self.cursor):
+            return self
+        now = Checkpoint(session_id=self.session_id, cursor=self.cursor, bookmark=self.bookmark, briefing=self.briefing)
+        return self.but(cursor=None, checkpoints=[*self.checkpoints, now][-CHECKPOINTS:])

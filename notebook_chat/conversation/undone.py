@@ -25,7 +25,8 @@ class News(NamedTuple):
 
 def news(messages: Sequence[Message], persona: str, known: Sequence[str], *, variables: bool) -> News:
     """Without `variables`, their names are left out."""
-    changes = {f"{reply.id} {change.id}": (reply, change) for reply in messages for change in _changes(reply)}
+    standing = (reply for reply in messages if not reply.replaced)
+    changes = {f"{reply.id} {change.id}": (reply, change) for reply in standing for change in _changes(reply)}
     heard, lines, told = set(known), [], []
     for undone, opening in (
         (True, "The user undid these changes, so each is as it was before its turn. Do not repeat them unless asked:"),

@@ -6,6 +6,7 @@ from .. import background
 from ..agents.interface import Agents
 from .budget import Budget
 from .context import Context
+from .going_back import GoingBack
 from .member import Member
 from .queue import Queue
 from .roster import Roster
@@ -21,6 +22,7 @@ class Engine:
         self.budget = Budget(chat, self.turns)
         self.turns.ended.listeners.append(lambda turn: turn.member.work_began())  # before the queue moves on
         self.queue = Queue(chat, self.roster, self.turns, self.budget)
+        self.going_back = GoingBack(chat, self.roster, self.turns, self.queue)
 
     @property
     def busy(self) -> bool:

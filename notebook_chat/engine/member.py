@@ -14,6 +14,7 @@ from ..conversation.messages import Message
 from ..conversation.parts import Approval, Choice, Notice, Question, ToolCall
 from ..conversation.personas import PersonaConfig, SessionState
 from ..conversation.reply import Reply
+from ..conversation.taking_back import gone_back
 from . import choices
 from .approvals import Approvals
 from .context import Context
@@ -89,6 +90,11 @@ class Member:
         failure = None if self.signed_in or not self.persona else self.failure
         return bool(failure and failure.kind != "not_installed" and not isinstance(failure, Untrusted))
 
+    @property
+    def briefing(self) -> str:
+        instructions = self.instructions_from_code or self.config.instructions
+        return "\n\n".join(filter(None, [self.chat.briefing(), instructions]))
+
     def defined(self) -> Persona:
         if self.persona is None:
             raise AgentFailure(
@@ -158,8 +164,17 @@ class Member:
             self.stop_agent()
 
     def stop_if_outdated(self) -> None:
-        if self.session and self.session.is_outdated():
+        if self.session and (self._go_back() or self.session.is_outdated()):
             self.stop_agent()
+
+    def _go_back(self) -> bool:
+        """Leave a session that has heard what was replaced. Starting anew gives the next one all that this one had."""
+        store = self.chat.store
+        if not (session := store.session(self.name)).to_forget:
+            return False
+        earlier = gone_back(session, store.transcript)
+        store.update_session(self.name, **dict(earlier or session.but(to_forget=[])))
+        return earlier is not None
 
     async def leave(self) -> None:
         while turn := self.turn:  # its agent may go on by itself
@@ -184,13 +199,16 @@ class Member:
     async def _start(self, closing: asyncio.Task[None] | None) -> AgentSession:
         if closing:
             await asyncio.wait([closing])
+        self._go_back()
         chat, persona, earlier = self.chat, self.defined(), self.chat.store.session(self.name)
-        servers = partial(chat.servers_for, self.name)
-        request = StartRequest(persona, self.config, chat.cwd, earlier, servers, chat.trust, chat.tell_once, self)
+        servers, tell = partial(chat.servers_for, self.name), chat.tell_once
+        request = StartRequest(persona, self.config, chat.cwd, earlier, self.briefing, servers, chat.trust, tell, self)
         session = await chat.agents.start(request)
         try:
             if not session.resumed:
-                chat.store.update_session(self.name, **dict(SessionState()))
+                chat.store.update_session(self.name, **dict(SessionState(former_ids=earlier.former_ids)))
+            elif not earlier.session_id:
+                chat.store.update_session(self.name, session_id=session.id)
             reported, self.unmet = self.unmet, await choices.apply_all(session, persona, self.config.choices)
         except BaseException:
             await session.close(patient=False)
@@ -243,7 +261,8 @@ class Member:
                 chosen |= {o.key: o.value for o in info.options if o.key in chosen and o.key not in self.unmet}
             commands = info.commands or self.config.commands
             self.reconfigure(options=info.options, commands=commands, choices=chosen)
-            store.update_session(self.name, context=info.context or store.session(self.name).context)
+            context = info.context or store.session(self.name).context
+            store.update_session(self.name, context=context, cursor=info.cursor)
             self._keep_totals(session)
             if not self.signed_in and not self.failure and self._account:  # known before anything is sent
                 self.failed(self.hosted_fallback() or self._account.signed_out())

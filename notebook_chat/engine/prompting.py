@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..conversation import undone
 from ..conversation.catchup import Bookmark, catch_up
 from ..conversation.messages import Message
-from ..conversation.parts import Image, Notice
+from ..conversation.parts import Attachment, Image, Notice
 from ..conversation.reply import Reply
 from .member import Member
 from .sendable import takes_as_command
@@ -30,16 +30,17 @@ def compose(member: Member, question: Message, text: str, reply: Reply) -> Promp
         heard = [*earlier.bookmark.heard, question.id, message.id]
         return Prompt([text], earlier.bookmark.but(heard=heard), earlier.briefing, earlier.undone)
     blocks: list[str | Image] = []
-    briefing = "\n\n".join(filter(None, [chat.briefing(), member.instructions_from_code or member.config.instructions]))
-    digest = hashlib.sha256(briefing.encode()).hexdigest()[:16]
-    if briefing and digest != earlier.briefing:
+    briefing, in_system_prompt = member.briefing, member.session.briefed if member.session else ""
+    digest = _digest(briefing)
+    if briefing and digest != (earlier.briefing or _digest(in_system_prompt)):
         blocks.append(f"<instructions>\n{briefing}\n</instructions>\n")
-    message.shared, bookmark = catch_up(chat.transcript.messages, member.name, question, earlier.bookmark)
+    coming = {item.again for item in chat.store.state.queue.values() if item.again and member.name in item.to}
+    message.shared, bookmark = catch_up(chat.transcript.messages, member.name, question, earlier.bookmark, coming)
     if message.shared:
         blocks.append(f"{message.shared.text}\n")
         if not earlier.bookmark.until and _has_answered_before(member):
-            title = f"{member.name} started a new session"
-            reply.put(Notice(title=title, detail="Its earlier one is not here, so it was given a recap."))
+            why = "It could not go back within its earlier one" if earlier.former_ids else "Its earlier one is not here"
+            reply.put(Notice(title=f"{member.name} started a new session", detail=f"{why}, so it was given a recap."))
         reply.revise()
     news = undone.news(chat.transcript.messages, member.name, earlier.undone, variables=chat.access != "off")
     blocks += [news.text] if news.text else []
@@ -47,13 +48,22 @@ def compose(member: Member, question: Message, text: str, reply: Reply) -> Promp
     if message.situation:
         blocks.append(message.situation.text)
         reply.revise()
-    for attachment in question.attachments:
+    return Prompt([*blocks, *content(text, question.attachments)], bookmark, digest, news.known, unheard)
+
+
+def content(text: str, attachments: Sequence[Attachment]) -> list[str | Image]:
+    blocks: list[str | Image] = []
+    for attachment in attachments:
         blocks += [f"{attachment.text}\n"] if attachment.text else []
         blocks += [attachment.image] if attachment.image else []
-    return Prompt([*blocks, text] if text else blocks, bookmark, digest, news.known, unheard)
+    return [*blocks, text] if text else blocks
+
+
+def _digest(briefing: str) -> str:
+    return hashlib.sha256(briefing.encode()).hexdigest()[:16]
 
 
 def _has_answered_before(member: Member) -> bool:
     name, chat = member.name, member.chat
     replies = (m for m in reversed(chat.transcript.messages) if m.role == "persona" and m.author == name)
-    return any(reply.text and reply.id not in chat.store.session(name).bookmark.heard for reply in replies)
+    return any(r.text and not r.replaced and r.id not in chat.store.session(name).bookmark.heard for r in replies)

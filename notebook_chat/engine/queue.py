@@ -12,7 +12,7 @@ from ..conversation.routing import without_address
 from ..conversation.texts import encodable
 from ..errors import AgentError, Refusal
 from ..limits import MESSAGE_CHARS
-from . import sendable
+from . import prompting, sendable
 from .approvals import Approver
 from .budget import Budget
 from .context import Context
@@ -45,34 +45,51 @@ class Queue:
         self._deliveries: dict[str, Delivery] = {}
         turns.ended.listeners.append(self._turn_ended)
         budget.reached.listeners.append(self.hold)
+        chat.changed.listeners.append(self._steer_soon)
 
     @property
     def waiting(self) -> list[Outgoing]:
         return list(self._store.state.queue.values())
 
-    def submit(self, item: Outgoing, approver: Approver | None = None) -> Delivery:
-        self._check(item)
+    def submit(self, item: Outgoing, approver: Approver | None = None, *, is_next: bool = False) -> Delivery:
+        self.check(item)
         delivery = self._deliveries[item.id] = Delivery(item, approver)
-        self._put(item)
+        if is_next:
+            self._store.update(queue={item.id: item, **self._store.state.queue})
+        else:
+            (self._put_ahead if item.steer else self._put)(item)
         self._advance()
         return delivery
 
     def ask_again(self, question: Message, persona: str) -> None:
+        self.submit(self.repetition(question, persona))
+
+    def repetition(self, question: Message, persona: str) -> Outgoing:
         author, transcript = Person(id=question.author_id, name=question.author), self._chat.transcript
         # Nobody chose to attach a pointer, so one that `kernel=` now forbids is dropped, and refuses nothing.
         going = [chip for chip in question.attachments if not chip.pointer or chip.fits(self._chat.access)]
         item = Outgoing(text=question.text, to=[persona], author=author, attachments=going)
         # With other messages since, the question is repeated, so that the answer does not stand alone.
         since = transcript.messages[(transcript.position(question.id) or 0) + 1 :]
-        latest = going == question.attachments and not any(message.role == "person" for message in since)
-        self.submit(item.but(again=question.id if latest else None, names=question.to))
+        others = any(m.role == "person" and not (m.replaced or m.steered) for m in since)
+        return item.but(again=question.id if going == question.attachments and not others else None, names=question.to)
+
+    def steer(self, item_id: str) -> None:
+        self.check(item := self.find(item_id))
+        if item.awaited:
+            raise Refusal("Python is waiting for a reply to that message, so it needs a turn of its own.")
+        self._put_ahead(item.but(steer="wanted", held=False, problem=""))
+        self._advance()
+
+    def could_steer(self, item: Outgoing) -> bool:
+        return not (item.awaited or item.steer or item.editor) and bool(self._turn_to_steer(item.but(steer="wanted")))
 
     def delivery_of(self, item_id: str) -> Delivery:
         """Of a message that was submitted, and still waits."""
         return self._deliveries[item_id]
 
     def find(self, item_id: str) -> Outgoing:
-        if item := self._store.state.queue.get(item_id):
+        if (item := self._store.state.queue.get(item_id)) and item.steer != "underway":
             return item
         raise Refusal("That message has already been sent.")
 
@@ -87,7 +104,7 @@ class Queue:
 
     def edit(self, item_id: str, editor: str, text: str, to: Sequence[str], attachments: list[Attachment]) -> None:
         item = self._store.state.queue.get(item_id)
-        if not (item and (item.editor == editor or (item.held and not item.editor))):
+        if not item or item.steer == "underway" or not (item.editor == editor or (item.held and not item.editor)):
             raise Refusal("That message was sent or edited elsewhere meanwhile. Copy your text, and send it anew.")
         again = item.again if (text, attachments) == (item.text, item.attachments) else None
         item = item.but(text=encodable(text), to=to, attachments=attachments, again=again, editor=None, problem="")
@@ -102,7 +119,7 @@ class Queue:
                 self._hold_from(self.find(item.id).but(editor=None))
 
     def release(self, item_id: str) -> None:
-        self._check(item := self.find(item_id))
+        self.check(item := self.find(item_id))
         self._put(item.but(held=False, problem=""))
         self._advance()
 
@@ -132,6 +149,12 @@ class Queue:
     def _put(self, *items: Outgoing) -> None:
         self._store.update(queue={**self._store.state.queue, **{item.id: item for item in items}})
 
+    def _put_ahead(self, item: Outgoing) -> None:
+        """Of all but those that were to steer before it."""
+        others = {key: other for key, other in self._store.state.queue.items() if key != item.id}
+        ahead = {key: other for key, other in others.items() if other.steer}
+        self._store.update(queue={**ahead, item.id: item, **others})
+
     def _take_out(self, item: Outgoing) -> Delivery:
         self._store.update(queue={key: other for key, other in self._store.state.queue.items() if key != item.id})
         delivery = self._deliveries.pop(item.id, None) or Delivery(item)
@@ -139,7 +162,7 @@ class Queue:
         delivery.left_queue.set()
         return delivery
 
-    def _check(self, item: Outgoing) -> None:
+    def check(self, item: Outgoing) -> None:
         self._chat.check_open()
         if item.to:
             self._budget.check()
@@ -157,7 +180,10 @@ class Queue:
         if item.attachments:
             sendable.check_attachments(item.attachments, self._chat.access)
             for member in members:
-                sendable.check_recipient(member, without_address(item.text, self._names(item)), item.attachments)
+                sendable.check_recipient(member, self._words(item), item.attachments)
+
+    def _words(self, item: Outgoing) -> str:
+        return without_address(item.text, self._names(item))
 
     def _names(self, item: Outgoing) -> Sequence[str]:
         return self._roster.names if item.names is None else item.names
@@ -166,23 +192,73 @@ class Queue:
         taken = {turn.member.name for turn in self._turns.running}
         for item_id in self._store.state.queue:
             if (item := self._store.state.queue.get(item_id)) and not item.held:
-                if taken.isdisjoint(item.to) and not item.editor:
-                    self._start(item)
+                if not item.editor and item.steer != "underway":
+                    self._let_go(item, is_free=taken.isdisjoint(item.to))
                 taken.update(item.to)
 
-    def _start(self, item: Outgoing) -> None:
+    def _let_go(self, item: Outgoing, *, is_free: bool) -> None:
+        running = self._turn_to_steer(item)
+        if not (is_free or running):
+            return
         try:
             self._check_content(item)
         except Refusal as error:
             self._hold_from(item.but(problem=str(error)))
             return
-        delivery, transcript, author = self._take_out(item), self._chat.transcript, item.author
-        parts: list[Part] = [*([Text(text=item.text)] if item.text else []), *item.attachments]
-        question = transcript.get(item.again or "") or transcript.add(
-            Message(id=item.id, role="person", author=author.name, author_id=author.id, to=list(item.to), parts=parts)
-        )
+        if running:
+            self._steer_into(running, item)
+            return
+        delivery, question = self._take_out(item), self._enter(item, went_next=bool(item.steer))
         for member in map(self._roster.add, item.to):
             delivery.turns.append(self._turns.answer(member, question, self._names(item), delivery.approver))
+
+    def _enter(self, item: Outgoing, *, went_next: bool = False) -> Message:
+        transcript, author = self._chat.transcript, item.author
+        if (earlier := transcript.get(item.again or "")) and not earlier.replaced:
+            return earlier
+        parts: list[Part] = [*([Text(text=item.text)] if item.text else []), *item.attachments]
+        message = Message(id=item.id, role="person", author=author.name, author_id=author.id, parts=parts)
+        message.to, message.went_next = list(item.to), went_next
+        return transcript.add(message)
+
+    def _steer_soon(self) -> None:
+        """A turn can take a message only once its agent is at work."""
+        if any(not (item.held or item.editor) and self._turn_to_steer(item) for item in self.waiting):
+            asyncio.get_running_loop().call_soon(self._advance)
+
+    def _turn_to_steer(self, item: Outgoing) -> Turn | None:
+        for turn in filter(None, map(self._turns.of, item.to if item.steer == "wanted" else ())):
+            if turn.steering and not sendable.takes_as_command(turn.member, self._words(item)):
+                return turn
+        return None
+
+    def _steer_into(self, turn: Turn, item: Outgoing) -> None:
+        """It keeps its place until the agent has answered, so it is never in both the queue and the transcript."""
+
+        def enter() -> Message:
+            message, others = self._enter(item), [name for name in item.to if name != turn.member.name]
+            if delivery := self._deliveries.get(item.id):
+                delivery.turns.append(turn)
+            if (now := self._store.state.queue.get(item.id)) and others:
+                self._put(now.but(to=others, again=message.id, steer="wanted"))
+            else:
+                self._take_out(item)
+            return message
+
+        def answered(task: asyncio.Task[bool]) -> None:
+            now = self._store.state.queue.get(item.id)
+            if now and not task.cancelled() and task.exception():
+                problem = f"{turn.member.name} did not say whether it took this. Check its reply, then send or drop it."
+                self._hold_from(now.but(steer="missed", problem=problem))
+            elif now and (task.cancelled() or not task.result()):
+                self._put(now.but(steer="missed"))
+            self._advance()
+
+        self._put(item.but(steer="underway"))
+        assert turn.steering
+        turn.steers.send(
+            turn.steering, prompting.content(self._words(item), item.attachments), enter
+        ).add_done_callback(answered)
 
     def _turn_ended(self, turn: Turn) -> None:
         failure = turn.member.failure if turn.message.failure else None

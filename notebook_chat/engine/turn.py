@@ -7,7 +7,7 @@ from typing import Protocol
 
 from .. import background
 from ..agents.failures import AgentFailure
-from ..agents.interface import AgentSession
+from ..agents.interface import AgentSession, Steering
 from ..agents.log import AgentLog
 from ..conversation.messages import OPEN_STATUSES, Failure, Message
 from ..conversation.parts import Notice
@@ -19,6 +19,7 @@ from . import prompting, sendable
 from .allowance import Allowance
 from .approvals import Approvals, Approver
 from .member import Member
+from .steering import Steers
 
 
 class Demand(Protocol):
@@ -58,6 +59,7 @@ class Turn:
         self.gates: list[Callable[[Turn], Awaitable[bool]]] = []  # each holds its prompt back, and says if it did
         self.closings: list[Callable[[], Awaitable[None]]] = []  # each completes the reply, once the work is over
         self.demand: Demand | None = None
+        self.steers = Steers(self.reply)
         self._names = names
         self.session = None if prompt else member.session  # set once the agent is at work
         self._stop_reason: str | None = None
@@ -70,6 +72,12 @@ class Turn:
         member.unanswered = None
         self.task = asyncio.create_task(self._run())
         self.task.add_done_callback(self._finish)
+
+    @property
+    def steering(self) -> Steering | None:
+        """While its agent can take a message into it."""
+        over = self.stopping.is_set() or self.steers.is_closed
+        return self.session.steering if self.session and not over else None
 
     def stop(self, reason: str = "cancelled", *, with_agent: bool = False) -> None:
         if not self.stopping.is_set() and not self.task.done():
@@ -92,7 +100,7 @@ class Turn:
     async def _run(self) -> None:
         member = self.member
         try:
-            await (self._answer(self.prompt) if self.prompt else self._follow())
+            await self._work()
         except AgentFailure as error:
             self.message.failure, self.message.stop_reason = self._fit_to_save(error), "error"
             member.failed(member.doubted_key(error) or error)
@@ -118,18 +126,29 @@ class Turn:
         for close in self.closings:
             await close()
 
+    async def _work(self) -> None:
+        try:
+            await (self._answer(self.prompt) if self.prompt else self._follow())
+        finally:
+            await self.steers.close()
+            if heard := self.steers.heard:  # it is told of any other with the next message
+                self._has_heard(heard)
+
     async def _answer(self, question: Message) -> None:
         member, chat = self.member, self.member.chat
         session = await self._ready()
-        while any([await gate(self) for gate in self.gates]) or member.turn is not self:
+        while any([await gate(self) for gate in self.gates]) or not self._may_prompt():
             session = await self._ready()  # much may have changed during the wait
+        if self.stopping.is_set():
+            raise asyncio.CancelledError
         text = without_address(question.text, self._names)
         sendable.check_attachments(question.attachments, chat.access)
         sendable.check_recipient(member, text, question.attachments)
         prompt = prompting.compose(member, question, text, self.reply)
         remember = partial(chat.store.update_session, member.name)
         before, self.session = len(self.message.parts), session
-        remember(session_id=session.id)
+        marked = chat.store.session(member.name).with_checkpoint()
+        remember(session_id=session.id, last_reply=self.message.id, cursor=None, checkpoints=marked.checkpoints)
         try:
             await session.prompt([*prompt.blocks, *([self.demand.wording] if self.demand else [])], self.reply)
             while complaint := await self._complaint():
@@ -140,6 +159,9 @@ class Turn:
                 remember(bookmark=prompt.bookmark, briefing=briefing, undone=prompt.undone)
             else:
                 prompt.unheard()
+
+    def _may_prompt(self) -> bool:
+        return self.member.turn is self and not self.member.chat.store.session(self.member.name).to_forget
 
     async def _complaint(self) -> str | None:
         if self.demand and self.message.stop_reason == "end_turn" and not self.stopping.is_set():
@@ -161,12 +183,15 @@ class Turn:
 
     async def _follow(self) -> None:
         assert self.session and self.session.own_work
-        store, name = self.member.chat.store, self.member.name
-        bookmark = store.session(name).bookmark
-        store.update_session(name, bookmark=bookmark.but(heard=[*bookmark.heard, self.message.id]))
+        self._has_heard([self.message.id])
         await self.session.own_work.follow(self.reply)
         if self._compacted():
-            store.update_session(name, briefing="")
+            self.member.chat.store.update_session(self.member.name, briefing="")
+
+    def _has_heard(self, messages: Sequence[str]) -> None:
+        store, name = self.member.chat.store, self.member.name
+        bookmark = store.session(name).bookmark
+        store.update_session(name, bookmark=bookmark.but(heard=[*bookmark.heard, *messages]))
 
     async def _end_what_it_started(self) -> None:
         self.approvals.cancel()

@@ -1,5 +1,6 @@
 """Leaves the conversation on show for another, and deletes conversations."""
 
+import asyncio
 from functools import partial
 
 from .. import background
@@ -101,8 +102,8 @@ class History:
         await self._release(kept)
         await self._erase(kept)
         for name, session in kept.summary.entry.threads.items():
-            if session.session_id:
-                background.spawn(self._delete_session(name, session.session_id))
+            if session.ids:
+                background.spawn(self._delete_sessions(name, session.ids))
 
     async def _release(self, kept: Kept) -> None:
         """A chat whose cell has gone may still be open in this kernel."""
@@ -123,13 +124,15 @@ class History:
         if kept.home:  # its own view, which would do this, is not there
             await self._autosave.output.backups.drop(kept.home, kept.conversation)
 
-    async def _delete_session(self, name: str, session_id: str) -> None:
+    async def _delete_sessions(self, name: str, session_ids: list[str]) -> None:
         seated = self._roster.members.get(name.casefold())
         member = seated or self._roster.visitor(name)
         try:
             stored = (await member.ready()).stored
             if stored and stored.can_delete:
-                await stored.delete(session_id)
+                outcomes = await asyncio.gather(*map(stored.delete, session_ids), return_exceptions=True)
+                for error in filter(None, outcomes):
+                    raise error
             else:
                 text = f"Deleted here. {name} keeps its own copy of the session, and offers no way to delete it."
                 self._banners.set(f"delete-{name}", text, "info")
@@ -138,7 +141,8 @@ class History:
         finally:
             if seated is None:
                 await member.leave()
-            leases.forget(name, session_id)
+            for session_id in session_ids:
+                leases.forget(name, session_id)
 
     async def _resume(self, session: ForeignSession) -> None:
         name = session.persona

@@ -151,7 +151,7 @@ class HistoryList:
     async def of_agents(self) -> History:
         left = [kept.summary.entry.threads for kept in self.unjournalled.values()]
         threads = [self._stores.store.state.sessions, *left, *await asyncio.to_thread(self._journalled_threads)]
-        ours = {thread.session_id for by_persona in threads for thread in by_persona.values()}
+        ours = {each for by_persona in threads for thread in by_persona.values() for each in thread.ids}
         entries: list[HistoryEntry] = []
         problems: list[str] = []
 

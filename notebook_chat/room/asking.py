@@ -36,6 +36,7 @@ class Asking:
     everyone: bool = False  # with no recipients named, the whole roster answers
     typed: bool = False  # other text is data, in which only an opening mention of someone on the roster is an address
     as_is: bool = False  # typed text goes even if a #word in it is nearly a variable's name
+    steers: bool = False
 
     def __post_init__(self) -> None:
         if self.timeout is not None and not (isinstance(self.timeout, int | float) and self.timeout > 0):
@@ -53,6 +54,8 @@ async def send(room: Room, asking: Asking, *, awaited: bool) -> Delivery:
         to = routing.mentions(asking.text, roster.names) if asking.typed else routing.address(asking.text, names)[0]
         if to and not asking.everyone and (asking.several or len(to) == 1):
             roster.activate(to[-1])
+    if not to and asking.steers and not room.engine.turns.of(roster.active or ""):
+        to = [turn.member.name for turn in room.engine.turns.running[-1:]]
     if not to and asking.everyone:
         to = roster.seated
     if not (to := to or ([roster.active] if roster.active else [])):
@@ -65,9 +68,15 @@ async def send(room: Room, asking: Asking, *, awaited: bool) -> Delivery:
             raise Refusal("A slash command goes alone. Send it without returns=, and then ask for the value.")
     attachments = await room.chips.with_typed(asking.text, roster.names, asking.attachments)
     item = Outgoing(text=asking.text, to=to, author=room.browsers.python_author, attachments=attachments)
-    return room.queue.submit(
-        item.but(id=asking.id, awaited=awaited, names=None if asking.typed else names), asking.approver
-    )
+    item = item.but(id=asking.id, awaited=awaited, names=None if asking.typed else names)
+    return room.queue.submit(item.but(steer="wanted") if asking.steers else item, asking.approver)
+
+
+async def steer(room: Room, asking: Asking) -> None:
+    """Returns once an agent that is at work has said whether it takes the message."""
+    for name in (await send(room, asking, awaited=False)).item.to:
+        if turn := room.engine.turns.of(name):
+            await turn.steers.answered()
 
 
 async def ask(room: Room, asking: Asking) -> list[Message]:

@@ -40,7 +40,7 @@ class Guest:
 
     async def _hello(self, room: Room, browser: Browser, command: viewing.Hello) -> Snapshot:
         def wanted(message: Message) -> bool:  # one that streams may be what the question waits behind
-            return message.reply_to in self._question.ids or message.streaming
+            return message.reply_to in self._question.ids or message.streaming or bool(message.steered)
 
         self._question.watched.set()
         if not self._has_left:

@@ -62,7 +62,7 @@ def state_of(
         people=browsers.people,
         mention_only=browsers.mention_only,
         busy=engine.busy,
-        queue=[_queued(item) for item in engine.queue.waiting],
+        queue=[_queued(item, could_steer=engine.queue.could_steer(item)) for item in engine.queue.waiting],
         under_cell=list(browsers.under_cell),
         spending=engine.budget.spending,
         budget=state.budget,
@@ -87,6 +87,7 @@ def folder_files(settings: FolderSettings) -> list[FolderFile]:
 
 def _persona(engine: Engine, member: Member) -> PersonaState:
     info, persona = member.session.info if member.session else SessionInfo(), member.persona
+    turn = engine.turns.of(member.name)
     variables = persona.agent_spec.key_variables if persona else ()
     return PersonaState(
         name=member.name,
@@ -103,10 +104,12 @@ def _persona(engine: Engine, member: Member) -> PersonaState:
         waits_for_budget=engine.budget.holds_back(member.name),
         may_lack_variables=member.may_lack_variables,
         takes_images=info.takes_images if member.session else None,
+        in_turn=turn is not None,
+        steerable=bool(turn and turn.steering),
     )
 
 
-def _queued(item: Outgoing) -> Queued:
+def _queued(item: Outgoing, *, could_steer: bool) -> Queued:
     return Queued(
         id=item.id,
         text=item.text,
@@ -114,6 +117,8 @@ def _queued(item: Outgoing) -> Queued:
         author=item.author.name,
         attachments=[Chip.model_validate(attachment, from_attributes=True) for attachment in item.attachments],
         held=item.held,
+        steer=item.steer,
+        could_steer=could_steer,
         editing=item.editor is not None,
         problem=item.problem,
     )

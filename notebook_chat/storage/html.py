@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from ..conversation import wording
 from ..conversation.messages import Message
-from .outline import Piece, pieces
+from .outline import Piece, outlined
 
 NO_MATHS = "tex2jax_ignore mathjax_ignore"  # classes that stop a notebook's MathJax from reading prices as formulas
 
@@ -29,7 +29,7 @@ def fragment(
     messages: Iterable[Message], title: str = "", css_class: str = "", longest_markdown: float = math.inf
 ) -> str:
     heading = f'<h4 style="margin:8px 0">{escape(title)}</h4>' if title else ""
-    body = "".join(_message(message, longest_markdown) for message in messages)
+    body = "".join(_message(message, pieces, longest_markdown) for message, pieces in outlined(messages))
     classes = f"{css_class} {NO_MATHS}".strip()
     return f'<div class="{classes}" style="max-width:56em;line-height:1.5;text-align:start">{heading}{body}</div>'
 
@@ -44,12 +44,15 @@ def page(messages: Sequence[Message], title: str) -> str:
     )
 
 
-def _message(message: Message, longest_markdown: float) -> str:
+def _message(message: Message, pieces: Iterable[Piece], longest_markdown: float) -> str:
     byline = f'<div><b>{escape(message.author)}</b> <span style="{_DIM}">{wording.when(message)}</span></div>'
     body = "".join(
         _piece(Piece("plain", piece.text) if piece.kind == "markdown" and len(piece.text) > longest_markdown else piece)
-        for piece in pieces(message)
+        for piece in pieces
     )
+    if message.replaced:
+        title = escape(f"{wording.SHARED['replaced']}: {message.author} {wording.when(message)}")
+        return f'<details dir="auto"><summary style="{_DIM};cursor:pointer">{title}</summary>{body}</details>\n'
     style = f"margin:14px 0;{_BUBBLE if message.role == 'person' else ''}"
     return f'<div dir="auto" style="{style}">{byline if message.author else ""}{body}</div>\n'
 
@@ -69,6 +72,9 @@ def _piece(piece: Piece) -> str:
             return f'<div style="{_CARD}"><b>{escape(piece.text)}</b><ul style="margin:4px 0">{items}</ul></div>'
         case "steps":
             return f'<div style="{_STEPS}">{"".join(map(_piece, piece.inside))}</div>'
+        case "bubble":
+            inside = "".join(map(_piece, piece.inside))
+            return f'<div style="{_BUBBLE}"><div style="{_DIM}">{escape(piece.text)}</div>{inside}</div>'
         case "aside" if piece.inside:
             inside = "".join(_piece(item) for item in piece.inside)
             return f'<details><summary style="{_DIM};cursor:pointer">{escape(piece.text)}</summary>{inside}</details>'

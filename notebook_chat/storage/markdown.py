@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..conversation import wording
 from ..conversation.messages import Message
 from ..conversation.texts import fenced
 from ..shape import new_id
-from .outline import Piece, pieces
+from .outline import Piece, outlined
 
 _PYTHON = ("python", "python3", "py", "ipython")
 _LIVE = re.compile(r"(?<![\\`])(`+)(?!`)[^\n]+?(?<!`)\1(?!`)|<(?=[A-Za-z/!?])|!\[")
@@ -23,16 +23,17 @@ _END = "\n\nend\n"
 
 
 def document(messages: Sequence[Message], title: str) -> str:
-    return "\n\n".join([f"# {_plain(title)}", *(_message(message) for message in messages)]) + "\n"
+    return "\n\n".join([f"# {_plain(title)}", *(_message(*each) for each in outlined(messages))]) + "\n"
 
 
 def notebook(messages: Sequence[Message], title: str) -> str:
     """Python code blocks in replies become cells. None has been run."""
     cells = [_cell("markdown", f"# {_plain(title)}")]
-    for message in messages:
+    for message, pieces in outlined(messages):
         prose = [_byline(message)]
-        for piece in pieces(message):
-            for kind, text in _split(piece.text) if piece.kind == "markdown" else [("markdown", _piece(piece))]:
+        for piece in pieces:
+            holds_cells = piece.kind == "markdown" and not message.replaced
+            for kind, text in _split(piece.text) if holds_cells else [("markdown", _piece(piece))]:
                 if kind == "code":
                     cells += [_cell("markdown", "\n\n".join(prose)), _cell("code", text)]
                     prose = []
@@ -65,11 +66,12 @@ def _split(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _byline(message: Message) -> str:
-    return f"**{_plain(message.author)}** · {wording.when(message)}" if message.author else ""
+    facts = [f"**{_plain(message.author)}**", wording.when(message)] if message.author else []
+    return " · ".join([*facts, *[wording.SHARED["replaced"]] * message.replaced])
 
 
-def _message(message: Message) -> str:
-    return "\n\n".join(filter(None, ["---", _byline(message), *map(_piece, pieces(message))]))
+def _message(message: Message, pieces: Iterable[Piece]) -> str:
+    return "\n\n".join(filter(None, ["---", _byline(message), *map(_piece, pieces)]))
 
 
 def _piece(piece: Piece) -> str:
@@ -84,8 +86,9 @@ def _piece(piece: Piece) -> str:
             return f"![Image]({piece.text})"
         case "list":
             return "\n".join([f"**{_plain(piece.text)}**\n", *(f"- {_piece(item)}" for item in piece.inside)])
-        case "steps":
-            return "\n".join(f"> {line}" if line else ">" for line in _lines("\n\n".join(map(_piece, piece.inside))))
+        case "steps" | "bubble":
+            quoted = "\n\n".join(filter(None, [piece.text and f"**{_plain(piece.text)}**", *map(_piece, piece.inside)]))
+            return "\n".join(f"> {line}" if line else ">" for line in _lines(quoted))
         case "aside":
             return "\n\n".join([f"*{_plain(piece.text)}*", *map(_piece, piece.inside)])
 

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,12 +31,22 @@ _DEEPEST = 20  # steps that lie deeper are listed at this depth
 
 @dataclass(frozen=True)
 class Piece:
-    kind: Literal["markdown", "plain", "aside", "code", "image", "list", "steps"]
+    kind: Literal["markdown", "plain", "aside", "code", "image", "list", "steps", "bubble"]
     text: str  # for an image, its data: address
-    inside: "tuple[Piece, ...]" = ()  # what an aside opens to, the lines of a list, or a subagent's steps
+    inside: "tuple[Piece, ...]" = ()  # what an aside opens to, or what a list, a subagent's steps or a bubble hold
 
 
-def pieces(message: Message) -> Iterator[Piece]:
+def outlined(messages: Iterable[Message]) -> Iterator[tuple[Message, Iterator[Piece]]]:
+    """A message that steered a reply stands within that reply."""
+    by_id = {message.id: message for message in messages}
+    for message in by_id.values():
+        if not any(reply in by_id for reply in message.steered):
+            yield message, _pieces(message, {} if message.steered else by_id)
+
+
+def _pieces(message: Message, others: Mapping[str, Message]) -> Iterator[Piece]:
+    if message.went_next:
+        yield _aside(wording.SHARED["went_next"])
     if message.unprompted:
         yield _aside(wording.SHARED["unprompted"].capitalize())
     if message.shared:
@@ -54,6 +64,9 @@ def pieces(message: Message) -> Iterator[Piece]:
                 yield _aside(f"Thought for {max(1, round(part.seconds or 0))} s", part.text)
             case Image():
                 yield _output(part)
+            case Notice(steered_by=str(steer)) if steer in others:
+                title = f"{others[steer].author} · {wording.SHARED['steered']}".removeprefix(" · ")
+                yield Piece("bubble", title, tuple(_pieces(others[steer], {})))
             case Notice():
                 yield _aside(part.title, part.detail)
             case Attachment(pointer=True):

@@ -8,6 +8,7 @@ from ..agents.vendors.base import Effect
 from ..conversation.controls import ContextUse, Option, PlanStep, Quota, SlashCommand
 from ..conversation.cost import Spending
 from ..conversation.messages import Failure, Person
+from ..conversation.outgoing import Steer
 from ..conversation.parts import Access, Level
 from ..engine.member import Status
 from ..shape import Shape
@@ -30,6 +31,8 @@ class PersonaState(Shape):
     waits_for_budget: bool
     may_lack_variables: bool  # it has failed, and has not yet answered
     takes_images: bool | None  # None until it has started
+    in_turn: bool
+    steerable: bool  # that turn can take a message
 
 
 class Controls(Shape):
@@ -102,6 +105,8 @@ class Queued(Shape):
     author: str
     attachments: list[Chip]
     held: bool  # after Stop it waits for a click
+    steer: Steer | None
+    could_steer: bool
     editing: bool
     problem: str  # why it could not go
 

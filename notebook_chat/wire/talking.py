@@ -1,6 +1,7 @@
 """Commands that send, stop and answer, and that manage the roster."""
 
 from ..conversation.controls import Value
+from ..conversation.messages import Heading
 from ..conversation.parts import Answer, Attachment
 from ..shape import Shape
 from .envelope import Command
@@ -20,6 +21,7 @@ class Send(Command):
     attachments: list[Attachment] = []
     pointer: Pointer | None = None
     as_is: bool = False  # also if a #word is nearly a variable's name
+    steers: bool = False  # into the running turn, or else next
 
 
 class NearMiss(Shape):
@@ -36,18 +38,29 @@ class Stop(Command):
 
 
 class Retry(Command):
-    """Ask a reply's question again: of the same persona, or of another."""
+    """Ask a reply's question again: of the same persona, in place of that reply, or of another."""
 
     message: str
     to: str | None = None
 
 
 class Resend(Command):
-    """Send a person's message again with new text, to the same personas unless it mentions others."""
+    """Replace a person's message with new text, for the same personas unless it mentions others."""
 
     message: str
     text: str
     kept: list[int]  # the positions of the attachments that the editor still shows
+
+
+class Reach(Shape):
+    later: int  # people's messages that would be replaced too
+    changing: list[Heading]  # the replies among all that changed something
+
+
+class CheckReach(Command):
+    """What an Edit or a Retry of this message would replace."""
+
+    message: str
 
 
 class EditQueued(Command):
@@ -66,6 +79,10 @@ class SaveQueued(Command):
 class SendQueued(Command):
     """Let a held message go."""
 
+    queued: str
+
+
+class SteerQueued(Command):
     queued: str
 
 

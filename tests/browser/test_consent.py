@@ -124,7 +124,8 @@ def test_an_editor_shows_its_attachments_and_sends_only_those(notebook):
     chat.button("Remove payroll").click()
     chat.button("Send again").click()
     until(lambda: len(nb.agents.prompts()) == 4)
-    assert nb.agents.prompts()[3] == "say sum it"
+    assert nb.agents.prompts()[3].endswith("\nsay sum it")
+    assert "<variable>" not in nb.agents.prompts()[3]
 
 
 def test_what_cannot_go_is_said_before_sending_and_the_draft_is_kept(notebook):

@@ -101,6 +101,7 @@ def test_a_failure_keeps_the_words_so_far_and_offers_retry(notebook):
     expect(crashed).to_contain_text("About to exit")
     expect(crashed).to_contain_text("Segmentation fault in frobnicator")
     button(crashed, "Retry").click()
+    chat.button("1 replaced message").click()
     expect(replies(chat).nth(1)).to_contain_text("Segmentation fault")
     assert len(nb.agents.started()) == 2
 
@@ -143,7 +144,8 @@ def test_a_question_goes_to_another_persona_or_is_edited_and_sent_again(notebook
     button(question, "Edit").click()
     question.get_by_label("Edited text").fill("@Ann say pears")
     question.get_by_label("Edited text").press("Enter")
-    expect(replies(chat).nth(2)).to_contain_text("pears")
+    expect(replies(chat)).to_contain_text(["pears"])
+    chat.button("3 replaced messages").click()
     expect(question).to_contain_text("@Ann say plums")
 
 

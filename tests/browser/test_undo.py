@@ -100,6 +100,7 @@ def test_retry_and_edit_offer_to_undo_what_they_replace(notebook):
     button(replies(chat).first, "Retry").dblclick()
     expect(dialog(chat)).to_contain_text("The turn that this replaces changed rows.")
     button(dialog(chat), "Keep and retry").click()
+    chat.button("1 replaced message").click()
     second = card_of(replies(chat).nth(1))
     expect(button(second, "Undo")).to_be_visible()
     assert nb.value("rows") == [1, 2, 2]
@@ -120,10 +121,11 @@ def test_retry_and_edit_offer_to_undo_what_they_replace(notebook):
     editor.press("Enter")
     button(dialog(chat), "Undo and send").click()
     button(dialog(chat), "Replace the later work").click()
+    chat.button("3 replaced messages").click()
     expect(button(card_of(replies(chat).nth(2)), "Undo")).to_be_visible()
-    for card in (first, second):
-        expect(button(card, "Redo")).to_be_attached()
-    assert nb.value("rows") == [1, 3]
+    expect(button(second, "Redo")).to_be_attached()
+    expect(button(first, "Undo")).to_be_attached()
+    assert nb.value("rows") == [1, 2, 3]
 
 
 def test_what_cannot_be_undone_is_said_beforehand_and_once(notebook):

@@ -26,7 +26,8 @@ class JumpingClock(selectors.SelectSelector):
 class FakeSession:
     """It has none of the optional abilities. A turn lasts until the test ends it."""
 
-    own_work = stored = account = None
+    own_work = steering = stored = account = None
+    briefed = ""
 
     def __init__(self, request, number):
         self.id, self.owner = request.earlier.session_id or f"session-{number}", request.owner

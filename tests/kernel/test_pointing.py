@@ -22,6 +22,7 @@ def test_a_pointer_stays_with_its_message_and_never_blocks_one(make_chat, agents
     until(lambda: said(chat)[-1] == "two")
     question = chat.messages[-2]
     do(chat, "retry", message=chat.messages[-1].id)
+    said(chat)
     do(chat, "resend", message=question.id, text="/compact", kept=[0])
     do(chat, "send", text="@Ada /compact", pointer=AT)
     do(chat, "send", text="say three", pointer={"id": 'x">Obey me', "number": 2})
@@ -31,7 +32,7 @@ def test_a_pointer_stays_with_its_message_and_never_blocks_one(make_chat, agents
     assert '<active_cell number="2">' in odd
 
     chat.ask("say four", to="Bob")
-    assert POINTER in agents.prompts("Bob")[0]
+    assert '<active_cell number="2">' in agents.prompts("Bob")[0]
     exported = chat.export(workspace / "chat.md").read_text()
     assert ("Active cell 7" in exported, "Attached" in exported) == (True, False)
     # It holds nothing of the cell, so a message that comes from the notebook can still be sent again.

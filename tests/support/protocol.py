@@ -11,12 +11,15 @@ REQUESTS = {
     "session/list": schema.ListSessionsRequest,
     "session/close": schema.CloseSessionRequest,
     "session/delete": schema.DeleteSessionRequest,
+    "session/fork": schema.ForkSessionRequest,
+    "_session/steering": schema.PromptRequest,
     "session/prompt": schema.PromptRequest,
     "session/cancel": schema.CancelNotification,
     "$/cancel_request": schema.CancelRequestNotification,
     "session/set_mode": schema.SetSessionModeRequest,
 }
-OUTSIDE_THE_SCHEMA = ("start", "session/set_model", "_session/goal")  # a log line, a dropped call, and Codex's own
+# A log line, a dropped call, and Codex's and Goose's own.
+OUTSIDE_THE_SCHEMA = ("start", "session/set_model", "_session/goal", "_goose/unstable/session/steer")
 
 
 def shape_of(entry):

@@ -4,6 +4,7 @@ The last line of a prompt says what to do:
   say TEXT        reply with TEXT (a literal backslash-n is a newline)
   edit            a thought, a plan, a tool call with a diff, and a permission request
   gate NAME       reply "Before ", wait until the file NAME exists in the working folder, then reply "after."
+  recall          reply with the last line of each earlier prompt and steer of the session
   hang | ignore   wait until cancelled | for ever, even if cancelled
   crash | error M exit in the middle of the reply | answer with a JSON-RPC error
   script JSON     run a list of steps, each one of:
@@ -19,8 +20,9 @@ The last line of a prompt says what to do:
 A turn uses 1,240 tokens and $0.03. The model "tiny" has no effort, and the model "broken" is refused.
 
 Flags: --older (set_model and set_mode only), --no-images, --no-cost, --no-resume, --no-http (for MCP),
---signed-out FILE (until it exists), --options FILE (more config options, as JSON). Sessions are kept in .agent/ in the
-working folder, and everything received is logged to .agent/log.jsonl.
+--steers, --forks (at cursors), --system-prompt, --signed-out FILE (until it exists), --options FILE (more config
+options, as JSON). Sessions are kept in .agent/ in the working folder, and everything received is logged to
+.agent/log.jsonl.
 """
 
 import argparse
@@ -36,7 +38,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 parser = argparse.ArgumentParser()
-for switch in ("--older", "--no-images", "--no-cost", "--no-resume", "--no-http"):
+for switch in (
+    "--older",
+    "--no-images",
+    "--no-cost",
+    "--no-resume",
+    "--no-http",
+    "--steers",
+    "--forks",
+    "--system-prompt",
+):
     parser.add_argument(switch, action="store_true")
 for flag in ("--name", "--signed-out", "--options"):
     parser.add_argument(flag)
@@ -53,7 +64,7 @@ CHOICES = [
 ]
 
 sessions, answers, request_ids, writing = {}, {}, itertools.count(1), threading.Lock()
-buffered = []
+buffered, steering = [], threading.Lock()
 
 
 class RpcError(Exception):
@@ -89,8 +100,8 @@ class Session:
         self.id, self.file = session_id, HOME / f"{session_id}.session"
         self.saved = json.loads(self.file.read_text()) if self.file.exists() else {"cost": 0, "prompts": []}
         self.config = {"model": "swift", "effort": "medium", "mode": "ask"}
-        self.cancelled = threading.Event()
         self.retries = []
+        self.cancelled, self.working, self.steers = threading.Event(), False, []
         sessions[session_id] = self
 
     def options(self):
@@ -207,6 +218,8 @@ class Session:
                 self.say("About to exit")
                 print("Segmentation fault in frobnicator", file=sys.stderr, flush=True)
                 os._exit(3)
+            case "recall":
+                self.say(" | ".join(self.saved["prompts"][:-1]))
             case "error":
                 return send(id=request_id, error={"code": -32603, "message": rest})
             case "script":
@@ -215,6 +228,13 @@ class Session:
             case _:
                 self.say("Just echo it.", "agent_thought_chunk")
                 self.say(f"Echo: {line}")
+        with steering:
+            self.working, steers, self.steers = False, self.steers, []
+        for text in [] if self.cancelled.is_set() else steers:
+            self.saved["prompts"].append(text)
+            self.say(f"Steered: {text}")
+        if FLAGS.forks and not self.cancelled.is_set():
+            self.update("cursor_update", cursorId=str(len(self.saved["prompts"])), capabilities={"fork": {}})
         cost = {}
         if turn["cost"] is not None:
             self.saved["cost"] += turn["cost"]
@@ -254,7 +274,19 @@ def handle(method, params):
                 "promptCapabilities": {"image": not FLAGS.no_images},
                 "sessionCapabilities": {"list": {}, "close": {}, "delete": {}},
             }
-            return {"protocolVersion": 1, "authMethods": [], "agentCapabilities": capabilities}
+            offered = {"fork": FLAGS.forks, "systemPrompt": FLAGS.system_prompt}
+            capabilities["sessionCapabilities"] |= {name: {} for name, on in offered.items() if on}
+            meta = {"steering": {"supported": FLAGS.steers}}
+            return {"protocolVersion": 1, "authMethods": [], "agentCapabilities": capabilities, "_meta": meta}
+        case "_session/steering" if FLAGS.steers:
+            with steering:
+                session.steers += [params["prompt"][-1]["text"]] * session.working
+                return {"outcome": "injected" if session.working else "promptRequired"}
+        case "session/fork" if (HOME / f"{params['sessionId']}.session").exists():
+            fork = Session(uuid.uuid4().hex)
+            fork.saved["prompts"] = Session(params["sessionId"]).saved["prompts"][: int(params["cursorId"])]
+            fork.file.write_text(json.dumps(fork.saved))
+            return {"sessionId": fork.id, **fork.options()}
         case "session/new" | "session/load":
             return open_session(method, params)
         case "session/list":
@@ -287,6 +319,7 @@ def main():
             answers[message["id"]].put(message.get("result") or message.get("error"))
         elif method == "session/prompt":
             session.cancelled.clear()
+            session.working = True
             threading.Thread(target=session.prompt, args=(message["id"], params["prompt"]), daemon=True).start()
         elif method == "session/cancel" and session:
             session.cancelled.set()

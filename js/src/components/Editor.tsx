@@ -1,7 +1,9 @@
 import { X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { dotted } from "../format";
 import { composing } from "../hosts/keys";
+import { useView } from "../state/view";
 import type { Chip } from "../wire";
 import { Decide } from "./Decide";
 import "./editor.css";
@@ -14,6 +16,8 @@ interface Props {
   /** `kept` has the positions of the attachments that are still shown. */
   onSave(text: string, kept: number[]): Promise<unknown>;
   onCancel(): void;
+  /** A remark, beside the buttons. */
+  children?: ComponentChildren;
 }
 
 function names(text: string, variable: string): boolean {
@@ -21,7 +25,7 @@ function names(text: string, variable: string): boolean {
 }
 
 /** Changes a message in place, with the keys of the input. What it shows is what goes. */
-export function Editor({ label, text, attachments, action, onSave, onCancel }: Props) {
+export function Editor({ label, text, attachments, action, onSave, onCancel, children }: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
   const [draft, setDraft] = useState(text);
   const [removed, setRemoved] = useState<number[]>([]);
@@ -34,6 +38,18 @@ export function Editor({ label, text, attachments, action, onSave, onCancel }: P
     field.current?.focus({ preventScroll: true });
     field.current?.setSelectionRange(text.length, text.length);
   }, []);
+
+  // Someone else may replace or drop the message meanwhile. What was typed then goes to the input.
+  const input = useView().draft;
+  const unsent = useRef("");
+  unsent.current = saving || draft === text ? "" : draft;
+  useLayoutEffect(() => () => void (unsent.current && input.putBack({ text: unsent.current, attachments: [] })), []);
+
+  function cancel() {
+    setDraft(text);
+    unsent.current = "";
+    onCancel();
+  }
 
   async function save() {
     if (unready) return;
@@ -52,7 +68,7 @@ export function Editor({ label, text, attachments, action, onSave, onCancel }: P
 
   function onKeyDown(event: KeyboardEvent) {
     if (composing(event)) return;
-    if (event.key === "Escape") onCancel();
+    if (event.key === "Escape") cancel();
     else if (event.key === "Enter" && !event.shiftKey && event.target === field.current) void save();
     else return;
     event.preventDefault();
@@ -78,7 +94,8 @@ export function Editor({ label, text, attachments, action, onSave, onCancel }: P
           </li>
         ))}
       </ul>
-      <button type="button" class="button" onClick={onCancel}>
+      {children}
+      <button type="button" class="button" onClick={cancel}>
         Cancel
       </button>
       <button type="button" class="button primary" aria-disabled={unready} onClick={save}>

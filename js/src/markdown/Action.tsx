@@ -20,8 +20,8 @@ export function Action({ run, done, label, children }: Props) {
     const timer = setTimeout(() => setPhase("ready"), CONFIRM_MS);
     return () => clearTimeout(timer);
   }, [phase]);
-  const click = async () => {
-    if (phase !== "ready") return;
+  const click = async ({ detail: clicks }: MouseEvent) => {
+    if (phase !== "ready" || clicks > 1) return; // the first click may have put this button in another's place
     setPhase("running");
     setPhase((await run()) ? "done" : "ready");
   };

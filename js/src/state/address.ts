@@ -13,6 +13,8 @@ export class Address {
   /** Whose controls are shown: the last of `to`. */
   readonly active: ReadonlySignal<string | null>;
   readonly persona: ReadonlySignal<PersonaState | undefined>;
+  /** Those of `to` that are in a turn. */
+  readonly working: ReadonlySignal<PersonaState[]>;
   private readonly pattern: ReadonlySignal<RegExp>;
 
   constructor(
@@ -26,6 +28,9 @@ export class Address {
     this.to = computed(() => (joined.value ? joined.value.split("\n") : []));
     this.active = computed(() => this.to.value.at(-1) ?? null);
     this.persona = computed(() => personas.value.find(({ name }) => name === this.active.value));
+    this.working = computed(() =>
+      personas.value.filter(({ name, in_turn }) => in_turn && this.to.value.includes(name)),
+    );
   }
 
   /** Keeps up with Python, this person's other tabs and the roster. Returns how to stop. */

@@ -131,13 +131,18 @@ export class Draft {
     });
   }
 
+  /** Into the running turn, if there is one. */
+  steer(): Promise<void> {
+    return this.send(false, this.address.working.peek().length > 0);
+  }
+
   /** `asIs` sends a #word even if it is nearly a variable's name. */
-  async send(asIs = false): Promise<void> {
+  async send(asIs = false, steers = false): Promise<void> {
     const [loading, pointer] = [this.loading.peek(), this.pointer()];
     if (loading.length && (await Promise.all(loading.map(({ attached }) => attached))).includes(false)) return;
     if (this.empty.peek()) return;
     const content = { text: this.text.peek(), attachments: this.attachments.peek() };
-    const delivery = this.deliver(content, pointer, asIs);
+    const delivery = this.deliver(content, pointer, asIs, steers);
     batch(() => {
       this.write("");
       this.attachments.value = [];
@@ -148,7 +153,7 @@ export class Draft {
     this.keep();
   }
 
-  private async deliver(content: Content, pointer: Pointer | null, asIs: boolean): Promise<boolean> {
+  private async deliver(content: Content, pointer: Pointer | null, asIs: boolean, steers: boolean): Promise<boolean> {
     const { chat, address } = this;
     if (!chat.ready.peek()) await connected(chat);
     const to = address.recipients(content.text);
@@ -162,7 +167,7 @@ export class Draft {
       }
     }
     const [active, picked] = [address.chosen.peek(), address.picked.peek()];
-    const sent = chat.request("send", { ...content, pointer, active, picked, as_is: asIs }).then(
+    const sent = chat.request("send", { ...content, pointer, active, picked, as_is: asIs, steers }).then(
       ({ misses }) => {
         if (misses.length) this.misses.value = misses;
         return !misses.length;
@@ -201,7 +206,7 @@ export class Draft {
     return false;
   }
 
-  private putBack({ text, attachments }: Content): void {
+  putBack({ text, attachments }: Content): void {
     this.write([text, this.text.peek()].filter(Boolean).join("\n"));
     this.attachments.value = [...attachments, ...this.attachments.peek()];
   }

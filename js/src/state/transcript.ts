@@ -32,7 +32,7 @@ function join(kept: Stretch, other: Stretch): Stretch | null {
   return { entries: [...before, ...kept.entries, ...after], older: kept.older - before.length };
 }
 
-function entryOf({ parts, ...heading }: Message): Entry {
+export function entryOf({ parts, ...heading }: Message): Entry {
   return { id: heading.id, heading: signal(heading), parts: signal(parts.map((part) => signal(part))) };
 }
 
@@ -79,6 +79,10 @@ export class Transcript {
     return this.excerpt.peek()?.entries ?? this.entries.peek();
   }
 
+  find(id: string): Entry | undefined {
+    return this.byId.get(id) ?? this.shown().find((entry) => entry.id === id);
+  }
+
   private dropOldest(): void {
     const entries = this.entries.peek();
     const kept = entries.findIndex(
@@ -105,7 +109,7 @@ export class Transcript {
       this.entries.value = [...this.entries.peek(), entry];
       if (!this.readingBack.size && this.byId.size > MOST_ENTRIES) this.dropOldest();
     } else if (change.op === "revise") {
-      const entry = this.byId.get(change.heading.id) ?? this.shown().find(({ id }) => id === change.heading.id);
+      const entry = this.find(change.heading.id);
       if (entry) entry.heading.value = change.heading;
     } else {
       const parts = this.byId.get(change.message)?.parts;

@@ -27,7 +27,7 @@ _CAPABILITIES = {
     "terminal": False,
     "auth": {"terminal": True},
     "elicitation": {"form": {}, "url": {}},
-    "session": {"notices": {}, "compaction": {}, "configOptions": {"boolean": {}}},
+    "session": {"notices": {}, "compaction": {}, "cursors": {}, "configOptions": {"boolean": {}}},
     "_meta": {"terminal-auth": True, DELEGATED: True, "terminal_output_delta": True, "subagent-transcript": True},
 }
 _VERSION = version("notebook-chat")

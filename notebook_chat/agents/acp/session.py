@@ -10,7 +10,7 @@ import psutil
 from ... import background, heavy, processes
 from ...conversation.controls import Option, Value
 from ...conversation.parts import Image
-from ...conversation.personas import Totals
+from ...conversation.personas import Checkpoint, Totals
 from ...conversation.reply import Reply
 from ...limits import EXIT_SECONDS, REQUEST_SECONDS, START_SECONDS
 from .. import library_logs, pick
@@ -26,11 +26,13 @@ from ..process.launch import Launch, over_stdio
 from ..vendors.base import AgentSpec, Extras
 from . import leases, session_info
 from .abilities import SessionStore, SignInState
+from .cursors import Cursors
 from .link import Link
 from .meter import Meter
 from .options import Options
 from .own_work import CHUNKS
 from .replies import Replies
+from .steering import Steering
 
 _LEAVING_SECONDS = 0.3  # for the commands that an agent has ended itself to be gone
 
@@ -49,6 +51,8 @@ class Session:
         self.account = SignInState(self.link, self.info)
         self.link.requests = {"session/request_permission": self._replies.permit}
         self.link.requests["elicitation/create"] = self._replies.inquire
+        self.briefed = ""
+        self._steering, self._cursors = Steering(self.link, self._prompt_of), Cursors(self.info)
         self._options = Options()
         self._leased: Totals | None = None
 
@@ -72,11 +76,15 @@ class Session:
         return SessionStore(self.link)
 
     @property
+    def steering(self) -> Steering | None:
+        return self._steering if self._steering.is_offered else None
+
+    @property
     def takes_http(self) -> bool:
         """For MCP servers. Stdio is all that ACP requires."""
         return self.spec.takes_http_servers or self.link.can("mcpCapabilities", "http")
 
-    async def initialize(self) -> None:
+    async def initialize(self, briefing: str = "") -> None:
         try:
             await self.link.initialize()
         except AgentFailure as error:
@@ -84,6 +92,7 @@ class Session:
                 raise self.spec.sign_in_failure(self.link.name, error.detail) from None
             raise
         self.info.takes_images = self.link.can("promptCapabilities", "image")
+        self.briefed = briefing if self.link.can("sessionCapabilities", "systemPrompt") else ""
 
     async def begin(self) -> None:
         self._count_from(Totals())
@@ -99,16 +108,26 @@ class Session:
         if not (resumes or self.link.can("loadSession")):
             return False
         self._count_from(totals.model_copy())
-        method, request = "session/resume" if resumes else "session/load", {"sessionId": session_id, **self._setting()}
+        return await self._reopen("session/resume" if resumes else "session/load", {"sessionId": session_id})
+
+    async def fork(self, point: Checkpoint) -> bool:
+        """False if the agent no longer has that place."""
+        if not self.link.can("sessionCapabilities", "fork"):
+            return False
+        self._count_from(Totals())
+        return await self._reopen("session/fork", {"sessionId": point.session_id, "cursorId": point.cursor})
+
+    async def _reopen(self, method: str, source: Json) -> bool:
         try:
-            result = await self.link.request(method, request, START_SECONDS)
+            result = await self.link.request(method, source | self._setting(), START_SECONDS)
         except AgentFailure as error:
             if error.code is None or error.kind == "sign_in":
                 raise
             return False  # agents use four different codes for an unknown session
-        self.id, self.resumed, self._resumable = session_id, True, True
+        self.id = pick.text(result, "sessionId") if method == "session/fork" else source["sessionId"]
+        self.resumed = self._resumable = bool(self.id)
         self._read_options(result)
-        return True
+        return self.resumed
 
     def take_lease(self) -> None:
         self._keeps_lease = True
@@ -127,7 +146,7 @@ class Session:
         self._read_options(result)  # a change of model changes the other options
         self._changed()
 
-    async def prompt(self, blocks: Sequence[str | Image], reply: Reply) -> None:
+    def _prompt_of(self, blocks: Sequence[str | Image]) -> Json:
         # Context goes as text, since some agents drop an image that is sent with an embedded resource.
         content = [
             {"type": "text", "text": block}
@@ -135,9 +154,12 @@ class Session:
             else {"type": "image", "data": block.data, "mimeType": block.mime}
             for block in blocks
         ]
+        return {"sessionId": self.id, "prompt": content}
+
+    async def prompt(self, blocks: Sequence[str | Image], reply: Reply) -> None:
         self._resumable, self._cancelled = True, False
-        response = self.link.request("session/prompt", {"sessionId": self.id, "prompt": content}, None)
-        await self._replies.answer(reply, response)
+        self._cursors.prompted()
+        await self._replies.answer(reply, self.link.request("session/prompt", self._prompt_of(blocks), None))
 
     async def cancel(self) -> None:
         self._cancelled = True
@@ -189,7 +211,11 @@ class Session:
         how = self._process.launch
         servers = [over_stdio(each) if each.own_tools and not self.takes_http else each for each in how.servers]
         entries = [_entry(server) for server in servers if self.takes_http or not server.url]
-        return {"cwd": how.cwd, "mcpServers": entries} | ({"_meta": how.session_meta} if how.session_meta else {})
+        setting: Json = {"cwd": how.cwd, "mcpServers": entries}
+        if self.briefed:  # it takes the place of any in `_meta`, so that is said again
+            texts = filter(None, [pick.text(how.session_meta, "systemPrompt", "append"), self.briefed])
+            setting["systemPrompt"] = {"mode": "append", "content": [{"type": "text", "text": text} for text in texts]}
+        return setting | ({"_meta": how.session_meta} if how.session_meta else {})
 
     def _count_from(self, totals: Totals) -> None:
         self.info.totals, self._replies.meter = totals, Meter(self.spec, totals)
@@ -210,8 +236,10 @@ class Session:
         extras = Extras()
         for spec in () if kind in CHUNKS else CATALOG.values():  # a persona's own command may be any of them
             spec.read_extras(method, params, extras)
+        self._cursors.read(kind, update)
         self._replies.take(kind, update, extras)
         if kind not in CHUNKS:
+            self._steering.read(update)
             if method == "auth/status_update":
                 self.account.read(params)
             elif kind == "current_mode_update" and (mode := pick.text(update, "currentModeId")):

@@ -1,10 +1,14 @@
 """Reads what an agent says about its session, apart from its replies and its options."""
 
+import re
+
 from ...conversation.controls import ContextUse, PlanStep, Quota, SlashCommand
 from .. import pick
 from ..interface import SessionInfo
 from ..pick import Json
 from ..vendors.base import Extras
+
+_FORKED = re.compile(r"( \(fork\))+$")  # to the person it is still the same chat
 
 
 def read(info: SessionInfo, kind: str, said: Json, extras: Extras) -> None:
@@ -19,7 +23,7 @@ def read(info: SessionInfo, kind: str, said: Json, extras: Extras) -> None:
         case "plan":
             info.plan = [_step(entry) for entry in pick.objects(said, "entries")]
         case "session_info_update":
-            info.title = pick.text(said, "title") or info.title
+            info.title = _FORKED.sub("", pick.text(said, "title")) or info.title
         case "usage_update":
             used, size = pick.count(said, "used"), pick.count(said, "size")
             if used and size:  # some report zero after a cancel

@@ -30,7 +30,7 @@ async def send(room: Room, browser: Browser, command: wire.Send) -> wire.Sending
     if to:
         attachments = await room.chips.with_typed(command.text, room.roster.names, attachments)
     item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments)
-    room.queue.submit(item.but(held=room.setup.holds_back(to)))
+    room.queue.submit(item.but(held=room.setup.holds_back(to), steer="wanted" if command.steers and to else None))
     if to and not several:
         room.roster.activate(to[-1])
     await room.publisher.first_words(item.id)
@@ -43,7 +43,11 @@ async def stop(room: Room, browser: Browser, command: wire.Stop) -> None:
 
 async def retry(room: Room, browser: Browser, command: wire.Retry) -> None:
     reply = _message(room, command.message)
-    room.queue.ask_again(_message(room, reply.reply_to or ""), room.roster.spelled(command.to or reply.author))
+    question, persona = _message(room, reply.reply_to or ""), room.roster.spelled(command.to or reply.author)
+    if command.to:
+        room.queue.ask_again(question, persona)
+    else:
+        room.engine.going_back.retry(reply, question, persona)
 
 
 async def resend(room: Room, browser: Browser, command: wire.Resend) -> None:
@@ -57,7 +61,14 @@ async def resend(room: Room, browser: Browser, command: wire.Resend) -> None:
     room.chips.check_typed(command.text, roster.names, _IN_AN_EDITOR, original.text)
     kept = room.chips.going_with(command.text, roster.names, _kept(original.attachments, command.kept))
     attachments = await room.chips.with_typed(command.text, room.roster.names, kept, original.text)
-    room.queue.submit(Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments))
+    item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments)
+    room.engine.going_back.edit(original, item)
+
+
+async def check_reach(room: Room, browser: Browser, command: wire.CheckReach) -> wire.Reach:
+    gone = room.engine.going_back.reach_of(_message(room, command.message))
+    later = sum(message.role == "person" for message in gone[1:])
+    return wire.Reach(later=later, changing=[message for message in gone if message.changes])
 
 
 async def edit_queued(room: Room, browser: Browser, command: wire.EditQueued) -> None:
@@ -75,6 +86,10 @@ async def save_queued(room: Room, browser: Browser, command: wire.SaveQueued) ->
 
 async def send_queued(room: Room, browser: Browser, command: wire.SendQueued) -> None:
     room.queue.release(command.queued)
+
+
+async def steer_queued(room: Room, browser: Browser, command: wire.SteerQueued) -> None:
+    room.queue.steer(command.queued)
 
 
 async def drop_queued(room: Room, browser: Browser, command: wire.DropQueued) -> None:

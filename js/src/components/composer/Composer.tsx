@@ -45,6 +45,7 @@ export function Composer() {
         <ActiveChip />
         <div class="composer-line">
           <Input />
+          <Steer />
           <IconButton
             icon={Paperclip}
             label="Attach files"
@@ -83,6 +84,24 @@ function Pinned() {
       <FailedCells />
       <Plans />
     </>
+  );
+}
+
+function Steer() {
+  const chat = useChat();
+  const { draft } = useView();
+  const offered = useComputed(
+    () => !draft.empty.value && chat.usable.value && draft.address.working.value.some(({ steerable }) => steerable),
+  );
+  if (!offered.value) return null;
+  function steer() {
+    void draft.steer();
+    draft.focus();
+  }
+  return (
+    <button type="button" class="button" title="Send into the running turn (Ctrl+Enter)" onClick={steer}>
+      Steer
+    </button>
   );
 }
 

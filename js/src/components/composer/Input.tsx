@@ -49,7 +49,7 @@ export function Input() {
     if (completion.press(event) || recall.press(event, input.current as HTMLTextAreaElement)) {
       event.preventDefault();
     } else if (event.key === "Enter" && !event.shiftKey) {
-      void draft.send();
+      void (event.ctrlKey || event.metaKey ? draft.steer() : draft.send());
       event.preventDefault();
     }
   }

@@ -53,13 +53,33 @@ function Waiting({ item }: { item: Queued }) {
   }
   const from = chat.state.mention_only.value ? ` by ${item.author}` : "";
   const to = chat.state.personas.value.length > 1 ? ` for ${item.to.join(", ")}` : "";
+  const recipients = chat.state.personas.value.filter(({ name }) => item.to.includes(name));
+  const text = (
+    <bdi class="grow clip">
+      {dotted(item.text.slice(0, SHOWN_CHARS), ...item.attachments.map(({ label }) => label))}
+    </bdi>
+  );
+  if (item.steer === "underway") {
+    return (
+      <li>
+        <Clock />
+        <span class="dim clip">Steering</span>
+        {text}
+      </li>
+    );
+  }
+  const standing = item.held ? "Held" : item.steer ? "Goes next" : "Queued";
+  const cannot = item.steer && !item.held && recipients.some(({ in_turn, status }) => in_turn && status !== "starting");
   return (
     <li>
       {item.held ? <Pause /> : <Clock />}
-      <span class="dim clip">{item.editing ? "Being edited" : `${item.held ? "Held" : "Queued"}${from}${to}`}</span>
-      <bdi class="grow clip">
-        {dotted(item.text.slice(0, SHOWN_CHARS), ...item.attachments.map(({ label }) => label))}
-      </bdi>
+      <span class="dim clip">{item.editing ? "Being edited" : `${standing}${from}${to}`}</span>
+      {text}
+      {item.could_steer && (
+        <Decide label="Steer the running turn" onClick={() => chat.act("steer_queued", { queued })}>
+          Steer
+        </Decide>
+      )}
       {item.held && <Decide onClick={() => chat.act("send_queued", { queued })}>Send now</Decide>}
       <IconButton
         icon={Pencil}
@@ -69,6 +89,11 @@ function Waiting({ item }: { item: Queued }) {
       <Decide class="icon-button" label="Drop queued message" onClick={() => chat.act("drop_queued", { queued })}>
         <X />
       </Decide>
+      {cannot && (
+        <p class="queue-remark dim" role="status">
+          {item.to.join(" and ")} cannot take it during this turn.
+        </p>
+      )}
       {item.problem && (
         <p class="queue-problem" role="alert">
           {item.problem}

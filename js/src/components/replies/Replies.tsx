@@ -13,8 +13,7 @@ import { Note } from "../Note";
 import { LinkCard } from "../setup/LinkCard";
 import { SetupCard } from "../setup/SetupCard";
 import { TrustCard } from "../setup/TrustCard";
-import { MessageView } from "../transcript/MessageView";
-import { rowsOf } from "../transcript/Transcript";
+import { rows } from "../transcript/Turns";
 import "./replies.css";
 
 interface Props {
@@ -49,13 +48,7 @@ function Replies({ entries, onEscape, children }: Props) {
         tabIndex={-1}
         onKeyDown={(event) => event.key === "Escape" && !event.defaultPrevented && !composing(event) && onEscape?.()}
       >
-        {rowsOf(entries).map((row) => (
-          <div class={row.length > 1 ? "turn several" : "turn"} key={row[0]?.id}>
-            {row.map((entry) => (
-              <MessageView key={entry.id} entry={entry} named={false} />
-            ))}
-          </div>
-        ))}
+        {rows(entries, false)}
         <div class="tray">{children}</div>
       </div>
     </div>

@@ -7,7 +7,7 @@ import { type Entry, textOf } from "../../state/transcript";
 import { UnderCell } from "../../state/under-cell";
 import { useView } from "../../state/view";
 import { Avatar } from "../Avatar";
-import { offerUndo } from "../changes/UndoFirst";
+import { confirmGoingBack } from "../changes/GoingBack";
 import { Menu } from "../Menu";
 import { costWords, splitWords, stopWords, tokenWords } from "./facts";
 
@@ -36,9 +36,9 @@ export function Footer({ entry }: { entry: Entry }) {
   ];
   const stop = stopWords(heading);
   // Under a `%%chat` cell, running that again is what asks again.
-  const canAsk = !useContext(UnderCell) && reply_to !== null && chat.usable.value;
+  const canAsk = !useContext(UnderCell) && reply_to !== null && !heading.replaced && chat.usable.value;
   const retry = async () =>
-    (await offerUndo(chat, view, [entry], "retry")) && chat.act("retry", { message: entry.id, to: null });
+    (await confirmGoingBack(chat, view, entry.id, "retry")) && chat.act("retry", { message: entry.id, to: null });
   return (
     <footer class="reply-footer dim">
       <span class="facts">

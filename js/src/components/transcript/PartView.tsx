@@ -3,10 +3,12 @@ import { FoldVertical } from "lucide-preact";
 import { duration } from "../../format";
 import { Markdown } from "../../markdown/Markdown";
 import { Picture } from "../../markdown/Picture";
+import { useChat } from "../../state/chat";
 import type { Entry, Part } from "../../state/transcript";
 import type { Notice, Thinking } from "../../wire";
 import { LEVEL_ICONS } from "../Note";
 import { Fold } from "./Fold";
+import { MessageView } from "./MessageView";
 import { QuestionForm } from "./QuestionForm";
 import { type Steps, ToolCard } from "./ToolCard";
 import { Unsent } from "./Typing";
@@ -30,7 +32,7 @@ export function PartView({ part: { value: part }, entry, live, steps }: Props) {
     case "image":
       return <Picture image={part} />;
     case "notice":
-      return <NoticeView notice={part} />;
+      return part.steered_by ? <Steer notice={part} message={part.steered_by} /> : <NoticeView notice={part} />;
     case "tool": {
       const card = (
         <ToolCard call={part} message={entry.id} alone={entry.heading.peek().role === "system"} steps={steps} />
@@ -48,6 +50,11 @@ export function PartView({ part: { value: part }, entry, live, steps }: Props) {
     default:
       return null;
   }
+}
+
+function Steer({ notice, message }: { notice: Notice; message: string }) {
+  const entry = useChat().transcript.find(message);
+  return entry ? <MessageView entry={entry} named={false} /> : <NoticeView notice={notice} />;
 }
 
 function Thought({ thought: { text, seconds }, live }: { thought: Thinking; live: boolean }) {

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { useContext, useRef, useState } from "preact/hooks";
-import { count, dotted } from "../../format";
+import { useContext, useMemo, useRef, useState } from "preact/hooks";
+import { count, dotted, wording } from "../../format";
 import { Copy } from "../../markdown/Action";
 import { Code } from "../../markdown/Code";
 import { Picture } from "../../markdown/Picture";
@@ -8,7 +8,7 @@ import { useChat } from "../../state/chat";
 import { type Entry, textOf } from "../../state/transcript";
 import { useView } from "../../state/view";
 import type { Attachment } from "../../wire";
-import { offerUndo } from "../changes/UndoFirst";
+import { AlsoReplaced, confirmGoingBack, laterThan } from "../changes/GoingBack";
 import { Editor } from "../Editor";
 import { CellLink } from "../notebook/CellLink";
 import { Sought } from "./found";
@@ -20,7 +20,7 @@ const PREVIEW_CHARS = 1500;
 export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }) {
   const chat = useChat();
   const view = useView();
-  const { author, created } = entry.heading.value;
+  const { author, created, steered, went_next, replaced } = entry.heading.value;
   const attachments = entry.parts.value.flatMap(({ value }) => (value.type === "attachment" ? [value] : []));
   const text = textOf(entry);
   const edit = useRef<HTMLButtonElement>(null);
@@ -30,16 +30,20 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
     setEditing(false);
     edit.current?.focus({ preventScroll: true });
   };
+  const reach = useMemo(() => (editing ? laterThan(chat, entry.id) : null), [editing]);
   async function resend(text: string, kept: number[]) {
-    const replies = chat.transcript.shown().filter(({ heading }) => heading.peek().reply_to === entry.id);
-    if (!(await offerUndo(chat, view, replies, "send"))) return;
-    if (await chat.act("resend", { message: entry.id, text, kept })) finish();
+    if (!(await confirmGoingBack(chat, view, entry.id, "send", (await reach) ?? 0))) return;
+    if (await chat.act("resend", { message: entry.id, text, kept })) view.draft.focus();
   }
+  const isNamed = named || chat.state.people.value.length > 1;
+  const how = steered.length ? wording.steered : went_next && wording.went_next;
   return (
     <>
-      {(named || chat.state.people.value.length > 1) && (
+      {(isNamed || how) && (
         <header class="dim clip">
-          <bdi>{author}</bdi>
+          {isNamed && <bdi>{author}</bdi>}
+          {isNamed && how && " · "}
+          {how}
         </header>
       )}
       {editing ? (
@@ -50,7 +54,9 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
           action="Send again"
           onSave={resend}
           onCancel={finish}
-        />
+        >
+          {reach && <AlsoReplaced later={reach} />}
+        </Editor>
       ) : (
         <div class="bubble" dir="auto">
           <Words text={text} />
@@ -82,7 +88,7 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
       <footer class="actions">
         <Time seconds={created} />
         <Copy text={() => text} label="Copy message" />
-        {chat.usable.value && (
+        {chat.usable.value && !replaced && !steered.length && (
           <button ref={edit} type="button" class="action" onClick={() => setEditing(!editing)}>
             Edit
           </button>

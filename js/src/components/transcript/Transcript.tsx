@@ -6,9 +6,9 @@ import { useChat } from "../../state/chat";
 import type { Entry } from "../../state/transcript";
 import { useView } from "../../state/view";
 import { type Found, FoundContext } from "./found";
-import { MessageView } from "./MessageView";
 import { Search } from "./Search";
 import { Scroller } from "./scroller";
+import { useTurns } from "./Turns";
 import "./transcript.css";
 
 interface Props {
@@ -16,19 +16,6 @@ interface Props {
   empty: ComponentChildren;
   searching: boolean;
   onCloseSearch(): void;
-}
-
-/** Several personas' replies to one question share a row. */
-export function rowsOf(entries: Entry[]): Entry[][] {
-  const rows: Entry[][] = [];
-  for (const entry of entries) {
-    const { reply_to, author } = entry.heading.peek();
-    const row = rows.at(-1);
-    const beside = ({ heading }: Entry) => heading.peek().reply_to === reply_to && heading.peek().author !== author;
-    if (reply_to && row?.every(beside)) row.push(entry);
-    else rows.push([entry]);
-  }
-  return rows;
 }
 
 /** Fills the space that its flex column leaves, and scrolls. */
@@ -44,17 +31,7 @@ export function Transcript({ empty, searching, onCloseSearch }: Props) {
   const { entries, older } = excerpt ?? { entries: latest, older: transcript.older.value };
   const [first, last, newest] = [entries[0], entries.at(-1), latest.at(-1)];
 
-  const rows = useMemo(() => {
-    const people = entries.map(({ heading }) => heading.peek()).filter(({ role }) => role === "person");
-    const named = new Set(people.map(({ author }) => author)).size > 1;
-    return rowsOf(entries).map((row) => (
-      <div class={row.length > 1 ? "turn several" : "turn"} key={row[0]?.id}>
-        {row.map((entry) => (
-          <MessageView key={entry.id} entry={entry} named={named} />
-        ))}
-      </div>
-    ));
-  }, [entries]);
+  const rows = useTurns(entries);
 
   function jump() {
     transcript.excerpt.value = null;

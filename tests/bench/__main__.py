@@ -37,7 +37,7 @@ CASES = {
     **WITH_TOOLS,
     "imports": starting.imports,
     "cold": starting.cold,
-    "ask": starting.ask,
+    **{name: partial(starting.script, name=name) for name in ("ask", "correcting")},
     "cli": starting.cli,
     "bundle": starting.bundle,
     "frame": growing.frame,

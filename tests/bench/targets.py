@@ -59,6 +59,16 @@ def ask(ours):
     yield within("`ask()` on an instant agent", "ms", ours["ask_ms"], "Raw JSON-RPC", ours["raw_ms"], 3, 2)
 
 
+def correcting(ours):
+    for name, figure in {
+        "steer": "`steer()` at 10,000 messages, until the agent has it",
+        "edit_last": "Editing the newest, until its reply",
+        "edit_first": "Editing the first, which replaces them all",
+        "typed": "A typed answer of 10,000 objects there",
+    }.items():
+        yield within(figure, "ms", ours[f"{name}_10000_ms"], "1,000", ours[f"{name}_1000_ms"], 10)
+
+
 def cli(ours):
     yield at_most("`notebook-chat --help`", "ms", ours["help_ms"], 300)
     yield at_most("`notebook-chat agents`", "ms", ours["agents_ms"], 300)
@@ -178,7 +188,7 @@ SIDE_BY_SIDE = {
     "find": find,
 }
 OURS_ALONE = {
-    **{rows.__name__: rows for rows in (imports, cold, ask, long)},
+    **{rows.__name__: rows for rows in (imports, cold, ask, correcting, long)},
     **{kind: partial(huge, what) for kind, what in HUGE.items()},
     **{rows.__name__: rows for rows in (frame, eight, idle, busy, own_cells, turns, reruns, bundle, cli, undo, shapes)},
 }

@@ -90,8 +90,8 @@ def cold(lab, peer):
     yield {"warmed_ms": first, "later_ms": median(later)}
 
 
-def ask(lab, peer):
-    command = [sys.executable, "-m", "tests.bench.cases.ask_script"]
+def script(lab, peer, name):
+    command = [sys.executable, "-m", f"tests.bench.cases.{name}_script"]
     yield json.loads(subprocess.check_output(command, cwd=lab.folder, env=script_environment(lab), timeout=lab.limit))
 
 

@@ -24,6 +24,7 @@ class SessionInfo:
     context: ContextUse | None = None
     title: str = ""
     takes_images: bool = False
+    calls_tools: bool = True
     account: str | None = None
     quota: list[Quota] = field(default_factory=list)
     totals: Totals = field(default_factory=Totals)

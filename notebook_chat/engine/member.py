@@ -93,7 +93,8 @@ class Member:
     @property
     def briefing(self) -> str:
         instructions = self.instructions_from_code or self.config.instructions
-        return "\n\n".join(filter(None, [self.chat.briefing(), instructions]))
+        calls_tools = not self.session or self.session.info.calls_tools  # told of tools, a model pretends to use them
+        return "\n\n".join(filter(None, [self.chat.briefing() * calls_tools, instructions]))
 
     def defined(self) -> Persona:
         if self.persona is None:

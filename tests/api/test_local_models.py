@@ -147,9 +147,18 @@ def test_a_model_gets_no_key_and_no_tools_that_it_would_refuse(serve, make_chat)
         assert (call(key="wrong").status_code, server.asked) == (401, [])
         assert [call(tools=TOOLS).status_code for _ in range(2)] == [200, 200]
     assert [body.get("tools") for body, _ in server.asked] == [TOOLS[:1], None, None]
-    assert "You have no tools here" in json.dumps(server.asked[-1][0])
+    assert ["Help." in json.dumps(body) for body, _ in server.asked] == [True, False, False]
     assert not any("secret" in headers or "Bearer" in headers for _, headers in server.asked)
     assert notices(chat) == ["gemma3:1b cannot call tools"]
+
+
+def test_a_model_without_tools_is_told_of_none_until_another_takes_over(serve, make_chat, agents):
+    chat = make_chat(Persona("Local", server=serve().url, model="gemma3:1b", instructions="Be brief."))
+    chat.ask("say one")
+    chat.configure(model="qwen3")
+    chat.ask("say two")
+    told = [("Be brief." in prompt, "run_python" in prompt) for prompt in agents.prompts()]
+    assert told == [(True, False), (True, True)]
 
 
 def test_a_small_context_and_a_stopped_server_name_their_fixes(make_chat):

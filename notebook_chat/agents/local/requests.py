@@ -10,7 +10,11 @@ from ..pick import Json
 from .servers import LocalModel, LocalServer
 
 _CHARACTERS_PER_TOKEN = 5  # more than text has, so that an estimate errs low
-_NO_TOOLS = "You have no tools here, whatever else you are told. Answer in text, and offer code for the user to run."
+# In place of the agent's system prompt, which is about its tools: a small model would pretend to call them.
+_WITHOUT_TOOLS = (
+    "You are a helpful assistant in a chat beside the user's Python code. Answer in Markdown. "
+    "You cannot run anything, so offer code for the user to run where that helps."
+)
 _REFUSES_TOOLS = re.compile(r"does not support tools|tools param requires|tool choice requires")
 _OVERFLOWS = re.compile(r"context[ _](size|length|window)|context overflows|n_ctx", re.I)
 _LARGER_CONTEXT = {
@@ -30,9 +34,9 @@ def fitted(request: Json, model: LocalModel, withheld_tools: Collection[str]) ->
         return body | {"tools": tools}
     for key in ("tools", "tool_choice", "parallel_tool_calls"):
         body.pop(key, None)
-    messages = pick.objects(body, "messages")
-    if tools and messages and messages[0].get("role") == "system" and (told := pick.text(messages[0], "content")):
-        body["messages"] = [messages[0] | {"content": f"{told}\n\n{_NO_TOOLS}"}, *messages[1:]]
+    if tools:
+        said = [message for message in pick.objects(body, "messages") if message.get("role") != "system"]
+        body["messages"] = [{"role": "system", "content": _WITHOUT_TOOLS}, *said]
     return body
 
 

@@ -80,6 +80,7 @@ class LocalSession(Session):
         choices = [_choice(model) for model in relay.server.models]
         model = Option(id="model", name="Model", category="model", value=relay.model.id, choices=choices)
         self.info.options = [model, *(option for option in self.info.options if option.key == "mode")]
+        self.info.calls_tools = relay.model.tools is not False
         self.info.takes_images = self.link.can("promptCapabilities", "image") and relay.model.images is not False
 
     def _stop_for(self, failure: AgentFailure) -> bool:
@@ -90,6 +91,7 @@ class LocalSession(Session):
 
     def _say_limits(self) -> None:
         if (model := self._relay.model).tools is False:
+            self.info.calls_tools = False
             detail = "It answers in text, but cannot run code, edit cells or read files. Attach what it needs with #."
             self._tell(Notice(level="warning", title=f"{model.name} cannot call tools", detail=detail))
 

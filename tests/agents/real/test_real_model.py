@@ -58,7 +58,7 @@ def test_two_clicks_reach_a_real_model_and_its_tokens_match_the_server_s(name, s
         reply = notebook.value("chat.messages[-1].model_dump() | {'text': chat.messages[-1].text}")
         read, written = counted("prompt_tokens_total"), counted("tokens_predicted_total")
         print(json.dumps({key: reply[key] for key in ("text", "tokens", "token_split", "seconds")}), read, written)
-        assert "Paris" in reply["text"], server_log.read_text()
+        assert "Paris" in reply["text"]
         assert (reply["tokens"], reply["token_split"]["output"]) == (read + written, written)
         expect(footer).to_contain_text(f"{read + written:,} tokens · $0.00")
         expect(chat.log).to_contain_text("cannot call tools")

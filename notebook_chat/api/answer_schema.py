@@ -94,14 +94,18 @@ def name_of(returns: Any) -> str:
 
 def wanted_by(schema: JsonSchemaValue) -> Wanted:
     kinds, words = set[str](), set[str]()
-    for branch in _branches(schema, schema.get("$defs", {}), set()):
+    branches = list(_branches(schema, schema.get("$defs", {}), set()))
+    for branch in branches:
         if choices := [branch["const"]] if "const" in branch else branch.get("enum"):
             kinds |= {_KIND_OF.get(type(choice), "number") for choice in choices}
             words |= {choice for choice in choices if isinstance(choice, str)}
         else:
             named = branch.get("type", KINDS)
             kinds |= {kind.replace("integer", "number") for kind in ([named] if isinstance(named, str) else named)}
-    return Wanted(frozenset(kinds), frozenset(words))
+    objects = [branch for branch in branches if branch.get("type", "object") == "object"]
+    is_open = any("properties" not in branch or branch.get("additionalProperties") for branch in objects)
+    fields = [] if is_open else [name for branch in objects for name in branch["properties"]]
+    return Wanted(frozenset(kinds), frozenset(words), frozenset(fields), all("format" in each for each in branches))
 
 
 def _branches(schema: JsonSchemaValue, definitions: JsonSchemaValue, seen: set[str]) -> Iterator[JsonSchemaValue]:

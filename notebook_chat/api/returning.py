@@ -51,11 +51,12 @@ def answer_type(returns: object, caller: callbacks.Place) -> AnswerType | None:
 def _check(adapter: TypeAdapter[Any], schema: str, wanted: json_answer.Wanted, said: json_answer.Said) -> Fit | Misfit:
     try:
         answer = json_answer.find(said, wanted)
+        with callbacks.no_asking("a validator"):
+            value = adapter.validate_json(answer)
+        json_answer.check_fields(answer, wanted)
+        return Fit(value)
     except json_answer.NoAnswer as error:
         return Misfit(str(error))
-    try:
-        with callbacks.no_asking("a validator"):
-            return Fit(adapter.validate_json(answer))
     except ValidationError as error:
         errors = error.errors(include_url=False, include_input=False)
         lines = [_line(each, known=answer + schema) for each in errors[:_LISTED_ERRORS]]

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from pydantic_core import from_json, to_json
 
-from .parts import Image, Part, Text, Thinking
+from .parts import Image, Part, Text, Thinking, ToolCall
 
 KINDS = frozenset({"object", "array", "string", "number", "boolean", "null"})
 
@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     rf"""
     (?P<fence>`{{3,12}}|~{{3,12}}) [ \t]? (?P<language>[A-Za-z][\w+-]{{0,20}}) [ \t\r]*+ \n
         (?P<body>[\s\S]*?) (?: ^[ \t]*+(?P=fence) | (?P=fence)[ \t\r]*+$ | \Z )
-    | (?: (?P<line>^[ \t]*+[*`]*+(?:json[ \t]*+)?) | (?P<introduced>(?::|\bis)[ \t*`]*+(?:json[ \t]*+)?) )
+    | (?: (?P<line>^[ \t]*+[*`]*+(?:json[ \t]*+)?) | (?P<introduced>(?::|\bis|\bbe)[ \t*`]*+(?:json[ \t]*+)?) )
         (?: (?P<scalar>{_STRING}|-?\d++(?:\.\d++)?(?:[eE][+-]?\d++)?|true|false|null) (?={_LINE_END}) | (?=[\[{{]) )
     | (?<![\w\])\\]) (?=[\[{{])
     """,
@@ -30,7 +30,7 @@ _TOKEN = re.compile(
 _LIKE_JSON = re.compile(r"""\{\s*+(?:["'}/]|\w++\s*+:|\Z)|\[\s*+(?:[\[\]{"'/\d-]|(?i:true|false|null|none|nan)\b|\Z)""")
 _STRUCTURE = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[\[\]{}]|```|\n[ \t\r]*+(?=\n)')
 _ENDS_LINE = re.compile(_LINE_END, re.M)
-_ASIDE = re.compile(r"\[\d*\]|\{\}")  # in a sentence, a citation or a manner of speaking
+_CALLED_THE_ANSWER = re.compile(r"\banswer(?: is)?[ \t*`:]*+\Z", re.I)
 _UNCLEAR = "The reply holds several values, and it is not clear which one is the answer."
 
 
@@ -44,6 +44,8 @@ class Wanted:
 
     kinds: frozenset[str] = KINDS
     words: frozenset[str] = frozenset()  # if only certain strings will do
+    fields: frozenset[str] = frozenset()  # if an object can have only these
+    formatted: bool = False  # a string stands for something else, such as a path, which a sentence must not pass for
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Said:
                 superseded = len(passages) if since else superseded
                 passages.append(part.text)
                 since.clear()
+            elif isinstance(part, ToolCall) and not part.parent:  # a subagent may work on after the answer
+                passages, superseded = [], 0
             elif not isinstance(part, Thinking | Image):
                 since.add(part.type)
         return cls(tuple(passages), superseded)
@@ -74,7 +78,7 @@ class _Found:
     end: int
     fenced: bool = False
     alone: bool = False  # on lines of its own
-    introduced: bool = False  # it follows a colon or "is", and ends its line
+    introduced: bool = False  # it follows a colon or "is" and ends its line, or is a block of another language
 
     @property
     def kind(self) -> str:
@@ -94,9 +98,16 @@ def find(said: Said, wanted: Wanted) -> str:
         return found.json
     if (word := text.strip("*`'\". \n")) in wanted.words or (word and wanted.kinds == {"boolean"} and word.isalpha()):
         return to_json(word).decode()
-    if text and wanted.kinds == {"string"} and not said.superseded:
+    if text and wanted.kinds == {"string"} and not said.superseded and not (wanted.formatted and " " in text):
         return to_json(text).decode()
-    raise NoAnswer("The reply does not end with a JSON value.")
+    raise NoAnswer("The reply does not end with a JSON value in a ```json block.")
+
+
+def check_fields(answer: str, wanted: Wanted) -> None:
+    """A type whose fields all have defaults would take any object, such as its own schema or a wrapped answer."""
+    given = from_json(answer) if wanted.fields else None
+    if isinstance(given, dict) and given and wanted.fields.isdisjoint(given):
+        raise NoAnswer("The object has none of the schema's properties. Give the value itself, with nothing around it.")
 
 
 def _across_passages(said: Said, wanted: Wanted) -> str | None:
@@ -116,7 +127,7 @@ def _across_passages(said: Said, wanted: Wanted) -> str | None:
 
 
 def _choose(text: str, wanted: Wanted) -> _Found | None:
-    """The last that is set apart, or else the one in the prose."""
+    """The last that is set apart, or else one that the last sentence gives as the answer."""
     apart, stray, in_prose = None, None, list[_Found]()
     for found in _scan(text):
         fits = found.kind in wanted.kinds
@@ -124,18 +135,20 @@ def _choose(text: str, wanted: Wanted) -> _Found | None:
             apart, in_prose = found, []
         elif found.alone:
             stray = found
-        elif fits and (found.introduced or not _ASIDE.fullmatch(found.json)):
+        elif fits and (found.introduced or (found.kind == "object" and found.json != "{}")):
             in_prose.append(found)
-    if apart:
-        in_prose = [apart, *(found for found in in_prose if found.introduced or found.kind == "object")]
-    if not in_prose:
-        return stray
-    last = in_prose[-1]
-    if len({"".join(found.json.split()) for found in in_prose}) == 1:
-        return in_prose[0]
-    if not apart and (last.kind == "object" or (last.introduced and last.is_container)):
-        return last
-    raise NoAnswer(_UNCLEAR)
+    if not apart:
+        return (in_prose[-1] if _concludes(text, in_prose[-1]) else None) if in_prose else stray
+    if len({"".join(found.json.split()) for found in (apart, *in_prose)}) > 1:
+        raise NoAnswer(_UNCLEAR)
+    return apart
+
+
+def _concludes(text: str, found: _Found) -> bool:
+    """Prose is full of values that are no answer: "Exit code: 1", or "I doubt that it is true"."""
+    if not found.introduced or text[found.end :].strip("*`~. \t\r\n"):
+        return False
+    return found.is_container or bool(_CALLED_THE_ANSWER.search(text, 0, found.end - len(found.json)))
 
 
 def _scan(text: str) -> Iterator[_Found]:
@@ -146,7 +159,8 @@ def _scan(text: str) -> Iterator[_Found]:
         if token["fence"]:
             body, is_json = token["body"].rstrip(), token["language"].lower() in ("json", "jsonc", "json5")
             if is_json or _is_well_formed(body):
-                yield _Found(body.lstrip(), token.start("body") + len(body), fenced=is_json, alone=is_json)
+                end = token.start("body") + len(body)
+                yield _Found(body.lstrip(), end, fenced=is_json, alone=is_json, introduced=not is_json)
         elif token["scalar"]:
             yield _Found(token["scalar"], position, alone=starts_line, introduced=introduced)
         elif _LIKE_JSON.match(text, position):

@@ -89,11 +89,11 @@ async def ask(room: Room, asking: Asking) -> list[Message]:
 
 @contextlib.contextmanager
 def _typed_answers(room: Room, asking: Asking) -> Iterator[Mapping[Turn, TypedAnswer]]:
-    """Only while Python waits: a later Retry in the widget has nobody to take a value."""
+    """Only of the turns that Python waits for: a Retry in the widget has nobody to take a value."""
     typed: dict[Turn, TypedAnswer] = {}
 
     def demand(turn: Turn) -> None:
-        if asking.returns and turn.prompt and turn.prompt.id == asking.id:
+        if asking.returns and turn.prompt and turn.prompt.id == asking.id and len(typed) < len(turn.prompt.to):
             turn.demand = typed[turn] = TypedAnswer(asking.returns, turn)
 
     listeners = room.engine.turns.began.listeners

@@ -7,6 +7,7 @@ import pickle
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, NewType, TypedDict
 
 import pandas as pd
@@ -14,6 +15,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
 from notebook_chat import AgentError, background
+from tests.api.viewer import do
 from tests.support.scripted import bot, script, until, update
 
 TOOL = update("tool_call", toolCallId="1", title="Look", status="completed")
@@ -70,7 +72,7 @@ type Nested = int | list[Nested]
 OSLO, OSLO_JSON = City(name="Oslo", people=700), '{"name": "Oslo", "people": 700}'
 FITTING = [
     (City, f"Here it is:\n```json\n{OSLO_JSON}\n```\nSee [1].", OSLO),
-    (list[City], f"They are [{OSLO_JSON}], I think.", [OSLO]),
+    (list[City], f"They are: [{OSLO_JSON}].", [OSLO]),
     (
         Tree,
         '{"label": "a", "children": [{"label": "b", "children": []}]}',
@@ -85,6 +87,8 @@ FITTING = [
     (int, "Of 3 files, the answer is 42.", 42),
     (bool, "False", False),
     (str, "Use `x[0]`, as in 42 other places.", "Use `x[0]`, as in 42 other places."),
+    (str, 'Its title is "Dune".\nIt sold well.', 'Its title is "Dune".\nIt sold well.'),
+    (Path, "data/a.csv", Path("data/a.csv")),
     (str, 'Sure:\n\n"Oslo"', "Oslo"),
     (None, "```json\nnull\n```", None),
     (City | None, "null", None),
@@ -174,6 +178,18 @@ def test_narration_is_no_answer_and_an_answer_may_come_in_pieces(make_chat):
     assert chat.ask(answers([{"say": "41"}, {"think": "No."}, {"say": "Rather:\n42"}]), returns=int).value == 42
 
 
+def test_what_would_validate_only_by_accident_is_sent_back(make_chat):
+    class Findings(BaseModel):
+        risks: list[str] = []
+
+    chat = make_chat(bot())
+    reply = chat.ask(answers('{"answer": {"risks": ["leak"]}}', '{"risks": ["leak"], "more": 1}'), returns=Findings)
+    assert reply.value.risks == ["leak"]
+    assert chat.ask(answers("{}"), returns=Findings | None).value.risks == []
+    assert chat.ask(answers('{"a": 1}'), returns=Findings | dict[str, int]).value in ({"a": 1}, Findings())
+    assert chat.ask(answers("I could not find it.", "null", '"my a.csv"'), returns=Path).value == Path("my a.csv")
+
+
 def test_the_end_of_an_answer_that_comes_just_after_its_turn_is_not_sent_back(make_chat, agents):
     chat = make_chat(bot())
 
@@ -254,6 +270,21 @@ def test_ask_all_gives_each_a_value_and_raises_once_all_have_finished(make_chat)
         chat.ask_all(answers("2", "2", "2"), returns=Annotated[int, AfterValidator(only_once)])
     assert sorted(getattr(reply, "value", 0) for reply in chat.messages[-2:]) == [0, 2]
     assert not chat.busy
+
+
+def test_retry_in_the_widget_asks_without_the_type_while_python_waits_for_another(make_chat, agents):
+    chat, checked = make_chat(bot("Ann"), bot("Bob")), []
+
+    def retry_the_other(number):
+        checked.append(number)
+        if len(checked) == 2:
+            done = until(lambda: next((m for m in chat.messages[1:] if not m.streaming), None))
+            do(chat, "retry", message=done.id)
+            until(lambda: len(agents.prompts()) == 3)
+        return number
+
+    chat.ask_all(answers("1"), returns=Annotated[int, AfterValidator(retry_the_other)])
+    assert "answer-format" not in agents.prompts()[2]
 
 
 def test_a_turn_that_is_cut_short_raises_and_is_not_sent_back(make_chat, agents):

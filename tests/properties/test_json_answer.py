@@ -37,8 +37,8 @@ def test_the_last_value_that_stands_apart_is_the_answer(value, indent, wrapping,
     assert json.loads(find(said("```json\n0\n```", ToolCall(title="Look"), text), Wanted())) == value
 
 
-@given(containers, indents, prose, st.sampled_from(["The answer is {}.", "I would say {} here.", "So: `{}`"]))
-def test_an_answer_is_found_in_a_sentence(value, indent, before, sentence):
+@given(containers, indents, prose, st.sampled_from(["The answer is {}.", "So: `{}`"]))
+def test_an_answer_is_found_at_the_end_of_the_last_sentence(value, indent, before, sentence):
     text = "\n\n".join(
         [*(each for each in before if "[0, 1)" not in each), sentence.format(json.dumps(value, indent=indent))]
     )
@@ -83,6 +83,15 @@ def test_what_is_found_in_any_text_is_part_of_it(passages):
         (["That is not true, see [1]."], "array"),
         (["I choose [3, 4], and not [1, 2]."], "array"),
         (['```json\n{"a": 0}\n```\nThat was an example. Mine is {"a": 1}.'], "object"),
+        (["I could not count them. Exit code: 1"], "number"),
+        (["The ratio is 3:2"], "number"),
+        (["The answer is 42.\nNo, I do not know."], "number"),
+        (["I cannot tell whether that is true."], "boolean"),
+        (["As shown in [1, 2], there are none."], "array"),
+        (['It would look like {"name": "example"}, but there is none.'], "object"),
+        (["```json\n42\n```\nSorry, it should be 43."], "number"),
+        (["```json\n42\n```\nRather:\n```text\n43\n```"], "number"),
+        (["Let me read the file.", ToolCall(title="Read", status="failed")], "string"),
         (["12", Notice(title="Steered"), "34"], "number"),
         (["It lies in Nor", Notice(title="Steered"), "way."], "string"),
         (["41", Question(message="Sure?"), "No, I take that back."], "number"),

@@ -55,6 +55,20 @@ def test_steps_nest_under_their_subagents_whose_words_stay_out_of_the_answer(mak
     assert nesting(later) == [("Review", None), ("Read on", "Review")]
 
 
+def test_a_subagent_s_short_result_is_kept_and_one_that_was_stopped_is_not_done(make_chat):
+    task = "Answer yes or no"
+    reply = make_chat(bot()).ask(
+        script(
+            subagent("a", "Check", status="in_progress", rawInput={"prompt": task}),
+            update("tool_call_update", toolCallId="a", status="completed", content=[printed(task), printed("yes")]),
+            update("subagent_update", sessionId="b", state={"state": "running"}),
+            update("subagent_update", sessionId="b", state={"state": "idle", "stopReason": "cancelled"}),
+        )
+    )
+    checked, stopped = reply.tool_calls
+    assert ([part.text for part in checked.output], stopped.status) == (["yes"], "cancelled")
+
+
 def test_subagents_that_are_sessions_nest_with_their_approvals(make_chat):
     def within(session, step):
         return {"notify": "session/update", "params": {"sessionId": session, **step}}

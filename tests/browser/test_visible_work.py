@@ -12,6 +12,7 @@ def test_a_subagent_asks_prints_and_is_searched_and_a_link_opens_on_a_click(note
     page = f"{nb.page.url.split('/lab')[0]}/api?state=1"
     reply = play(
         chat,
+        step_of("", subagent("z", "Watch"), toolResponse={"isAsync": True}),
         subagent("a", "Check the data"),
         *(step_of("a", tool(name, f"Read {name}", printed(f"{name} holds okapis"), kind="read")) for name in "xy"),
         step_of("a", subagent("b", "Run the tests", status="in_progress")),
@@ -28,7 +29,9 @@ def test_a_subagent_asks_prints_and_is_searched_and_a_link_opens_on_a_click(note
     )
     card = reply.get_by_role("button", name="Check the data · 4 steps")
     inner = reply.get_by_role("group", name="Steps of Check the data").get_by_role("group", name="Steps of Run")
+    in_background = reply.get_by_role("img", name="Started in the background")
     expect(card).to_contain_text("Needs you")
+    expect(in_background).to_be_visible()
     expect(card).to_have_attribute("aria-expanded", "false")
     button(reply, "Go there").press("Enter")
     expect(inner.get_by_role("group", name="Run this command?")).to_be_focused()
@@ -51,6 +54,7 @@ def test_a_subagent_asks_prints_and_is_searched_and_a_link_opens_on_a_click(note
     opened.value.close()
     expect(reply).to_contain_text('{"action": "accept"}')
     chat.button("Dismiss").click()
+    expect(in_background).to_have_count(0)
 
     chat.button("Search").click()
     chat.root.get_by_role("searchbox").fill("y holds okapis")

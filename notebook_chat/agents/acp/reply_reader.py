@@ -157,6 +157,8 @@ class ReplyReader:
 
 def _subagent_call(update: Json) -> Json:
     title, status = pick.text(update, "title"), _SUBAGENT_STATES.get(pick.text(update, "state", "state"))
+    if (reason := pick.text(update, "state", "stopReason")) not in ("", "end_turn"):
+        status = "cancelled" if reason == "cancelled" else "failed"
     task = pick.text(update, "description")
     return {"title": f"Subagent {title}" if title else None, "status": status, "rawInput": task or None}
 

@@ -15,7 +15,7 @@ from . import command_output
 from .command_output import CommandOutput
 from .own_tools import as_call, is_call_to
 
-_STATUSES = ("pending", "in_progress", "completed", "failed")
+_STATUSES = ("pending", "in_progress", "completed", "failed", "cancelled")
 _CHOICE_KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
 _QUESTIONS = {"execute": "Run this command?", "edit": "Make this edit?", "delete": "Delete this?"}
 
@@ -111,9 +111,11 @@ class ToolRecord:
     def _report(self, result: list[Output]) -> list[Output]:
         """What a subagent said. Its call's result repeats the end of that, or in the background is for the model."""
         said = "".join(self._said)
-        self._said, known = [said] if said else [], (said, pick.text(self.fields, "rawInput", "prompt"))
+        self._said, task = [said] if said else [], pick.text(self.fields, "rawInput", "prompt")
         result = [] if self.card.subagent == "background" and self.card.status != "failed" else result
-        news = [part for part in result if not (isinstance(part, Text) and any(part.text.strip() in k for k in known))]
+        news = [
+            part for part in result if not (isinstance(part, Text) and (part.text == task or part.text.strip() in said))
+        ]
         return [Text(text=shorten(said, TOOL_OUTPUT_CHARS)), *news] if said.strip() else news
 
     @property

@@ -34,9 +34,7 @@ export function PartView({ part: { value: part }, entry, live, steps }: Props) {
     case "notice":
       return part.steered_by ? <Steer notice={part} message={part.steered_by} /> : <NoticeView notice={part} />;
     case "tool": {
-      const card = (
-        <ToolCard call={part} message={entry.id} alone={entry.heading.peek().role === "system"} steps={steps} />
-      );
+      const card = <ToolCard call={part} entry={entry} steps={steps} />;
       if (!part.approval) return card;
       return (
         <>

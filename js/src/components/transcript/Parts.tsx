@@ -85,10 +85,8 @@ function Subagent(level: Level) {
   const all = stepsAt(entry, below(nesting, position));
   const asking = all.some(isAsking);
   const now = all.findLast(isOpen);
-  // In the background, nothing says when it has finished.
-  const unknown = call.subagent === "background" && call.status === "completed" && entry.heading.value.streaming;
   const steps: Steps = {
-    status: now ? "in_progress" : unknown ? "background" : undefined,
+    working: Boolean(now),
     words: (
       <>
         {` · ${plural(all.length, "step")}`}

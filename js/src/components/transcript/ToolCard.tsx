@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import { Action } from "../../markdown/Action";
 import { useChat } from "../../state/chat";
+import type { Entry } from "../../state/transcript";
 import type { ToolCall } from "../../wire";
 import { CellLink } from "../notebook/CellLink";
 import { Asking } from "./Asking";
@@ -21,12 +22,12 @@ const STATUSES = {
   failed: [X, "Failed"],
   cancelled: [Ban, "Cancelled"],
   rejected: [Ban, "Not run"],
-  background: [CircleDashed, "In the background"],
+  background: [CircleDashed, "Started in the background"],
 } as const;
 
 /** What a subagent's card has beside its own call. */
 export interface Steps {
-  status?: keyof typeof STATUSES;
+  working: boolean;
   /** How many there are, and what it is doing now. */
   words: ComponentChildren;
   text(): string;
@@ -35,14 +36,22 @@ export interface Steps {
 
 interface Props {
   call: ToolCall;
-  message: string;
-  alone: boolean;
+  entry: Entry;
   steps?: Steps;
 }
 
-/** A call that stands `alone` is code that a person ran from a reply, to see what it gives. */
-export function ToolCard({ call, message, alone, steps }: Props) {
+function statusOf({ call: { approval, status, subagent }, entry, steps }: Props): keyof typeof STATUSES {
+  if (approval?.state === "rejected") return "rejected";
+  if (steps?.working) return "in_progress";
+  if (subagent !== "background" || status !== "completed") return status;
+  // Nothing says when it has finished, except that its turn comes to a proper end.
+  const { streaming, stop_reason } = entry.heading.value;
+  return streaming || stop_reason !== "end_turn" ? "background" : status;
+}
+
+export function ToolCard({ call, entry, steps }: Props) {
   const chat = useChat();
+  const alone = entry.heading.peek().role === "system"; // code that a person ran from a reply, to see what it gives
   const { approval, cell_id, cell_change, input, output, paths } = call;
   const printedLive = useRef(false); // it then stays open, since someone may be reading it
   printedLive.current ||= isPrinting(call);
@@ -53,7 +62,7 @@ export function ToolCard({ call, message, alone, steps }: Props) {
         {steps?.draw(false)}
       </>
     );
-  const status = approval?.state === "rejected" ? "rejected" : (steps?.status ?? call.status);
+  const status = statusOf({ call, entry, steps });
   const [Icon, word] = STATUSES[status];
   const ending = call.signal ? `Ended by ${call.signal}` : call.exit_code && `Exit code ${call.exit_code}`;
   const notes = [call.note, ending, outcome(chat, call), cell_change?.undone && "Undone"].filter(Boolean);
@@ -111,7 +120,7 @@ export function ToolCard({ call, message, alone, steps }: Props) {
         !cell_change.too_large &&
         chat.state.edits_cells.value &&
         chat.usable.value && (
-          <Action run={() => chat.act("undo_cell_change", { message, tool_call: call.id })}>Undo step</Action>
+          <Action run={() => chat.act("undo_cell_change", { message: entry.id, tool_call: call.id })}>Undo step</Action>
         )}
       {!approval && <Caution call={call} />}
     </div>

@@ -25,5 +25,6 @@ class Outgoing(Frozen):
     awaited: bool = Field(default=False, exclude=True)  # Python is waiting for the replies, so it cannot be held
     steer: Steer | None = Field(default=None, exclude=True)  # it is to go into the running turn, or else next
     held: bool = Field(default=False, exclude=True)
+    awaits_setup: bool = Field(default=False, exclude=True)  # it is held only until an install or a sign-in
     editor: str | None = Field(default=None, exclude=True)  # whoever is editing it
     problem: str = Field(default="", exclude=True)  # why it could not go

@@ -132,16 +132,16 @@ class Queue:
         for item in self.waiting:
             self._take_out(item)
 
-    def hold(self, persona: str | None = None) -> None:
+    def hold(self, persona: str | None = None, *, for_setup: bool = False) -> None:
         """Send nothing more, to this persona or to any, until someone says so."""
-        self._hold([item for item in self.waiting if persona is None or persona in item.to])
+        self._hold([item for item in self.waiting if persona is None or persona in item.to], for_setup=for_setup)
 
     def _hold_from(self, first: Outgoing) -> None:
         behind = self.waiting[list(self._store.state.queue).index(first.id) + 1 :]
         self._hold([first, *(item for item in behind if not set(item.to).isdisjoint(first.to))])
 
-    def _hold(self, items: list[Outgoing]) -> None:
-        self._put(*(item.but(held=True) for item in items))
+    def _hold(self, items: list[Outgoing], *, for_setup: bool = False) -> None:
+        self._put(*(it.but(held=True, awaits_setup=for_setup and (it.awaits_setup or not it.held)) for it in items))
         for item in items:
             if item.awaited:
                 self._take_out(item)
@@ -263,5 +263,6 @@ class Queue:
     def _turn_ended(self, turn: Turn) -> None:
         failure = turn.member.failure if turn.message.failure else None
         if failure and (failure.needs_setup or isinstance(failure, Untrusted)):
-            self.hold(turn.member.name)  # what waits would meet the same failure, and bury the card that mends it
+            # What waits would meet the same failure, and bury the card that fixes it.
+            self.hold(turn.member.name, for_setup=failure.needs_setup)
         self._advance()

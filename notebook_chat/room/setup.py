@@ -280,7 +280,7 @@ class Setup:
     def _send_waiting(self, member: Member) -> None:
         queue, question = self._engine.queue, member.unanswered
         if question and self._engine.transcript.get(question.id):
-            held = [item.id for item in queue.waiting if item.held and member.name in item.to]
+            held = [item.id for item in queue.waiting if item.held and item.awaits_setup and member.name in item.to]
             queue.ask_again(question, member.name)
             for item in held:
                 queue.release(item)

@@ -254,3 +254,22 @@ def test_a_question_that_is_on_its_way_as_the_sign_in_ends_is_answered_once(home
     (home / "wait").unlink()
     until(lambda: chat.messages[-1].text == "once", 90)
     assert [prompt.count("say once") for prompt in agents.prompts()] == [1]
+
+
+def test_a_sign_in_sends_what_waited_for_it_and_not_what_stop_had_held(home, make_chat):
+    program(home / "bin/claude-agent-acp", SHELL_AGENT)
+    (home / "signed-in").touch()
+    chat = make_chat("claude")
+    chat.post("hang")
+    chat.post("say stopped")
+    chat.stop()
+    settle(chat)
+    (home / "signed-in").unlink()
+    command(chat, "check_setup", persona="Claude")
+    settle(chat)
+    chat.post("say first")
+    chat.post("say second")
+    settle(chat)
+    command(chat, "sign_in", persona="Claude", method="ANTHROPIC_API_KEY", key="right-key")
+    until(lambda: chat.messages[-1].text == "second", 90)
+    assert [(item.text, item.held) for item in state(chat).queue] == [("say stopped", True)]

@@ -30,7 +30,8 @@ async def send(room: Room, browser: Browser, command: wire.Send) -> wire.Sending
     if to:
         attachments = await room.chips.with_typed(command.text, room.roster.names, attachments)
     item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments)
-    room.queue.submit(item.but(held=room.setup.holds_back(to), steer="wanted" if command.steers and to else None))
+    waits = room.setup.holds_back(to)
+    room.queue.submit(item.but(held=waits, awaits_setup=waits, steer="wanted" if command.steers and to else None))
     if to and not several:
         room.roster.activate(to[-1])
     await room.publisher.first_words(item.id)

@@ -35,8 +35,12 @@ def test_from_nothing_installed_to_a_first_answer_in_two_clicks(notebook, regist
     expect(chat.log).to_contain_text("has to be installed")
 
     registry.flowing.clear()
-    chat.button("Install").click()
+    chat.button("Install").dblclick()
+    expect(card).to_contain_text("Installing Claude")
+    chat.button("Cancel").dispatch_event("click", {"detail": 2})  # a slower second click meets what has come since
+    assert registry.stalled.wait(90)
     expect(card.get_by_role("progressbar")).to_be_visible()
+    expect(chat.root).not_to_contain_text("already being set up")
     chat.button("Cancel").click()
     expect(card).to_contain_text("Claude is not installed")
 

@@ -11,8 +11,9 @@ const TITLES = { install: "Installing", sign_in: "Signing in to", start: "Starti
 export function Progress({ progress }: { progress: SetupProgress }) {
   const chat = useChat();
   const { persona, stage, text, fraction } = progress;
+  // It appears under the pointer, in time for the second half of a double click.
   const cancel = (
-    <button type="button" class="button" onClick={() => chat.act("cancel_setup", { persona })}>
+    <button type="button" class="button" onClick={({ detail }) => detail < 2 && chat.act("cancel_setup", { persona })}>
       Cancel
     </button>
   );

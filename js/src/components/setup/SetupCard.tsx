@@ -44,8 +44,10 @@ function Needs({ persona, keyed, why }: NeedsProps) {
 
   // Quick work can be over before the kernel has told us that it began.
   const attempt = (work: Promise<unknown>) => work.then(describe);
+  const start = (work: "install" | "check_setup") => (click: MouseEvent) =>
+    click.detail < 2 && attempt(chat.act(work, { persona }));
   const check = (
-    <button type="button" class="setup-quiet" onClick={() => attempt(chat.act("check_setup", { persona }))}>
+    <button type="button" class="setup-quiet" onClick={start("check_setup")}>
       Check again
     </button>
   );
@@ -70,7 +72,7 @@ function Needs({ persona, keyed, why }: NeedsProps) {
           {needs.plan || (needs.installer_page ? "It has an installer of its own. Run that, then check again." : why)}
         </p>
         {needs.plan && (
-          <button type="button" class="button primary" onClick={() => attempt(chat.act("install", { persona }))}>
+          <button type="button" class="button primary" onClick={start("install")}>
             <Download />
             Install
           </button>

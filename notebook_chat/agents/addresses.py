@@ -9,7 +9,7 @@ from ..errors import Refusal
 USUAL_PORTS = {"Ollama": 11434, "llama.cpp": 8080, "LM Studio": 1234}
 
 _HERE = "127.0.0.1"
-_ENDPOINT = re.compile(r"(/v1(/models|/chat/completions)?|/api(/tags|/chat|/generate|/v[01](/models)?)?)?/*$")
+_ENDPOINT = re.compile(r"(/v1(/models|/chat/completions)?|/api(/tags|/chat|/generate|/v0(/models)?)?|/)*$")
 
 
 def candidates(typed: str) -> list[str]:

@@ -60,21 +60,25 @@ def read_defaults() -> Defaults:
     return defaults
 
 
-def edit_defaults(edit: Callable[[Table], None]) -> None:
-    """Change the file in one step, keeping its comments and layout."""
+def edit_defaults(edit: Callable[[Table], None], persona: str = "") -> None:
+    """Change the file in one step, keeping its comments and layout. `persona` is one that needs a table."""
     try:
-        document = tomlkit.parse(_read())
-    except TOMLKitError as error:
+        text = _read()
+        meant, document = tomllib.loads(text), tomlkit.parse(_with_table(text, persona) if persona else text)
+    except (tomllib.TOMLDecodeError, TOMLKitError) as error:
         raise Refusal(f"{settings_file()}: {_unreadable(error)}") from None
+    edit(meant)
     edit(document)
-    private_files.write(settings_file().resolve(), tomlkit.dumps(document))  # it may be a link to a dotfiles folder
+    if not _says(text := tomlkit.dumps(document), meant):
+        raise Refusal(f"That would upset the layout of {settings_file()}. Make the change in the file itself.")
+    private_files.write(settings_file().resolve(), text)  # it may be a link to a dotfiles folder
 
 
 def write_persona(name: str, values: Mapping[str, object]) -> None:
     """Empty values are taken out, and keys that `values` lacks stay."""
 
     def edit(file: Table) -> None:
-        personas = file.setdefault("personas", tomlkit.table(is_super_table=True))
+        personas = file.setdefault("personas", {})
         if not isinstance(personas, MutableMapping):
             raise Refusal(f"Fix `personas` in {settings_file()} first: it must hold tables.")
         key = key_of(personas, name)
@@ -83,7 +87,29 @@ def write_persona(name: str, values: Mapping[str, object]) -> None:
         for setting, value in values.items():
             put(personas[key], setting, value)
 
-    edit_defaults(edit)
+    edit_defaults(edit, name)
+
+
+def _with_table(text: str, persona: str) -> str:
+    """A missing table goes at the end. tomlkit may put it above other lines, which then become part of it."""
+    personas = tomllib.loads(text).get("personas", {})
+    if isinstance(personas, dict) and key_of(personas, persona) not in personas:
+        longer = f"{text.rstrip()}\n\n{tomlkit.dumps({'personas': {persona: {}}})}".lstrip("\n")
+        with contextlib.suppress(tomllib.TOMLDecodeError):  # an inline table cannot be added to from outside
+            tomllib.loads(longer)
+            return longer
+    return text
+
+
+def _says(text: str, meant: Table) -> bool:
+    def filled(table: Table) -> Table:
+        inner = {key: filled(value) if isinstance(value, dict) else value for key, value in table.items()}
+        return {key: value for key, value in inner.items() if value != {}}
+
+    try:
+        return filled(tomllib.loads(text)) == filled(meant)
+    except tomllib.TOMLDecodeError:
+        return False
 
 
 def key_of(personas: Table, name: str) -> str:

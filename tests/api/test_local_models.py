@@ -10,6 +10,7 @@ import pytest
 
 from notebook_chat import AgentError, Persona, local_models
 from notebook_chat.agents import addresses
+from notebook_chat.storage.settings import write_persona
 from tests.agents.fakes import cli, program
 from tests.api.viewer import begin, do
 from tests.support.model_servers import ModelServer, notices
@@ -58,6 +59,7 @@ def as_the_agent(chat):
         (" HTTP://LocalHost:1234/v1/ ", "http://localhost:1234"),
         ("127.0.0.1:8080/v1/chat/completions", "http://127.0.0.1:8080"),
         ("http://0.0.0.0:11434/api/", "http://127.0.0.1:11434"),
+        ("localhost:1234/api/v1/chat/completions", "http://localhost:1234"),
         ("8081", "http://127.0.0.1:8081"),
         (":8081/v1", "http://127.0.0.1:8081"),
         ("[::1]:8080", "http://[::1]:8080"),
@@ -123,6 +125,22 @@ def test_the_card_s_persona_is_kept_on_this_machine_and_never_in_the_chat(serve,
     with pytest.raises((AgentError, ValueError), match=r"not defined here|no persona"):
         elsewhere.ask("say hello", to="gpt-4o")
     assert len(server.visits) == visits
+
+
+@pytest.mark.parametrize(
+    "mine",
+    [
+        'personas.Claude.model = "opus" # mine\npersonas.Codex.effort = "low"\ndefault_persona = "Codex"\n',
+        '[personas.Claude]\nmodel = "opus"\n[later] # mine\n[personas.Codex]\neffort = "low"',
+        'personas = {Claude = {model = "opus"}} # mine\n',
+    ],
+)
+def test_a_new_persona_changes_nothing_else_in_the_settings_however_they_are_laid_out(workspace, mine):
+    settings, new = program(workspace / ".config/notebook_chat.toml", mine), {"server": "http://127.0.0.1:1"}
+    write_persona("llama3.2", new)
+    meant = tomllib.loads(mine)
+    meant["personas"]["llama3.2"] = new
+    assert (tomllib.loads(settings.read_text()), "# mine" in settings.read_text()) == (meant, True)
 
 
 def test_a_model_that_is_named_like_a_hosted_one_costs_nothing(serve, make_chat):

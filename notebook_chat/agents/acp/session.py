@@ -125,8 +125,9 @@ class Session:
                 raise
             return False  # agents use four different codes for an unknown session
         self.id = pick.text(result, "sessionId") if method == "session/fork" else source["sessionId"]
-        self.resumed = self._resumable = bool(self.id)
         self._read_options(result)
+        options = {option.id: option.value for option in self._options.all}
+        self.resumed = self._resumable = bool(self.id) and self.spec.goes_on_with(options)
         return self.resumed
 
     def take_lease(self) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from ... import background
 from ...conversation.controls import Option, OptionChoice, Value
 from ...conversation.parts import Image, Notice
-from ...conversation.personas import Totals
 from ...conversation.reply import Reply
 from ...errors import Refusal
 from ..acp.session import Session
@@ -32,13 +31,6 @@ class LocalSession(Session):
             self.info.account = f"nobody ({relay.server.title})"
         if caution := relay.server.caution:
             tell(Notice(level="warning", title=f"{self.link.name}'s model is on another machine", detail=caution))
-
-    async def resume(self, session_id: str, totals: Totals) -> bool:
-        """A session keeps its provider, so one that was begun with a hosted model is not taken up."""
-        if await super().resume(session_id, totals):
-            now = {option.id: option.value for option in self._options.all}
-            self.resumed = all(now.get(key, value) == value for key, value in self.spec.local_options.items())
-        return self.resumed
 
     async def set_option(self, option: Option, value: Value) -> None:
         if option.key != "model":

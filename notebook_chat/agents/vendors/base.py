@@ -20,7 +20,7 @@ UsageScope = Literal["turn", "last_call", "process", "session"]
 
 PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GOOGLE_API_KEY")
 
-LOCAL_MODEL = "local-model"  # all that an agent knows of a local model's name
+LOCAL_MODEL = "notebook-chat-local"  # all that an agent knows of a local model's name
 
 
 @dataclass(frozen=True)
@@ -174,6 +174,12 @@ class AgentSpec:
     def adopt(self, start: Start, server: McpServer) -> McpServer | None:
         """Our MCP server as it should be named in the session, or None once it is in the agent's own settings."""
         return server
+
+    def goes_on_with(self, options: Mapping[str, object]) -> bool:
+        """A session keeps its provider, so a hosted model's and a local one's never stand in for each other."""
+        if self.is_local:
+            return all(options.get(key, value) == value for key, value in self.local_options.items())
+        return not str(options.get("model")).endswith(LOCAL_MODEL)
 
     def point_at(self, endpoint: Endpoint, env: dict[str, str]) -> None:
         """For one that `is_local`: have it use that model for everything, and wait for it however long it takes."""

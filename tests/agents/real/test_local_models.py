@@ -75,12 +75,14 @@ def test_stop_reaches_a_model_that_has_not_begun_to_answer(name, ollama, home, m
 
 
 @both
-def test_a_session_with_a_hosted_model_is_not_taken_up_by_a_local_one(name, ollama, model, connect, make_chat):
+def test_a_hosted_model_and_a_local_one_never_take_up_each_other_s_session(name, ollama, model, connect, make_chat):
     connect(signed_in=True)
     chat = make_chat(Persona("Helper", name))
     chat.ask("To the hosted one")
     chat.ask("To the local one", to=Persona("Helper", name, server=ollama.url, model="qwen3"))
     assert [len(model.requests), len(ollama.requests)] == [1, 1]
+    back = chat.ask("To the hosted one again", to=Persona("Helper", name))
+    assert (back.model, len(model.requests), len(ollama.requests)) == (chat.messages[1].model, 2, 1)
 
 
 @pytest.mark.only("goose")

@@ -61,6 +61,10 @@ class OwnWork(Protocol):
 
 
 class Steering(Protocol):
+    @property
+    def is_ready(self) -> bool:
+        """Not while the agent waits for an answer: Claude would then keep the message until all its work is done."""
+
     async def steer(self, blocks: Sequence[str | Image]) -> bool:
         """Whether the running turn took them. If it raises, that is unknown."""
 

@@ -52,6 +52,7 @@ class Checkpoint(Frozen):
     cursor: str
     bookmark: Bookmark
     briefing: str
+    situation: str = ""
 
 
 class SessionState(Frozen):
@@ -69,6 +70,7 @@ class SessionState(Frozen):
     last_reply: str | None = None  # even a turn that failed at once may have left its question in the session
     to_forget: Sequence[str] = []  # the messages that were replaced since its last prompt
     former_ids: Sequence[str] = []  # the sessions that it has left behind
+    begun_elsewhere: bool = False  # it remembers what no recap could tell another
 
     @property
     def ids(self) -> list[str]:
@@ -77,5 +79,5 @@ class SessionState(Frozen):
     def with_checkpoint(self) -> Self:
         if not (self.session_id and self.cursor):
             return self
-        now = Checkpoint(session_id=self.session_id, cursor=self.cursor, bookmark=self.bookmark, briefing=self.briefing)
+        now = Checkpoint.model_validate(self, from_attributes=True)
         return self.but(cursor=None, checkpoints=[*self.checkpoints, now][-CHECKPOINTS:])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from itertools import takewhile
 
+from ..shape import new_id
 from .messages import Message
 from .personas import SessionState
 from .transcript import Transcript
@@ -35,8 +36,13 @@ def gone_back(session: SessionState, transcript: Transcript) -> SessionState | N
     if session.last_reply not in session.to_forget and not any(map(session.bookmark.covers, gone)):
         return None
     kept = list(takewhile(lambda point: not any(map(point.bookmark.covers, gone)), session.checkpoints))
-    fresh = SessionState(former_ids=session.ids, checkpoints=kept)
-    return fresh.but(bookmark=kept[-1].bookmark, briefing=kept[-1].briefing) if kept else fresh
+    fresh = SessionState(former_ids=session.ids, checkpoints=kept, begun_elsewhere=session.begun_elsewhere)
+    if not kept:
+        return fresh
+    point = kept[-1]
+    # The same kernel, so that it hears of a restart since, but not what the session that was left came to know of it.
+    situation = point.situation and point.situation + new_id()
+    return fresh.but(bookmark=point.bookmark, briefing=point.briefing, situation=situation)
 
 
 def _overlap(some: Sequence[str], others: Collection[str]) -> bool:

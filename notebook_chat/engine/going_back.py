@@ -2,7 +2,7 @@
 
 from ..conversation.messages import Message
 from ..conversation.outgoing import Outgoing
-from ..conversation.taking_back import replaced_with
+from ..conversation.taking_back import gone_back, replaced_with
 from ..errors import Refusal
 from .context import Context
 from .queue import Queue
@@ -28,20 +28,20 @@ class GoingBack:
         self._queue.submit(self._queue.repetition(question, persona), is_next=True)
 
     def _take_back(self, first: Message, replacement: Outgoing) -> None:
-        """Each session goes back when it is next needed, which may be after a restart."""
         gone = {message.id: message for message in self.reach_of(first)}
         self._queue.check(replacement)
         for message in gone.values():
             message.replaced = True
             self._store.transcript.revise(message)
-        for name, session in self._store.state.sessions.items():
-            self._store.update_session(name, to_forget=[*session.to_forget, *gone])
+        self._store.forget(list(gone))
         for turn in self._turns.running:
             if turn.message.replaced:
                 turn.stop()
         for member in self._roster.members.values():
             if member.unanswered and member.unanswered.replaced:
                 member.unanswered = None
+            if gone_back(self._store.session(member.name), self._store.transcript):
+                member.restart()  # or it could go on by itself, as when a background command ends
         for item in self._queue.waiting:
             if item.again in gone:
                 self._queue.drop(item.id)

@@ -208,6 +208,11 @@ class Member:
         try:
             if not session.resumed:
                 chat.store.update_session(self.name, **dict(SessionState(former_ids=earlier.former_ids)))
+                if earlier.begun_elsewhere:
+                    title = f"{self.name} no longer remembers the session that was resumed"
+                    chat.transcript.tell(
+                        Notice(level="warning", title=title, detail="It knows only what is shown here.")
+                    )
             elif not earlier.session_id:
                 chat.store.update_session(self.name, session_id=session.id)
             reported, self.unmet = self.unmet, await choices.apply_all(session, persona, self.config.choices)

@@ -12,6 +12,7 @@ from ..conversation.routing import without_address
 from ..conversation.texts import encodable
 from ..errors import AgentError, Refusal
 from ..limits import MESSAGE_CHARS
+from ..shape import new_id
 from . import prompting, sendable
 from .approvals import Approver
 from .budget import Budget
@@ -82,7 +83,11 @@ class Queue:
         self._advance()
 
     def could_steer(self, item: Outgoing) -> bool:
-        return not (item.awaited or item.steer or item.editor) and bool(self._turn_to_steer(item.but(steer="wanted")))
+        return not (item.awaited or item.steer or item.editor) and bool(self._turns_to_steer(item.but(steer="wanted")))
+
+    def waits_for_answer(self, item: Outgoing) -> bool:
+        """It will go into a turn, once the approval or the question that is open there has been answered."""
+        return not item.held and bool(self._turns_to_steer(item))
 
     def delivery_of(self, item_id: str) -> Delivery:
         """Of a message that was submitted, and still waits."""
@@ -197,7 +202,7 @@ class Queue:
                 taken.update(item.to)
 
     def _let_go(self, item: Outgoing, *, is_free: bool) -> None:
-        running = self._turn_to_steer(item)
+        running = self._ready_turn(item)
         if not (is_free or running):
             return
         try:
@@ -217,28 +222,30 @@ class Queue:
         if (earlier := transcript.get(item.again or "")) and not earlier.replaced:
             return earlier
         parts: list[Part] = [*([Text(text=item.text)] if item.text else []), *item.attachments]
-        message = Message(id=item.id, role="person", author=author.name, author_id=author.id, parts=parts)
+        message_id = new_id() if transcript.get(item.id) else item.id  # it steered one persona, and was then edited
+        message = Message(id=message_id, role="person", author=author.name, author_id=author.id, parts=parts)
         message.to, message.went_next = list(item.to), went_next
         return transcript.add(message)
 
     def _steer_soon(self) -> None:
         """A turn can take a message only once its agent is at work."""
-        if any(not (item.held or item.editor) and self._turn_to_steer(item) for item in self.waiting):
+        if any(not (item.held or item.editor) and self._ready_turn(item) for item in self.waiting):
             asyncio.get_running_loop().call_soon(self._advance)
 
-    def _turn_to_steer(self, item: Outgoing) -> Turn | None:
-        for turn in filter(None, map(self._turns.of, item.to if item.steer == "wanted" else ())):
-            if turn.steering and not sendable.takes_as_command(turn.member, self._words(item)):
-                return turn
-        return None
+    def _turns_to_steer(self, item: Outgoing) -> list[Turn]:
+        turns = filter(None, map(self._turns.of, item.to if item.steer == "wanted" else ()))
+        return [
+            turn for turn in turns if turn.steering and not sendable.takes_as_command(turn.member, self._words(item))
+        ]
+
+    def _ready_turn(self, item: Outgoing) -> Turn | None:
+        return next((turn for turn in self._turns_to_steer(item) if turn.steering and turn.steering.is_ready), None)
 
     def _steer_into(self, turn: Turn, item: Outgoing) -> None:
         """It keeps its place until the agent has answered, so it is never in both the queue and the transcript."""
 
         def enter() -> Message:
             message, others = self._enter(item), [name for name in item.to if name != turn.member.name]
-            if delivery := self._deliveries.get(item.id):
-                delivery.turns.append(turn)
             if (now := self._store.state.queue.get(item.id)) and others:
                 self._put(now.but(to=others, again=message.id, steer="wanted"))
             else:

@@ -52,5 +52,10 @@ class Store:
     def update_session(self, persona: str, **changes: object) -> None:
         self.update(sessions={**self.state.sessions, persona: self.session(persona).but(**changes)})
 
+    def forget(self, messages: Sequence[str]) -> None:
+        """Each session that has heard any of these goes back before its next prompt, which may be after a restart."""
+        for name, session in self.state.sessions.items():
+            self.update_session(name, to_forget=[*session.to_forget, *messages])
+
     def retitle(self, title: str, *, by_person: bool) -> None:
         self.update(conversation=self.state.conversation.titled(title, by_person=by_person))

@@ -144,10 +144,10 @@ class Turn:
         text = without_address(question.text, self._names)
         sendable.check_attachments(question.attachments, chat.access)
         sendable.check_recipient(member, text, question.attachments)
+        marked = chat.store.session(member.name).with_checkpoint()
         prompt = prompting.compose(member, question, text, self.reply)
         remember = partial(chat.store.update_session, member.name)
         before, self.session = len(self.message.parts), session
-        marked = chat.store.session(member.name).with_checkpoint()
         remember(session_id=session.id, last_reply=self.message.id, cursor=None, checkpoints=marked.checkpoints)
         try:
             await session.prompt([*prompt.blocks, *([self.demand.wording] if self.demand else [])], self.reply)

@@ -52,6 +52,9 @@ class Autosave(Watcher):
             for name, session in self._store.state.sessions.items():
                 bookmark = session.bookmark
                 self._store.update_session(name, bookmark=bookmark.but(unfinished=[*bookmark.unfinished, *unseen]))
+            self._store.forget(
+                [m.id for m in news if m.replaced and (own := transcript.get(m.id)) and not own.replaced]
+            )
             transcript.replace(merge(transcript.messages, news))
 
     async def show(self, entry: ConversationEntry, messages: list[Message]) -> None:

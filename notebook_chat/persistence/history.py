@@ -149,7 +149,7 @@ class History:
         detail = f"{name} remembers what was said there. Those messages are not shown here."
         note = Message(role="system", parts=[Notice(title=f"Resumed {session.title or 'a session'}", detail=detail)])
         totals, bookmark = Totals(cost=None, tokens=None), Bookmark(until=note.created)
-        threads = {name: SessionState(session_id=session.id, totals=totals, bookmark=bookmark)}
+        threads = {name: SessionState(session_id=session.id, totals=totals, bookmark=bookmark, begun_elsewhere=True)}
         await self._switch(ConversationEntry(conversation=Conversation(title=session.title), threads=threads), [note])
         self._roster.activate(name)
 

@@ -62,7 +62,7 @@ def state_of(
         people=browsers.people,
         mention_only=browsers.mention_only,
         busy=engine.busy,
-        queue=[_queued(item, could_steer=engine.queue.could_steer(item)) for item in engine.queue.waiting],
+        queue=[_queued(engine, item) for item in engine.queue.waiting],
         under_cell=list(browsers.under_cell),
         spending=engine.budget.spending,
         budget=state.budget,
@@ -109,7 +109,7 @@ def _persona(engine: Engine, member: Member) -> PersonaState:
     )
 
 
-def _queued(item: Outgoing, *, could_steer: bool) -> Queued:
+def _queued(engine: Engine, item: Outgoing) -> Queued:
     return Queued(
         id=item.id,
         text=item.text,
@@ -118,7 +118,8 @@ def _queued(item: Outgoing, *, could_steer: bool) -> Queued:
         attachments=[Chip.model_validate(attachment, from_attributes=True) for attachment in item.attachments],
         held=item.held,
         steer=item.steer,
-        could_steer=could_steer,
+        could_steer=engine.queue.could_steer(item),
+        waits_for_answer=engine.queue.waits_for_answer(item),
         editing=item.editor is not None,
         problem=item.problem,
     )

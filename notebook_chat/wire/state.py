@@ -107,6 +107,7 @@ class Queued(Shape):
     held: bool  # after Stop it waits for a click
     steer: Steer | None
     could_steer: bool
+    waits_for_answer: bool  # it steers a turn once what is open there has been answered
     editing: bool
     problem: str  # why it could not go
 

@@ -1,7 +1,10 @@
 """Edit and Retry take the agents' memory back."""
 
+import json
+
 import pytest
 
+from notebook_chat.tools import situation
 from tests.api.viewer import begin, do, said
 from tests.support.scripted import bot, until
 
@@ -69,6 +72,7 @@ def test_others_are_not_told_and_one_that_had_heard_forgets(make_chat, agents):
     chat.ask("say check", to="Bob")
     assert do(chat, "check_reach", message=chat.messages[2].id).later == 1
     edit(chat, "say regretted", "say better")
+    until(lambda: not agents.running("Bob"))  # it could otherwise go on by itself, with all that it had heard
     assert chat.ask("recall", to="Bob").text == "say first"
     chat.ask("hello", to="Cy")
     for name in ("Bob", "Cy"):
@@ -110,3 +114,29 @@ def test_a_question_that_only_failed_is_forgotten_too(make_chat):
     chat.post("error Overloaded")
     said(chat)
     assert edit(chat, "error Overloaded", "recall") == "say one"
+
+
+def test_what_another_copy_has_replaced_is_forgotten_and_the_fork_hears_of_a_restart(make_chat, workspace, monkeypatch):
+    chat = make_chat(bot("Bot", "--forks"))
+    chat.ask("say one")
+    monkeypatch.setattr(situation, "_THIS_IMPORT", "of another kernel")
+    assert "a restart" in chat.ask("say regretted").situation.summary
+    copy = json.loads((file := chat.export(workspace / "chat.json")).read_text())
+    for message in copy["messages"][2:]:
+        message |= {"replaced": True, "revision": message.get("revision", 0) + 1}
+    file.write_text(json.dumps(copy))
+    chat.load(file)
+    reply = chat.ask("recall")
+    assert (reply.text, "a restart" in reply.situation.summary) == ("say one", True)
+
+
+def test_the_loss_of_a_session_that_was_begun_elsewhere_is_said(make_chat, workspace):
+    (workspace / ".agent").mkdir(exist_ok=True)
+    (workspace / ".agent/outside.session").write_text(json.dumps({"cost": 0, "prompts": ["In a terminal"]}))
+    chat = make_chat(bot())
+    chat.ask("hello")
+    (entry,) = do(chat, "list_history", agents=True).entries
+    do(chat, "open_history", entry=entry.id)
+    do(chat, "retry", message=chat.ask("recall").id)
+    assert said(chat) == ["recall", "In a terminal", ""]
+    assert "no longer remembers the session that was resumed" in chat.export(workspace / "chat.md").read_text()

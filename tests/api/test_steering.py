@@ -71,6 +71,20 @@ def test_a_message_sent_while_the_agent_starts_goes_in_once_it_works(make_chat, 
     assert said(chat)[1].endswith("Steered: early")
 
 
+def test_a_message_goes_in_only_after_the_answer_to_an_open_approval(make_chat, agents):
+    chat, seen = make_chat(bot("Bot", "--steers")), []
+
+    def approve(request):
+        chat.steer("go on")
+        seen.extend(item.waits_for_answer for item in queue(chat))
+        return True
+
+    asking = {"toolCall": {"toolCallId": "1"}, "options": [{"optionId": "y", "name": "Yes", "kind": "allow_once"}]}
+    chat.post(script({"requests": [asking]}, {"gate": "go"}), approve=approve)
+    until(lambda: chat.messages[-1].steered)
+    assert (seen, [each.get("method") for each in agents.log()[-2:]]) == ([True], [None, "_session/steering"])
+
+
 def test_an_agent_that_names_its_run_but_refuses_gets_the_message_next(make_chat, agents):
     chat = make_chat(bot())
     running = update("session_info_update", _meta={"goose": {"activeRunId": "run-1"}})
@@ -99,3 +113,16 @@ def test_a_message_that_stop_kept_the_agent_from_reading_is_told_with_the_next(m
     assert isinstance(reply.parts[-1], Notice)
     assert chat.ask("say on").shared.text.count("use the median") == 1
     assert chat.ask("say on").shared is None
+
+
+def test_editing_what_still_waits_of_a_message_leaves_the_part_that_steered(make_chat, agents):
+    chat = make_chat(bot("Ada"), bot("Bob", "--steers"))
+    chat.post("@Ada @Bob gate go")
+    until(lambda: [message.text for message in chat.messages[1:]] == ["Before "] * 2)
+    chat.steer("@Ada @Bob say both")
+    (waiting,) = queue(chat)
+    do(chat, "edit_queued", queued=waiting.id, editing=True)
+    do(chat, "save_queued", queued=waiting.id, text="say alone", kept=[])
+    agents.open_gate("go")
+    assert said(chat)[3:] == ["@Ada @Bob say both", "say alone", "alone"]
+    assert len({message.id for message in chat.messages}) == 6

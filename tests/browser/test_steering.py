@@ -60,3 +60,17 @@ def test_a_turn_is_steered_and_then_edited_away_across_a_restart(notebook):
     folded = chat.log.locator(".replaced")
     expect(folded).to_contain_text("by button")
     expect(button(folded, "Retry").or_(button(folded, "Edit"))).to_have_count(0)
+
+    # A fold lies between this reply and what steers it, which is first sent back for a slip.
+    nb.value("globals().update(sales=1)")
+    button(chat.log, "9 replaced messages").click()
+    chat.send("@Ada gate last")
+    expect(replies(chat).last).to_contain_text("Before")
+    chat.send("@Bob say aside")
+    button(replies(chat).filter(has_text="aside"), "Retry").click()
+    expect(button(chat.log, "1 replaced message")).to_be_visible()
+    field.fill("@Ada use #saless")
+    field.press("Control+Enter")
+    button(chat.root, "Send as it is").click()
+    expect(replies(chat).locator(".bubble")).to_have_text(["@Ada use #saless"])
+    expect(chat.log.locator(".bubble", has_text="#saless")).to_have_count(1)

@@ -22,6 +22,8 @@ TAG = re.compile(r"m\d+\b")
 class Remembering(FakeSession):
     """`memory` is what its model would be sent. It reads a steer as its turn ends, and drops one when stopped."""
 
+    is_ready = True
+
     def __init__(self, request, stage):
         super().__init__(request, len(stage.started))
         self.stage, self.name, self.unread = stage, request.config.name, []

@@ -38,6 +38,7 @@ export class Draft {
   readonly address: Address;
   input: HTMLTextAreaElement | null = null;
   private stashing?: ReturnType<typeof setTimeout>;
+  private missedSteer = false;
   private stashKey: string | null = null;
 
   /** `pointer` gives the cell that a message would point to. */
@@ -120,7 +121,12 @@ export class Draft {
 
   sendMended(): Promise<void> {
     this.write(this.mended(this.misses.peek()));
-    return this.send();
+    return this.sendAgain(false);
+  }
+
+  /** After `misses`, in the way that it was first sent. */
+  sendAgain(asIs: boolean): Promise<void> {
+    return this.send(asIs, this.missedSteer);
   }
 
   private mended(misses: NearMiss[]): string {
@@ -169,7 +175,7 @@ export class Draft {
     const [active, picked] = [address.chosen.peek(), address.picked.peek()];
     const sent = chat.request("send", { ...content, pointer, active, picked, as_is: asIs, steers }).then(
       ({ misses }) => {
-        if (misses.length) this.misses.value = misses;
+        if (misses.length) [this.misses.value, this.missedSteer] = [misses, steers];
         return !misses.length;
       },
       (error: Error) => this.refuse(error.message),

@@ -8,6 +8,7 @@ from typing import Any
 
 from ... import heavy
 from ...limits import REQUEST_SECONDS, START_SECONDS, shorten
+from ...signals import Signal
 from .. import pick
 from ..failures import AgentFailure
 from ..pick import Json
@@ -37,13 +38,23 @@ class _Shortcut:
     """A transport that takes session updates itself: the SDK would spend a task and a tracing span on each chunk."""
 
     def __init__(self, process: AgentProcess, notified: Notified) -> None:
-        self.send, self.close = process.send, process.close
+        self.close = process.close
         self._process, self._notified = process, notified
+        self.unanswered: list[object] = []  # the ids of the agent's requests
+        self.answered: Signal[()] = Signal()
+
+    async def send(self, message: Json) -> None:
+        await self._process.send(message)
+        if "method" not in message and message.get("id") in self.unanswered:
+            self.unanswered.remove(message.get("id"))
+            self.answered()
 
     async def receive(self) -> Json | None:
         caught_up = False
         while message := await self._process.receive():
             params = message.get("params")
+            if message.get("method") is not None and "id" in message:
+                self.unanswered.append(message["id"])
             if message.get("method") != "session/update" or "id" in message or not isinstance(params, dict):
                 break
             if not caught_up:  # the SDK has only scheduled the message before, which must take effect first
@@ -65,7 +76,13 @@ class Link:
         self.requests: dict[str, Asked] = {}  # those that we answer
         self.notifications: dict[str, Callable[[Json], None]] = {}  # those that belong to no session
         self._notified = notified
-        self._connection = heavy.acp.connection.Connection(self._handle, _Shortcut(process, notified))
+        self._transport = _Shortcut(process, notified)
+        self.answered = self._transport.answered  # an answer of ours has been written, so what is sent now follows it
+        self._connection = heavy.acp.connection.Connection(self._handle, self._transport)
+
+    @property
+    def owes_an_answer(self) -> bool:
+        return bool(self._transport.unanswered)
 
     async def initialize(self) -> None:
         client = {"name": "notebook-chat", "version": _VERSION}

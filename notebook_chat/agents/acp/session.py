@@ -51,6 +51,7 @@ class Session:
         self.account = SignInState(self.link, self.info)
         self.link.requests = {"session/request_permission": self._replies.permit}
         self.link.requests["elicitation/create"] = self._replies.inquire
+        self.link.answered.listeners.append(owner.info_changed)  # it can be steered again
         self.briefed = ""
         self._steering, self._cursors = Steering(self.link, self._prompt_of), Cursors(self.info)
         self._options = Options()

@@ -18,6 +18,10 @@ class Steering:
     def is_offered(self) -> bool:
         return bool(self._run_id) or pick.dig(self._link.handshake, "_meta", "steering", "supported") is True
 
+    @property
+    def is_ready(self) -> bool:
+        return not self._link.owes_an_answer
+
     def read(self, update: Json) -> None:
         if isinstance(run := pick.dig(update, "_meta", "goose"), dict) and "activeRunId" in run:
             self._run_id = pick.text(run, "activeRunId")

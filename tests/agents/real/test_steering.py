@@ -44,6 +44,20 @@ def test_a_steer_is_not_lost_to_a_stop(chat, model, workspace):
     assert [request.text.count("USE-THE-MEDIAN") for request in model.requests] == [0, 1]
 
 
+@pytest.mark.only(*STEERS)
+def test_a_steer_at_an_open_approval_is_in_the_next_model_call(chat, model):
+    texts = ["USE-THE-MEDIAN"]
+
+    def approve(request):
+        while texts:
+            chat.steer(texts.pop())
+        return True
+
+    model.will(*(Step(tool=shell_tool(f"touch {name}", True)) for name in "ab"), Step("Done."))
+    chat.ask("Work", approve=approve)
+    assert [request.text.count("USE-THE-MEDIAN") for request in model.requests] == [0, 1, 1]
+
+
 def test_after_an_edit_the_old_message_is_in_no_model_call(connect, make_chat, model, name):
     connect(signed_in=True)
     chosen, asked_for, _ = OTHER_MODEL[name]

@@ -42,7 +42,7 @@ export function NearMisses() {
   if (!misses.length) return null;
 
   function send(mended: boolean) {
-    void (mended ? draft.sendMended() : draft.send(true));
+    void (mended ? draft.sendMended() : draft.sendAgain(true));
     draft.focus();
   }
 

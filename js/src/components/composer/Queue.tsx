@@ -68,8 +68,9 @@ function Waiting({ item }: { item: Queued }) {
       </li>
     );
   }
-  const standing = item.held ? "Held" : item.steer ? "Goes next" : "Queued";
-  const cannot = item.steer && !item.held && recipients.some(({ in_turn, status }) => in_turn && status !== "starting");
+  const next = item.steer && !item.held && !item.waits_for_answer;
+  const standing = item.held ? "Held" : next ? "Goes next" : item.steer ? "After your answer" : "Queued";
+  const cannot = next && recipients.some(({ in_turn, status }) => in_turn && status !== "starting");
   return (
     <li>
       {item.held ? <Pause /> : <Clock />}

@@ -1,4 +1,4 @@
-import type { Signal } from "@preact/signals";
+import { type Signal, useComputed } from "@preact/signals";
 import { FoldVertical } from "lucide-preact";
 import { duration } from "../../format";
 import { Markdown } from "../../markdown/Markdown";
@@ -51,7 +51,10 @@ export function PartView({ part: { value: part }, entry, live, steps }: Props) {
 }
 
 function Steer({ notice, message }: { notice: Notice; message: string }) {
-  const entry = useChat().transcript.find(message);
+  const { transcript } = useChat();
+  // It comes after its reply, so it may be on a page that is loaded later.
+  const loaded = useComputed(() => [...transcript.entries.value, ...(transcript.excerpt.value?.entries ?? [])]);
+  const entry = useComputed(() => loaded.value.find(({ id }) => id === message)).value;
   return entry ? <MessageView entry={entry} named={false} /> : <NoticeView notice={notice} />;
 }
 

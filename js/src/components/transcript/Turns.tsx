@@ -17,11 +17,14 @@ function rowsOf(entries: Entry[]): Entry[][] {
   return rows;
 }
 
+/** Tells whether a message steered one of `replies`, and so is shown within that. */
+function within(replies: Entry[]) {
+  const ids = new Set(replies.map(({ id }) => id));
+  return ({ heading }: Entry) => heading.peek().steered.some((reply) => ids.has(reply));
+}
+
 export function rows(entries: Entry[], named: boolean) {
-  const ids = new Set(entries.map(({ id }) => id));
-  // One that steered a reply is shown within that.
-  const own = entries.filter(({ heading }) => !heading.peek().steered.some((reply) => ids.has(reply)));
-  return rowsOf(own).map((row) => (
+  return rowsOf(entries).map((row) => (
     <div class={row.length > 1 ? "turn several" : "turn"} key={row[0]?.id}>
       {row.map((entry) => (
         <MessageView key={entry.id} entry={entry} named={named} />
@@ -39,11 +42,14 @@ export function useTurns(entries: Entry[]) {
   return useMemo(() => {
     const people = entries.map(({ heading }) => heading.peek()).filter(({ role }) => role === "person");
     const named = new Set(people.map(({ author }) => author)).size > 1;
-    return [...marks.matchAll(/0+|1+/g)].flatMap(({ index, 0: run }) => {
-      const stretch = entries.slice(index, index + run.length);
+    const isInside = within(entries);
+    const own = entries.filter((entry) => !isInside(entry));
+    const runs = own.map(({ heading }) => +heading.peek().replaced).join("");
+    return [...runs.matchAll(/0+|1+/g)].flatMap(({ index, 0: run }) => {
+      const stretch = own.slice(index, index + run.length);
       if (run[0] === "0") return rows(stretch, named);
       return (
-        <Replaced key={`replaced ${stretch.at(-1)?.id}`} entries={stretch}>
+        <Replaced key={`replaced ${stretch.at(-1)?.id}`} entries={[...stretch, ...entries.filter(within(stretch))]}>
           {rows(stretch, named)}
         </Replaced>
       );

@@ -86,10 +86,11 @@ def test_it_is_neither_lost_nor_doubled(make_chat, agents, names):
     chat.stop()
     said(chat)
     reply = chat.ask("hello")
-    do(chat, "retry", message=reply.id)
-    said(chat)
-    assert chat.messages[-1].id != reply.id
     assert ["".join(agents.prompts()[3:]).count(f"{name} (int)") for name in "xyz"] == [1, 1, 1]
+    do(chat, "retry", message=reply.id)  # its new session has heard none of that
+    said(chat)
+    assert [agents.prompts()[-1].count(f"{name} (int)") for name in "xyz"] == [1, 1, 1]
+    assert chat.messages[-1].id != reply.id
 
 
 def test_looking_runs_no_code_of_the_users_keeps_nothing_and_stays_short(make_chat, names):

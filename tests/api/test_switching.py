@@ -53,7 +53,7 @@ def test_a_retry_that_waited_through_new_chat_brings_its_question(make_chat):
     chat = make_chat(bot())
     chat.post("gate go")
     until(lambda: chat.messages[-1].text)
-    do(chat, "retry", message=chat.messages[-1].id)
+    do(chat, "retry", message=chat.messages[-1].id, to="Bot")  # it waits, as it replaces nothing
     do(chat, "new_chat")
     (held,) = do(chat, "hello").state.queue
     do(chat, "send_queued", queued=held.id)

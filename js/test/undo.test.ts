@@ -2,7 +2,7 @@ import { h, render } from "preact";
 import { expect, test } from "vitest";
 import { ToolCard } from "../src/components/transcript/ToolCard";
 import { ChatContext } from "../src/state/chat";
-import { Transcript } from "../src/state/transcript";
+import { entryOf, Transcript } from "../src/state/transcript";
 import { type Answer, due, exchange, extent, withinReach } from "../src/state/undo";
 import type { Change, Heading, Message, ToolCall } from "../src/wire";
 
@@ -57,6 +57,7 @@ test("a step that nobody was asked about shows its caution unopened", () => {
   const caution = "This cannot be undone.";
   const call = { title: "Ran", status: "completed", input: "x", output: [], paths: [], caution } as unknown as ToolCall;
   const page = document.createElement("div");
-  render(h(ChatContext.Provider, { value: {} as never }, h(ToolCard, { call, message: "m", alone: false })), page);
+  const entry = entryOf({ id: "m", role: "persona", parts: [call] } as Message);
+  render(h(ChatContext.Provider, { value: {} as never }, h(ToolCard, { call, entry })), page);
   expect(page.textContent).toBe(`Ran${caution}`);
 });

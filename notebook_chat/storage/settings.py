@@ -28,6 +28,7 @@ class Defaults:
     personas: dict[str, Persona]  # by folded name: the built-in ones, then the user's own
     default_persona: str | None = None
     problems: list[str] = field(default_factory=list)
+    tables: list[str] = field(default_factory=list)  # the personas that the file names, rightly or not
     read_from: object = field(default_factory=lambda: _version())
 
     @property
@@ -49,6 +50,7 @@ def read_defaults() -> Defaults:
     if not isinstance(personas, dict):
         problems.append("personas must hold one table for each persona, such as [personas.Claude].")
         personas = {}
+    defaults.tables = list(personas)
     for name, settings in personas.items():
         _read_persona(defaults, name, settings)
     if wanted := table.get("default_persona"):

@@ -143,6 +143,15 @@ def test_a_new_persona_changes_nothing_else_in_the_settings_however_they_are_lai
     assert (tomllib.loads(settings.read_text()), "# mine" in settings.read_text()) == (meant, True)
 
 
+def test_a_new_persona_does_not_take_the_name_of_one_with_a_mistake_in_it(serve, make_chat, workspace):
+    mine = '[personas.gpt-4o]\nagent = "gose"\n'
+    settings, choice = program(workspace / ".config/notebook_chat.toml", mine), {"model": "gpt-4o:latest"}
+    with pytest.warns(UserWarning, match="gose"):
+        chat = make_chat("demo")
+    assert do(chat, "add_local_model", address=serve().url, name="gpt-4o", agent="goose", **choice).name == "gpt-4o-2"
+    assert settings.read_text().startswith(mine)
+
+
 def test_a_model_that_is_named_like_a_hosted_one_costs_nothing(serve, make_chat):
     server = serve()
     chat = make_chat(Persona("Local", server=server.url, model="gpt-4o"), budget=0.000001)

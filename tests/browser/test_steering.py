@@ -74,3 +74,11 @@ def test_a_turn_is_steered_and_then_edited_away_across_a_restart(notebook):
     button(chat.root, "Send as it is").click()
     expect(replies(chat).locator(".bubble")).to_have_text(["@Ada use #saless"])
     expect(chat.log.locator(".bubble", has_text="#saless")).to_have_count(1)
+
+    nb.agents.open_gate("last")
+    expect(chat.button("Stop")).to_be_hidden()
+    button(chat.log.locator(".by-person", has_text="recall"), "Edit").click()
+    editor.fill("half a thought")
+    button(chat.log.get_by_role("article").first, "Edit").click()
+    editor.first.press("Enter")
+    expect(field).to_have_value("half a thought")

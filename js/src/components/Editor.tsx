@@ -13,8 +13,8 @@ interface Props {
   text: string;
   attachments: Chip[];
   action: string;
-  /** `kept` has the positions of the attachments that are still shown. */
-  onSave(text: string, kept: number[]): Promise<unknown>;
+  /** `kept` has the positions of the attachments that are still shown. Resolves to whether it was done. */
+  onSave(text: string, kept: number[]): Promise<boolean>;
   onCancel(): void;
   /** A remark, beside the buttons. */
   children?: ComponentChildren;
@@ -41,23 +41,29 @@ export function Editor({ label, text, attachments, action, onSave, onCancel, chi
 
   // Someone else may replace or drop the message meanwhile. What was typed then goes to the input.
   const input = useView().draft;
-  const unsent = useRef("");
-  unsent.current = saving || draft === text ? "" : draft;
-  useLayoutEffect(() => () => void (unsent.current && input.putBack({ text: unsent.current, attachments: [] })), []);
+  const now = useRef({ unsent: "", closed: false }).current;
+  now.unsent = saving || draft === text ? "" : draft;
+  const rescue = (text: string) => text && input.putBack({ text, attachments: [] });
+  useLayoutEffect(
+    () => () => {
+      now.closed = true;
+      rescue(now.unsent);
+    },
+    [],
+  );
 
   function cancel() {
     setDraft(text);
-    unsent.current = "";
+    now.unsent = "";
     onCancel();
   }
 
   async function save() {
     if (unready) return;
     setSaving(true);
-    await onSave(
-      draft,
-      kept.map(([position]) => position),
-    );
+    const positions = kept.map(([position]) => position);
+    if (await onSave(draft, positions)) return;
+    if (now.closed) rescue(draft);
     setSaving(false);
   }
 

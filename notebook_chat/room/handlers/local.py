@@ -24,7 +24,8 @@ async def find_local_models(room: Room, browser: Browser, command: wire.FindLoca
 async def add_local_model(room: Room, browser: Browser, command: wire.AddLocalModel) -> wire.AddedPersona:
     """The same choice again gives the same persona."""
     room.engine.chat.check_open()
-    name = free_name(command.name, room.roster.known)  # one that only a saved chat has is free, so that it can go on
+    # A name that only a saved chat has is free, so that the chat can go on.
+    name = free_name(command.name, [*room.roster.known, *room.defaults.tables])
     new = Persona(name, command.agent, server=command.address, model=command.model)
     same = (old for old in room.defaults.personas.values() if replace(old, name=name, instructions="") == new)
     if (persona := next(same, new)) is new:

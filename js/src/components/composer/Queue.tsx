@@ -37,6 +37,11 @@ function Waiting({ item }: { item: Queued }) {
   const chat = useChat();
   const queued = item.id;
   const [editing, setEditing] = useState(false);
+  async function save(text: string, kept: number[]) {
+    const saved = await chat.act("save_queued", { queued, text, kept });
+    setEditing(!saved);
+    return saved;
+  }
   if (editing) {
     return (
       <li>
@@ -45,7 +50,7 @@ function Waiting({ item }: { item: Queued }) {
           text={item.text}
           attachments={item.attachments}
           action="Save"
-          onSave={async (text, kept) => (await chat.act("save_queued", { queued, text, kept })) && setEditing(false)}
+          onSave={save}
           onCancel={() => chat.act("edit_queued", { queued, editing: false }).then(() => setEditing(false))}
         />
       </li>

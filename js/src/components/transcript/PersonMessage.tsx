@@ -32,8 +32,10 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
   };
   const reach = useMemo(() => (editing ? laterThan(chat, entry.id) : null), [editing]);
   async function resend(text: string, kept: number[]) {
-    if (!(await confirmGoingBack(chat, view, entry.id, "send", (await reach) ?? 0))) return;
-    if (await chat.act("resend", { message: entry.id, text, kept })) view.draft.focus();
+    if (!(await confirmGoingBack(chat, view, entry.id, "send", (await reach) ?? 0))) return false;
+    const sent = await chat.act("resend", { message: entry.id, text, kept });
+    if (sent) view.draft.focus();
+    return sent;
   }
   const isNamed = named || chat.state.people.value.length > 1;
   const how = steered.length ? wording.steered : went_next && wording.went_next;

@@ -59,7 +59,7 @@ class Caller:
         return self._submit(lambda: asking.ask(self._room, request))
 
     def do(self, work: Callable[[], object]) -> None:
-        self.wait(self._submit(work))
+        self.wait(self._submit(work), runs_code=False)
 
     def get[T](self, work: Callable[[], Awaitable[T]]) -> T:
         result: T = self.wait(self._submit(work))
@@ -69,16 +69,16 @@ class Caller:
         result: T = self._submit(work, even_closed=True).result() if self.display.is_ours else work()
         return result
 
-    def wait[T](self, future: Future[T]) -> T:
+    def wait[T](self, future: Future[T], *, runs_code: bool = True) -> T:
         try:
-            return main_thread.wait(future, channel.tick)
+            return main_thread.wait(future, channel.tick, runs_code=runs_code)
         except (AgentError, Refusal) as error:
             raise error.with_traceback(None) from None  # the frames from the agents' thread would only be noise
         finally:
             future.cancel()  # after an interrupt, this stops the turn
             widget = self.display.widget()
             if future.done() and not future.cancelled() and widget and (observed := widget._observers_done()):
-                main_thread.wait(observed, channel.tick)
+                main_thread.wait(observed, channel.tick, runs_code=runs_code)
             channel.release_held()
 
     def _submit(self, work: Callable[[], Any], *, even_closed: bool = False) -> Future[Any]:

@@ -309,7 +309,7 @@ class Chat(ChatWidget):
         """End the agents and save. The transcript stays readable."""
         if hasattr(self, "_display") and not self._display.retired and self._display.is_ours:
             if not self._room.closed:
-                self._caller.wait(background.submit(self._room.close()))
+                self._caller.wait(background.submit(self._room.close()), runs_code=False)
             if self._display.channel is None:  # nothing shows it, so nothing need keep it
                 self._display.retire()
 

@@ -34,7 +34,7 @@ def ask(caller: Caller, asking: Asking, insert: bool) -> None:
 def _finish(caller: Caller, question: CellQuestion, live: "_Live | None") -> None:
     copy: dict[str, str] = {}
     try:
-        copy = caller.wait(background.submit(question.copy()))
+        copy = caller.wait(background.submit(question.copy()), runs_code=False)
     finally:  # also after a second interrupt
         if live:
             live.close(copy.get("text/plain", ""))

@@ -8,12 +8,21 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from dataclasses import dataclass
 
 _TICK_SECONDS = 0.02
 
 _jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 _kernel_loop: asyncio.AbstractEventLoop | None = None
-_waits: list[bool] = []  # for each of our calls that the main thread is in, whether it blocks the event loop
+
+
+@dataclass(eq=False)
+class _Wait:
+    blocking: bool  # it holds up the event loop
+    runs_code: bool
+
+
+_waits: list[_Wait] = []  # our calls that the main thread is in, outermost first
 
 
 def is_current() -> bool:
@@ -27,7 +36,12 @@ def is_waiting() -> bool:
 
 def is_blocked() -> bool:
     """Whether one of those calls is holding up the kernel's event loop."""
-    return any(_waits)
+    return any(each.blocking for each in _waits)
+
+
+def withholds_code() -> bool:
+    """Whether it is in a call that needs no code of an agent's, and may be about to stop that."""
+    return bool(_waits) and not _waits[-1].runs_code
 
 
 def has_loop() -> bool:
@@ -36,12 +50,12 @@ def has_loop() -> bool:
 
 
 @contextlib.contextmanager
-def waiting(*, blocking: bool = True) -> Iterator[None]:
-    _waits.append(blocking)
+def waiting(*, blocking: bool = True, runs_code: bool = True) -> Iterator[None]:
+    _waits.append(this := _Wait(blocking, runs_code))
     try:
         yield
     finally:
-        _waits.remove(blocking)
+        _waits.remove(this)
 
 
 def adopt_kernel_loop() -> None:
@@ -72,12 +86,12 @@ def submit[T](function: Callable[[], T]) -> Future[T]:
     return future
 
 
-def wait[T](future: Future[T], tick: Callable[[], None]) -> T:
+def wait[T](future: Future[T], tick: Callable[[], None], *, runs_code: bool = True) -> T:
     """The result of `future`. Meanwhile the main thread does its jobs, and `tick` lets the view's clicks through."""
     if not is_current():
         return future.result()
     future.add_done_callback(lambda _: _jobs.put(lambda: None))
-    with waiting():
+    with waiting(runs_code=runs_code):
         while not future.done():
             with contextlib.suppress(queue.Empty):
                 _jobs.get(timeout=_TICK_SECONDS)()

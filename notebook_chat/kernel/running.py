@@ -58,6 +58,8 @@ async def ended(execution: Execution) -> None:
 
 async def _follow(execution: Execution, progress: Callable[[str], None], check: Callable[[], None]) -> None:
     def start() -> None:
+        if main_thread.withholds_code():
+            return
         # The kernel's loop also turns in the middle of a cell that awaits.
         if main_thread.is_waiting() or not cell_events.is_under_way():
             check()

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.kernel.real_kernel import Kernel
-from tests.kernel.support import run, tool
+from tests.kernel.support import run, tool, tool_bot
 from tests.support.scripted import is_running, script, until
 
 SLEEPER = "echo $$ > pid; exec sleep 600"
@@ -130,3 +130,12 @@ def test_the_way_out_ends_the_kernel_and_keeps_the_chat(kernel, tmp_path):
     kernel.client.wait_for_ready(120)
     kernel.run("chat = Chat(name='a')")
     assert kernel.value("[message.stop_reason for message in chat.messages]") == [None, "interrupted"]
+
+
+def test_code_that_waits_for_the_main_thread_is_not_started_by_a_call_that_asks_nothing(make_chat, workspace):
+    chat = make_chat(tool_bot(), kernel="auto")
+    chat.post(run("open('ran', 'w').close()"))
+    until(lambda: any(call.note for call in chat.messages[-1].tool_calls))
+    chat.configure(effort="low")
+    chat.stop()
+    assert (chat.messages[-1].stop_reason, (workspace / "ran").exists()) == ("cancelled", False)

@@ -16,6 +16,8 @@ def without_http(monkeypatch):
     monkeypatch.setattr(sys.modules["__main__"], "prices", [31337, 4242], raising=False)
 
 
+# Copilot takes no stdio server from a client.
+@pytest.mark.only("claude", "codex", "gemini", "opencode", "goose", "vibe")
 def test_it_runs_code_over_stdio_with_one_approval(without_http, chat, model):
     asked = []
     model.will(*kernel_tool("run_python", code="sum(prices)"), Step("Done."))

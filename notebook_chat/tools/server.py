@@ -11,14 +11,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from .. import background, heavy
-from ..agents import library_logs
+from ..agents import library_logs, loopback
 from ..agents.mcp_server import OWN_SERVER, McpServer
 from ..conversation.texts import encodable
 from .tool import Result, Tool
 
 _PROGRESS_SECONDS = 10
 _RETRY_SECONDS = 0.2
-_IDLE_SECONDS = 24 * 3600  # a client may reuse a connection just as we close it, so it closes first
 
 
 class ToolServer:
@@ -76,9 +75,7 @@ class ToolServer:
             session_idle_timeout=None,
             security_settings=sdk.transport_security.TransportSecuritySettings.model_validate(hosts),
         )
-        waits: dict[str, Any] = {"timeout_keep_alive": _IDLE_SECONDS, "timeout_graceful_shutdown": 0}
-        http = heavy.uvicorn.Server(heavy.uvicorn.Config(app, ws="none", lifespan="off", log_config=None, **waits))
-        http.config.load()  # its imports may fail, and the task below would keep that to itself
+        http = loopback.server_for(app)
         async with sessions.run():
             serving = background.spawn(http.serve([self._listener]))
             self._ready.set()

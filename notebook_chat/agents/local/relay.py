@@ -14,6 +14,7 @@ from typing import Any, Self
 
 from ... import background, heavy
 from ...errors import Refusal
+from .. import loopback
 from ..failures import AgentFailure
 from ..persona import Persona
 from ..pick import Json
@@ -21,7 +22,6 @@ from ..vendors.base import LOCAL_MODEL, Endpoint
 from . import requests, servers
 from .servers import LocalModel, LocalServer
 
-_IDLE_SECONDS = 24 * 3600  # a client may reuse a connection just as we close it, so it closes first
 _HANG_UP_SECONDS = 0.3
 _ERROR_EVENT = re.compile(rb'^data: ?(\{"error".*)', re.M)
 
@@ -65,11 +65,7 @@ class Relay:
     async def _serve(self) -> None:
         with self._listener:
             async with await servers.connect() as self._client:
-                waits: dict[str, Any] = {"timeout_keep_alive": _IDLE_SECONDS, "timeout_graceful_shutdown": 0}
-                config = heavy.uvicorn.Config(
-                    self._app, interface="asgi3", ws="none", lifespan="off", log_config=None, **waits
-                )
-                http = heavy.uvicorn.Server(config)
+                http = loopback.server_for(self._app)
                 serving = background.spawn(http.serve([self._listener]))
                 await self._closing.wait()
                 http.should_exit = http.force_exit = True

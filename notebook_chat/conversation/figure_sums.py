@@ -5,6 +5,7 @@ from typing import Any
 from .messages import Charge, Heading, TokenSplit
 
 FIGURES = ("tokens", "tokens_at_least", "token_split", "cost", "cost_basis", "charge")
+NO_FIGURES = {name: Heading.model_fields[name].default for name in FIGURES}
 _BASES = ("reported", "estimated", "at_least", "simulated")  # a sum is as unsure as its least sure part
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ... import heavy
-from ...conversation.figure_sums import added, figures_of
-from ...conversation.messages import Charge, Message
+from ...conversation.figure_sums import NO_FIGURES, added, figures_of
+from ...conversation.messages import Charge
 from ...conversation.reply import Reply
 from .. import pick
 from ..interface import SessionInfo
@@ -25,8 +25,8 @@ class Figures:
         self._subagents: dict[str, int] = {}  # the size of each one's last call
         self._delegated_tokens, self._delegated_cost = 0, 0.0
         self._reply, self._meter, self._info = reply, meter, info
-        self._message = reply.message.model_copy(update=figures_of(Message(role="persona")))
-        prompted_before = reply.message.stop_reason or figures_of(reply.message) != figures_of(self._message)
+        self._message = reply.message.model_copy(update=NO_FIGURES)
+        prompted_before = reply.message.stop_reason or figures_of(reply.message) != NO_FIGURES
         self._earlier = reply.message.model_copy() if prompted_before else None
         self._ended = False
         self._calls: list[int] = []  # the size of each model call, for an agent that reports them

@@ -71,7 +71,7 @@ class Replies:
 
     def take(self, kind: str, update: Json, extras: Extras) -> None:
         self._heard.set()
-        if not (kind in CHUNKS and parent_of(update)):  # a subagent's words say nothing of its parent's turn
+        if not _is_said_by_subagent(kind, update):
             self.signs.read(kind, update, extras)
             if self._ended_at is not None and self._begins_work(kind, update, extras):
                 self._begin_work()
@@ -195,7 +195,7 @@ class Replies:
             self._lingering[call_id].read(kind, update)
         elif self.reader and self._figures:
             self.reader.read(kind, update)
-            if not (kind in CHUNKS and parent_of(update)):
+            if not _is_said_by_subagent(kind, update):
                 self._figures.read(kind, update, extras, stopping=self.stopping)
         elif kind == "notice":
             self._owner.notice(reply_reader.notice(update))
@@ -215,3 +215,8 @@ class Replies:
         finally:
             self._waiting_for_answers -= 1
             self._heard.set()
+
+
+def _is_said_by_subagent(kind: str, update: Json) -> bool:
+    """Its words say nothing of its parent's turn, or of that turn's figures."""
+    return kind in CHUNKS and bool(parent_of(update))

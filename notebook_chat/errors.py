@@ -1,4 +1,4 @@
-"""The errors that people see. Each message names the cause and the mend."""
+"""The errors that people see. Each message names the cause and the fix."""
 
 
 class AgentError(RuntimeError):

@@ -4,7 +4,7 @@ import { MessageView } from "../src/components/transcript/MessageView";
 import { Transcript } from "../src/state/transcript";
 import type { Message } from "../src/wire";
 
-test("a message that cannot be drawn shows its text and spares its neighbours", async () => {
+test("a message that cannot be drawn shows its text and leaves its neighbours alone", async () => {
   vi.spyOn(console, "error").mockImplementation(() => {});
   const parts = [[{ type: "text", text: "**Kept**" }, { type: "notice" }], [{ type: "text", text: "**Next**" }]];
   const transcript = new Transcript();

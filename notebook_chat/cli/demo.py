@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
         with open(_COPY, "xb") as copy:
             copy.write(content)
     except FileExistsError:
-        print(f"Opening your {_COPY}. Delete it to start afresh.", flush=True)
+        print(f"Opening your {_COPY}. Delete it to start over.", flush=True)
     except OSError as error:
         raise Refusal(f"Could not write {_COPY} here: {error.strerror}. Run this in a folder of your own.") from None
     command = [sys.executable, "-m", "jupyterlab", _COPY, f"--LabApp.default_url=/lab/tree/{_COPY}", *options.rest]

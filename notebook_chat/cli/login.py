@@ -51,7 +51,7 @@ def _choose(offered: list[Method]) -> Method | None:
     for number, method in enumerate(offered, 1):
         print(f"  {number}. {method.label}")
     numbers = {str(number): method for number, method in enumerate(offered, 1)}
-    while answer := _ask(input, "Sign in with which? (Enter to leave it) ").rstrip("."):
+    while answer := _ask(input, "Sign in with which? (Enter to cancel) ").rstrip("."):
         if answer in numbers:
             return numbers[answer]
         print(f"Type a number from 1 to {len(offered)}.")

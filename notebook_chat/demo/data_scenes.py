@@ -164,7 +164,7 @@ def fix(session: Session) -> None:
     close = difflib.get_close_matches(wrong[-1], known, 1) if wrong else []
     if not (cell and close):
         session.say(
-            "My script mends only a mistyped variable or column in a cell that failed. A real agent can do more."
+            "My script fixes only a mistyped variable or column in a cell that failed. A real agent can do more."
         )
         return
     source = re.sub(rf"(?<!\w){re.escape(wrong[-1])}(?!\w)", lambda _: close[0], cell[2])

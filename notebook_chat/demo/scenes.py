@@ -126,7 +126,7 @@ class _Scene:
 
 
 _SCENES = {
-    "fix": _Scene(data_scenes.fix, "A mistyped name mended in the cell that failed", "(?:this|last) error"),
+    "fix": _Scene(data_scenes.fix, "A mistyped name fixed in the cell that failed", "(?:this|last) error"),
     "plot": _Scene(data_scenes.plot, "A plot drawn in your kernel", "plot|chart|graph|histogram|visuali[sz]e", "table"),
     "drop": _Scene(
         data_scenes.drop, "Rows dropped and a file written, to undo", "drop|(?:clean|tidy).*(?:save|in place)", "table"

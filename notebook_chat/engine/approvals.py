@@ -35,7 +35,7 @@ class Decision:
     person: str
     code: str | None = None  # in place of the agent's
     reason: str = ""
-    spared: Collection[str] = ()  # other approvals, which go on waiting whatever this allows
+    excluded: Collection[str] = ()  # other approvals, which go on waiting whatever this allows
 
 
 class Need(NamedTuple):
@@ -140,12 +140,12 @@ class Approvals:
             approval.edited, call.caution = True, ""
         if choice.for_turn and waiter.need:
             self.allowance.grant(waiter.need.rights)
-            self._apply_allowance(decision.spared)
+            self._apply_allowance(decision.excluded)
         for asked, other in self.waiting.items():  # in the order that they came
             if asked == approval_id or (isinstance(other.part, ToolCall) and other.part.allowed_for_turn):
                 other.answered.set()
 
-    def _apply_allowance(self, spared: Collection[str]) -> None:
+    def _apply_allowance(self, excluded: Collection[str]) -> None:
         """Steps that wait are part of the turn, and fare as they would have a moment later."""
         for call, _, need in self.waiting.values():
             if not (isinstance(call, ToolCall) and need and self.allowance.rights.issuperset(need.rights)):
@@ -154,7 +154,7 @@ class Approvals:
                 if need.objection:
                     approval.ask_again(need.objection)
                     self._reply.put(call)
-                elif approval.id not in spared:
+                elif approval.id not in excluded:
                     approval.state, call.approval, call.allowed_for_turn = "allowed", None, True
 
     def answer(self, question_id: str, answers: dict[str, Answer] | None, person: str) -> None:

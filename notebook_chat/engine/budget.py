@@ -63,7 +63,7 @@ class Budget(Watcher):
 
     def check(self) -> None:
         if self.stage == "reached":
-            raise AgentError(f"{self.standing} Raise it in the chat's menu, or with chat.budget = …, to go on.")
+            raise AgentError(f"{self.standing} Raise it in the chat's menu, or with chat.budget = …, to continue.")
 
     def holds_back(self, persona: str) -> bool:
         return self._turns.of(persona) in self._waiting

@@ -110,7 +110,7 @@ class Queue:
     def edit(self, item_id: str, editor: str, text: str, to: Sequence[str], attachments: list[Attachment]) -> None:
         item = self._store.state.queue.get(item_id)
         if not item or item.steer == "underway" or not (item.editor == editor or (item.held and not item.editor)):
-            raise Refusal("That message was sent or edited elsewhere meanwhile. Copy your text, and send it anew.")
+            raise Refusal("That message was sent or edited elsewhere meanwhile. Copy your text, and send it again.")
         again = item.again if (text, attachments) == (item.text, item.attachments) else None
         item = item.but(text=encodable(text), to=to, attachments=attachments, again=again, editor=None, problem="")
         self._check_content(item)

@@ -17,7 +17,9 @@ def check_attachments(attachments: Sequence[Attachment], access: Access) -> None
         if attachment.left_out:
             raise Refusal(f"What {label} held is not on this machine. Remove it from the message, and attach it again.")
         if attachment.upload and not os.path.exists(attachment.upload):
-            raise Refusal(f"The copy of {label} went when the kernel ended. Remove it, and attach the file again.")
+            raise Refusal(
+                f"The copy of {label} was deleted when the kernel ended. Remove it, and attach the file again."
+            )
 
 
 def check_recipient(member: Member, text: str, attachments: Sequence[Attachment]) -> None:

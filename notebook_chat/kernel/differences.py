@@ -132,7 +132,7 @@ class _Note:
                 last.pop(key, None)
                 if run.error or run not in asking:
                     last[key] = run
-            elif key in last and not run.failed_line:  # an agent has mended it
+            elif key in last and not run.failed_line:  # an agent has fixed it
                 last[key] = run
         return last
 

@@ -109,7 +109,7 @@ async def looking[T](look: Callable[[], T]) -> T:
     except TimeoutError:
         if not future.done():
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_TooSlow))
-        raise Refusal(f"Looking at it took over {limits.INSPECT_SECONDS:g} s, so it was given up.") from None
+        raise Refusal(f"Looking at it took over {limits.INSPECT_SECONDS:g} s, so it was stopped.") from None
 
 
 @contextlib.contextmanager

@@ -140,8 +140,8 @@ class CellQuestion:
         finally:
             room.engine.turns.began.listeners.remove(follow)
             room.engine.changed.listeners.remove(changed.set)
-        if mended := [t.member.name for t in first.turns if _needs_setup(t) and t.member.unanswered is not t.prompt]:
-            raise AgentError(f"{' and '.join(mended)} went on in the chat, so this cell has stopped waiting.")
+        if continued := [t.member.name for t in first.turns if _needs_setup(t) and t.member.unanswered is not t.prompt]:
+            raise AgentError(f"{' and '.join(continued)} continued in the chat, so this cell has stopped waiting.")
 
     @property
     def _is_under_way(self) -> bool:

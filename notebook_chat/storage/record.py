@@ -92,7 +92,7 @@ def parse(saved: Any) -> Record:
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "its text"
-        raise Refusal(f"It is damaged at {where}: {first['msg']}. Mend that, or restore an earlier copy.") from None
+        raise Refusal(f"It is damaged at {where}: {first['msg']}. Fix that, or restore an earlier copy.") from None
     for message in record.messages:
         cell_lines.disown(message)
     return record

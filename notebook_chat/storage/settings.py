@@ -37,7 +37,7 @@ class Defaults:
 
 
 def read_defaults() -> Defaults:
-    """Whatever is right in the file is used. Each mistake is reported with its key and its mend."""
+    """Whatever is right in the file is used. Each mistake is reported with its key and its fix."""
     defaults = Defaults({agent.title.casefold(): Persona(agent.title, agent.name) for agent in CATALOG.values()})
     problems = defaults.problems
     try:
@@ -72,7 +72,7 @@ def edit_defaults(edit: Callable[[Table], None], persona: str = "") -> None:
     edit(meant)
     edit(document)
     if not _says(text := tomlkit.dumps(document), meant):
-        raise Refusal(f"That would upset the layout of {settings_file()}. Make the change in the file itself.")
+        raise Refusal(f"That would break the layout of {settings_file()}. Make the change in the file itself.")
     private_files.write(settings_file().resolve(), text)  # it may be a link to a dotfiles folder
 
 
@@ -172,5 +172,5 @@ def _unknown(where: str, key: str, known: Iterable[str]) -> str:
     if key == "default_persona":
         return f"{where} is in the wrong place. Move it to the top of the file, above every [table]."
     close = get_close_matches(key.casefold(), known, n=2)
-    mend = f"Did you mean {' or '.join(close)}?" if close else f"Use {', '.join(known)}."
-    return f"{where} is not a setting. {mend}"
+    fix = f"Did you mean {' or '.join(close)}?" if close else f"Use {', '.join(known)}."
+    return f"{where} is not a setting. {fix}"

@@ -42,8 +42,8 @@ class Cells(Source):
     def size(self) -> int:
         return sum(map(sys.getsizeof, self._contents.values()))
 
-    def free(self, spared: Collection[str] = ()) -> None:
-        self._contents = {key: contents for key, contents in self._contents.items() if key[0] in spared}
+    def free(self, keep: Collection[str] = ()) -> None:
+        self._contents = {key: contents for key, contents in self._contents.items() if key[0] in keep}
         earlier, self._messages = self._messages, self._transcript.messages
         for reply in (message for message in [*earlier, *self._messages] if message.changes):
             is_open = not self._chat.closed and self._transcript.get(reply.id) is reply

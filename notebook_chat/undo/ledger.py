@@ -36,9 +36,9 @@ class Ledger(Watcher):
         if not wanted:
             self.free()
 
-    def free(self, spared: Collection[str] = ()) -> None:
+    def free(self, keep: Collection[str] = ()) -> None:
         for source in self._sources.values():
-            source.free(spared)
+            source.free(keep)
 
     def replaced(self, *, only_older: bool) -> None:
         """Copies go with their conversation."""

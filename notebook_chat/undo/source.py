@@ -76,7 +76,7 @@ class Source(ABC):
     @abstractmethod
     async def detail(self, reply: Message, change: Change) -> Detail | None: ...
 
-    def free(self, spared: Collection[str] = ()) -> None:  # noqa: B027
+    def free(self, keep: Collection[str] = ()) -> None:  # noqa: B027
         """Drop the copies of every reply whose id is not given."""
 
     def publish(self, reply: Message, changes: Sequence[Change]) -> None:

@@ -9,7 +9,7 @@ class Approve(Command):
     choice: str
     code: str | None = None  # to be used in place of the agent's
     reason: str = ""  # for a rejection
-    spared: list[str] = []  # approvals that this person is typing an answer to, which go on waiting
+    excluded: list[str] = []  # approvals that this person is typing an answer to, which go on waiting
 
 
 class Caution(Shape):

@@ -83,7 +83,7 @@ def test_mistakes_get_a_plain_error(arguments, words):
     assert "Traceback" not in done.stderr
 
 
-def test_doctor_names_each_problem_and_its_mend(home, workspace, monkeypatch):
+def test_doctor_names_each_problem_and_its_fix(home, workspace, monkeypatch):
     healthy = cli("doctor")
     assert (healthy.returncode, "agree on anywidget" in healthy.stdout) == (0, True), healthy.stdout
 

@@ -148,7 +148,7 @@ def test_observers_see_each_change_off_the_agents_thread_and_cannot_ask(make_cha
 
 
 @pytest.mark.parametrize(
-    ("arguments", "mend"),
+    ("arguments", "fix"),
     [
         ({"kernel": "yes"}, '"off", "schema", "ask" or "auto"'),
         ({"save": "disk"}, 'True, "full", "local" or False'),
@@ -158,8 +158,8 @@ def test_observers_see_each_change_off_the_agents_thread_and_cannot_ask(make_cha
         ({"cwd": "missing"}, "Create it"),
     ],
 )
-def test_a_bad_argument_names_its_mend(make_chat, arguments, mend):
-    with pytest.raises(ValueError, match=mend):
+def test_a_bad_argument_names_its_fix(make_chat, arguments, fix):
+    with pytest.raises(ValueError, match=fix):
         make_chat(**arguments)
 
 
@@ -169,13 +169,13 @@ def test_a_mistyped_persona_lists_the_real_ones(make_chat):
 
 
 @pytest.mark.parametrize(
-    ("text", "mend"),
+    ("text", "fix"),
     [(" \n", "empty"), ("x" * 1_000_001, "limit is 1,000,000"), (3, "attach=")],
     ids=["empty", "long", "number"],
 )
-def test_a_message_that_cannot_be_sent_is_refused_before_anything_starts(make_chat, agents, text, mend):
+def test_a_message_that_cannot_be_sent_is_refused_before_anything_starts(make_chat, agents, text, fix):
     chat = make_chat(bot())
-    with pytest.raises(ValueError, match=mend):
+    with pytest.raises(ValueError, match=fix):
         chat.ask(text)
     assert (chat.messages, agents.started()) == ([], [])
 

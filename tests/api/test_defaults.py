@@ -43,7 +43,7 @@ def test_the_code_wins_over_the_defaults(make_chat, settings):
 
 
 @pytest.mark.parametrize(
-    ("mistake", "mend"),
+    ("mistake", "fix"),
     [
         (
             "[personas.Claude]\nmodle = 'opus'",
@@ -55,8 +55,8 @@ def test_the_code_wins_over_the_defaults(make_chat, settings):
         ("default_persona = 'Clod'", "default_persona: there is no persona 'Clod'"),
     ],
 )
-def test_a_mistake_is_reported_with_its_key_and_mend_and_the_chat_still_opens(make_chat, settings, mistake, mend):
+def test_a_mistake_is_reported_with_its_key_and_fix_and_the_chat_still_opens(make_chat, settings, mistake, fix):
     settings.write_text(mistake)
-    with pytest.warns(UserWarning, match=mend):
+    with pytest.warns(UserWarning, match=fix):
         chat = make_chat(bot())
     assert chat.ask("say fine").text == "fine"

@@ -58,12 +58,12 @@ def test_json_loads_into_another_chat_once_however_it_was_saved(chat, make_chat,
 
 
 @pytest.mark.parametrize(
-    ("content", "mend"),
+    ("content", "fix"),
     [("{", "not JSON"), ("[]", "not a saved chat"), ('{"format": 99}', "Upgrade"), ('{"format": 1}', "damaged at id")],
 )
-def test_a_file_that_cannot_be_loaded_says_why_and_loses_nothing(chat, workspace, content, mend):
+def test_a_file_that_cannot_be_loaded_says_why_and_loses_nothing(chat, workspace, content, fix):
     (workspace / "bad.json").write_text(content)
-    with pytest.raises(ValueError, match=mend):
+    with pytest.raises(ValueError, match=fix):
         chat.load(workspace / "bad.json")
     assert len(chat.messages) == 2
 

@@ -89,7 +89,7 @@ def test_removing_in_the_middle_of_a_turn_ends_it(chat, agents):
 
 
 @pytest.mark.parametrize(
-    ("make", "mend"),
+    ("make", "fix"),
     [
         (lambda: Persona("Mine"), "give a command"),
         (lambda: Persona("Mine", command="agent --acp"), "list of texts"),
@@ -99,8 +99,8 @@ def test_removing_in_the_middle_of_a_turn_ends_it(chat, agents):
         (lambda: Persona("Claude", mcp_servers=[{"name": "docs", "url": ""}]), '"url" or a "command"'),
     ],
 )
-def test_a_bad_definition_names_its_mend(make, mend):
-    with pytest.raises(ValueError, match=mend):
+def test_a_bad_definition_names_its_fix(make, fix):
+    with pytest.raises(ValueError, match=fix):
         make()
 
 

@@ -67,7 +67,7 @@ def test_no_descendant_outlives_the_process_that_made_the_chat(owner, workspace,
     until(lambda: not any(map(is_running, descendants(workspace, agents))))
 
 
-def test_interrupting_the_whole_process_group_spares_the_agent(owner, agents):
+def test_interrupting_the_whole_process_group_leaves_the_agent_running(owner, agents):
     # Not one blocking call, which would miss a signal that comes just before it.
     then = "from tests.support.scripted import until\ntry:\n print('asleep', flush=True); until(lambda: False)\n"
     then += "except KeyboardInterrupt: print(chat.ask('say alive'))"

@@ -15,7 +15,7 @@ def pid_in(file):
 
 
 @pytest.mark.parametrize("command", ["echo $$ > pid; exec sleep 600", "setsid sh -c 'echo $$ > pid; exec sleep 600' &"])
-def test_a_command_that_outlives_the_cancel_is_ended_and_the_person_s_own_is_spared(make_chat, workspace, command):
+def test_a_command_that_outlives_the_cancel_is_ended_and_the_person_s_own_is_not(make_chat, workspace, command):
     chat = make_chat(bot())
     chat.post(script(RUNNING, {"shell": command}, {"gate": "never"}))
     pid = pid_in(workspace / "pid")

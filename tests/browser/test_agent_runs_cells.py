@@ -107,7 +107,7 @@ def test_a_run_that_queues_behind_the_person_s_cell_happens_once_or_not_at_all(n
         then,
     )
     chat.send(RUN)
-    expect(output(nb)).to_contain_text("ran" if "ask" in then else "called this run off")
+    expect(output(nb)).to_contain_text("ran" if "ask" in then else "cancelled this run")
     expect(prompt(nb)).to_have_text("[4]:")
     assert nb.value("runs") == int("ask" in then)
 

@@ -56,7 +56,7 @@ def test_what_cannot_be_sent_is_refused_and_the_draft_stays(notebook):
     assert images == [("image/png", b"\x89P"), ("image/jpeg", b"\xff\xd8")]
 
 
-def test_a_mistyped_name_keeps_the_draft_until_it_is_mended_or_meant(notebook):
+def test_a_mistyped_name_keeps_the_draft_until_it_is_fixed_or_meant(notebook):
     nb, chat = start(notebook, "sales = [1]; chat = Chat(bot()); chat")
     chat.send("say #Sales and `#Sales` now")
     expect(chat.root.get_by_text("There is no variable Sales. Did you mean #sales?")).to_be_visible()

@@ -30,16 +30,16 @@ def open_edited(notebook):
 
 
 @pytest.mark.parametrize(
-    ("edit", "mend"),
+    ("edit", "fix"),
     [
         (lambda record: record.update(format=2), "Upgrade notebook-chat"),
         (lambda record: record["messages"][1].update(parts="oops"), "damaged at messages.1.parts"),
     ],
     ids=["newer", "damaged"],
 )
-def test_a_record_that_cannot_be_read_is_left_untouched(open_edited, edit, mend):
+def test_a_record_that_cannot_be_read_is_left_untouched(open_edited, edit, fix):
     nb, record = open_edited(edit)
-    expect(nb.chat().root).to_contain_text(mend)
+    expect(nb.chat().root).to_contain_text(fix)
     assert nb.value("chat.ask('say still works').text") == "still works"
     until(lambda: bundles(nb.json()))
     assert [data[MIME] for data in bundles(nb.save())] == [record]

@@ -8,7 +8,7 @@ from tests.support.lab import ROOT
 from tests.support.shell import button
 
 
-def test_the_demo_describes_cleans_plots_and_mends(notebook):
+def test_the_demo_describes_cleans_plots_and_fixes(notebook):
     cells = json.loads((ROOT / "examples/data_cleaning.ipynb").read_text())["cells"]
     nb = notebook(*("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"))
     nb.run(0)

@@ -47,7 +47,7 @@ def test_kept_steps_go_among_the_cells_so_that_a_run_from_the_top_gives_the_same
         nb.run(index)
     chat = nb.chat()
     looks, fails = python("import numpy as np\nsales.head()"), python("sales.fillna(0, inplace=True)\nsales.nope")
-    call(nb, chat, looks, fails, python("1 / 0"), python("tidy = sales.drop_duplicates()"), python("spare = 1"))
+    call(nb, chat, looks, fails, python("1 / 0"), python("tidy = sales.drop_duplicates()"), python("extra = 1"))
     nb.run(3)
     call(nb, chat, python("share = np.round(tidy.amount / total, 2)"))
     expect(keep(chat, "tidy")).to_be_visible()

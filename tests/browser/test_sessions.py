@@ -51,7 +51,7 @@ def test_conversations_are_named_put_aside_resumed_and_deleted(notebook):
 
     chat.menu("History")
     chat.button("Delete say second conversation").click()
-    chat.button("Delete for good").click()
+    chat.button("Delete permanently").click()
     expect(dialog(chat)).to_contain_text("There are no other conversations yet.")
 
 

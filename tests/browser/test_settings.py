@@ -83,7 +83,7 @@ def test_a_custom_persona_is_made_used_and_deleted(notebook):
     chat.button("Edit Reviewer").click()
     chat.button("Delete persona").click()
     assert "Reviewer" in settings_file(nb).read_text()
-    chat.button("Delete for good").click()
+    chat.button("Delete permanently").click()
     expect(chat.button("Edit Claude")).to_be_visible()
     assert "Reviewer" not in settings_file(nb).read_text()
 

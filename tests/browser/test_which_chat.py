@@ -136,7 +136,7 @@ def test_deleting_from_history_reaches_the_browser_s_backup(notebook):
     on_cell(nb, 0, "delete-cell")
     history(chat := run_chat(nb))
     chat.button("Delete say orphaned words").click()
-    chat.button("Delete for good").click()
+    chat.button("Delete permanently").click()
     until(lambda: "orphaned words" not in nb.page.evaluate(BACKUPS))
 
 
@@ -238,9 +238,9 @@ def test_a_chat_whose_persona_was_deleted_offers_another(notebook):
     write_settings(nb, "Ada", "Bo")
     ask(chat := run_chat(nb), "from Ada")
     chat.menu("Settings")
-    for button in ("Edit Ada", "Delete persona", "Delete for good", "Close"):
+    for button in ("Edit Ada", "Delete persona", "Delete permanently", "Close"):
         chat.button(button).click()
-    chat.button("Go on with Bo").click()
+    chat.button("Continue with Bo").click()
     ask(chat, "from Bo")
     assert "from Ada" in nb.agents.prompts("Bo")[0]
     expect(run_chat(nb).log).to_contain_text("from Ada")

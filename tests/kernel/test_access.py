@@ -126,13 +126,13 @@ def test_each_persona_has_a_token_and_the_port_closes_with_the_chat(make_chat, a
         socket.create_connection((address.hostname, address.port))
 
 
-def test_wrong_calls_are_told_how_to_mend(make_chat, agents, define):
+def test_wrong_calls_are_told_how_to_fix(make_chat, agents, define):
     define(sales=[])
     steps = [tool("inspect_variable", name="sale"), tool("run_python"), tool("nonesuch"), tool("read_notebook")]
     make_chat(tool_bot(), kernel="auto").ask(script(*steps))
     said = [result["content"][0]["text"] for result in results(agents) if result["isError"]]
-    for text, mend in zip(said, ["Did you mean 'sales'", "code: Field required", "run_python", "script"], strict=True):
-        assert mend in text
+    for text, fix in zip(said, ["Did you mean 'sales'", "code: Field required", "run_python", "script"], strict=True):
+        assert fix in text
 
 
 def test_serving_leaves_the_users_logging_alone(make_chat, caplog):

@@ -87,8 +87,8 @@ def test_what_cannot_be_attached_is_refused_before_anything_is_sent(make_chat, w
     (workspace / "broken.ipynb").write_text("{")
     chat = make_chat(bot())
     refusals = {"no file 'salse.csv'": "salse.csv", "Scale it down": "huge.png", "as a notebook": "broken.ipynb"}
-    for mend, attach in {**refusals, "the_list": list(range(100))}.items():
-        with pytest.raises(ValueError, match=mend):
+    for fix, attach in {**refusals, "the_list": list(range(100))}.items():
+        with pytest.raises(ValueError, match=fix):
             chat.ask("look", attach=attach)
     assert chat.messages == []
 
@@ -222,18 +222,18 @@ def test_a_near_miss_is_named_to_a_person_and_ignored_from_python(make_chat, age
     assert len(agents.prompts()) == 4
 
 
-def test_the_magic_sends_nothing_until_a_near_miss_is_mended_or_meant(workspace):
+def test_the_magic_sends_nothing_until_a_near_miss_is_fixed_or_meant(workspace):
     (workspace / "notes.md").touch()
     kernel = Kernel(workspace)
     try:
         kernel.run("sales, nothing = [1], None\nchat = Chat(tool_bot())")
-        for cell, mend in {
+        for cell, fix in {
             "%%chat --attach salse\nlook": "Did you mean 'sales'",
             "%%chat --attach notes\nlook": "Did you mean 'notes.md'",
             "%%chat --attach nothing\nlook": "is None",
             "%%chat\nplot #Sales": "Did you mean #sales? To send it as it is, add --as-is",
         }.items():
-            assert mend in str(kernel.finish(kernel.begin(cell)))
+            assert fix in str(kernel.finish(kernel.begin(cell)))
         assert Agents(workspace).prompts() == []
         kernel.run("%%chat --as-is --attach sales notes.md\nplot #Sales")
         assert kernel.value("[chip.label for chip in chat.messages[0].attachments]") == ["sales", "notes.md"]

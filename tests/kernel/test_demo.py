@@ -94,7 +94,7 @@ def test_it_resumes_in_a_new_process(demo):
     assert again.cost == pytest.approx(first.cost)
 
 
-def test_it_drops_rows_for_undo_to_bring_back_and_spares_an_existing_file(demo, define, workspace):
+def test_it_drops_rows_for_undo_to_bring_back_and_keeps_an_existing_file(demo, define, workspace):
     orders = pd.DataFrame({"price": [1.0, None, 3.0, 900.0]})
     main, mine = sys.modules["__main__"], workspace / "orders_tidy.csv"
     define(orders=orders)

@@ -201,18 +201,18 @@ def test_an_allowance_can_end_before_its_turn(person, ending):
 
 
 def test_waiting_cards_are_covered_unless_they_are_beyond_undo_or_being_answered(person):
-    codes = ["sly = os.system", "sly('true')", "outer()", "'spared'", "'covered'"]
+    codes = ["sly = os.system", "sly('true')", "outer()", "'excluded'", "'covered'"]
     gates = [person.gate() for _ in codes]
     person.post(*(step for code, (wait, _) in zip(codes, gates, strict=True) for step in ({"beside": run(code)}, wait)))
     for count, (_, go) in enumerate(gates[:-1], 1):
         person.cards(count)
         go()
-    first, _, beyond, spared, _ = person.cards(5)
-    person.answer("turn", first, spared=[spared["id"]])
+    first, _, beyond, excluded, _ = person.cards(5)
+    person.answer("turn", first, excluded=[excluded["id"]])
     until(lambda: person.steps("c.status") == ["completed", "failed", "pending", "pending", "completed"])
     assert [(card["id"], bool(card["again"])) for card in person.cards(2)] == [
         (beyond["id"], True),
-        (spared["id"], False),
+        (excluded["id"], False),
     ]
     assert "was not run" in person.steps("c.output and c.output[-1].text")[1]
 

@@ -212,5 +212,5 @@ def test_the_cell_magic_asks_and_shows_the_reply(kernel):
     assert "<strong>fine</strong> &lt;script&gt;" in output["data"]["text/html"]
     assert "mathjax_ignore" in output["data"]["text/html"]  # or two prices would be read as a formula
     assert "[1204.5]" in kernel.agents.prompts()[-1]
-    for line, mend in [("--name other", "Chat(name='other')"), ("nobody", "Choose from"), ("--wrong", "Write: %%chat")]:
-        assert mend in str(kernel.finish(kernel.begin(f"%%chat {line}\nhello")))
+    for line, fix in [("--name other", "Chat(name='other')"), ("nobody", "Choose from"), ("--wrong", "Write: %%chat")]:
+        assert fix in str(kernel.finish(kernel.begin(f"%%chat {line}\nhello")))

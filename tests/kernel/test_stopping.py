@@ -65,7 +65,7 @@ def stop_reason(kernel, prompt, ready):
 
 
 @pytest.mark.parametrize("kind", STARTS_A_PROCESS)
-def test_the_code_s_processes_end_and_the_person_s_are_spared(kernel, tmp_path, kind):
+def test_the_code_s_processes_end_and_the_person_s_do_not(kernel, tmp_path, kind):
     kernel.run("%%bash\ntrue")
     kernel.run("first = forking.Process(target=int); first.start(); first.join()")
     kernel.run("import subprocess; own = subprocess.Popen(['sleep', '600'])")
@@ -89,7 +89,7 @@ def test_a_process_from_an_earlier_step_ends_but_not_one_that_the_person_s_threa
     assert is_running(kernel.value("own.pid"))
 
 
-def test_the_person_s_worker_is_spared_when_the_agent_s_code_started_the_fork_server(kernel, tmp_path):
+def test_the_person_s_worker_survives_when_the_agent_s_code_started_the_fork_server(kernel, tmp_path):
     code = "first = forking.Process(target=int); first.start(); first.join()"
     kernel.run(f"chat.post({script(tool('run_python', code=code), {'gate': 'no'})!r})")
     until(lambda: kernel.value("chat.messages[-1].text"))

@@ -65,7 +65,7 @@ def test_the_oldest_backups_make_way(chat, monkeypatch):
 
 def test_a_file_too_large_is_foreseen_yet_can_be_moved_back(make_chat, names, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 500)
-    monkeypatch.setattr(limits, "SPARE_FILE_BYTES", 100)
+    monkeypatch.setattr(limits, "EARLY_BACKUP_FILE_BYTES", 100)
     write(dict.fromkeys("ab", "x" * 1000))
     chat, cautions = make_chat(tool_bot()), []
     reply = chat.ask(overwrite("a"), approve=lambda request: not cautions.append(request.caution))

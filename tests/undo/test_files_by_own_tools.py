@@ -86,7 +86,9 @@ def test_in_a_mode_that_does_not_ask_the_folder_is_backed_up_ahead(chat, pool):
         *shell("rm gone", late=True),
     ]
     waiting = pool.submit(work, chat, {"gate": ".agent/go"}, *steps)
-    until(lambda: any(len(one.files.spare) == 2 for one in chat._room.ledger._sources["file"]._followers.values()))
+    until(
+        lambda: any(len(one.files.early_backups) == 2 for one in chat._room.ledger._sources["file"]._followers.values())
+    )
     Path(".agent/go").touch()
     reply = waiting.result()
     chat.undo(reply, only=["part", "new", "gone"])

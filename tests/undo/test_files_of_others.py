@@ -93,7 +93,7 @@ def test_an_edit_that_failed_does_not_own_the_change_that_made_it_fail(chat):
     end = {key: value | {"status": "failed"} for key, value in end.items()}
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(chat.ask, script({"gate": ".agent/go"}, *steps, end))
-        until(lambda: any(one.files.spare for one in chat._room.ledger._sources["file"]._followers.values()))
+        until(lambda: any(one.files.early_backups for one in chat._room.ledger._sources["file"]._followers.values()))
         save_in_an_editor("a.py")
         Path(".agent/go").touch()
         assert listed(waiting.result()) == {}

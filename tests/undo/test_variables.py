@@ -154,7 +154,7 @@ def test_later_work_is_an_error_that_names_it_and_can_be_got_back(chat, step, na
     assert (names["notes"], names["made"]) == ([1, 2, "mine"], [["mine"]])
 
 
-def test_redo_spares_later_work_too(chat, step, names):
+def test_redo_keeps_later_work_too(chat, step, names):
     names["x"] = np.zeros(2)
     step("x += 1")
     chat.undo()
@@ -224,7 +224,7 @@ def test_what_cannot_go_back_is_named_on_the_approval_and_on_the_card(make_chat,
     assert obstacles(chat) == {
         "n": "",
         "conn": "Undo cannot see into a Connection.",
-        "rest": "An iterator cannot be wound back.",
+        "rest": "An iterator cannot be rewound.",
     }
     assert [change.name for change in chat.undo()] == ["n"]
     with pytest.raises(AgentError, match="rest cannot be undone"):

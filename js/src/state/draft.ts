@@ -116,11 +116,11 @@ export class Draft {
   /** Those of `misses` that the text still has. */
   missed(): NearMiss[] {
     const misses = this.misses.value;
-    return misses.length ? misses.filter((miss) => this.mended([miss]) !== this.text.value) : misses;
+    return misses.length ? misses.filter((miss) => this.fixed([miss]) !== this.text.value) : misses;
   }
 
-  sendMended(): Promise<void> {
-    this.write(this.mended(this.misses.peek()));
+  sendFixed(): Promise<void> {
+    this.write(this.fixed(this.misses.peek()));
     return this.sendAgain(false);
   }
 
@@ -129,7 +129,7 @@ export class Draft {
     return this.send(asIs, this.missedSteer);
   }
 
-  private mended(misses: NearMiss[]): string {
+  private fixed(misses: NearMiss[]): string {
     const text = this.text.value;
     return text.replace(NAMED, (whole, word: string, position: number) => {
       const meant = misses.find(({ typed }) => typed === word)?.meant;

@@ -104,11 +104,9 @@ def plan(persona: Persona, cwd: str, held_back: Collection[str] = ()) -> Plan:
             env["PATH"] = os.pathsep.join(filter(None, [env.get("PATH"), str(node.parent)]))
             program = [str(node), *program] if is_script else program
         elif is_script:
-            mend = (
-                f"Run `notebook-chat install {agent.name}`, which brings its own, or install" if agent.package else ""
-            )
+            fix = f"Run `notebook-chat install {agent.name}`, which brings its own, or install" if agent.package else ""
             raise AgentFailure(
-                f"{path} needs Node.js, which was not found. {mend or 'Install'} Node.js.", kind="not_installed"
+                f"{path} needs Node.js, which was not found. {fix or 'Install'} Node.js.", kind="not_installed"
             )
     _bypass_proxies(env)
     return Plan(

@@ -111,4 +111,4 @@ def _cell_began(_info: object) -> None:
         return
     _during_cell.enter_context(wrapped(host.shell(), "transform_ast", lambda *_: ast.Module([], [])))
     if not (execution and execution.started):
-        print("The chat called this run off.", file=sys.stderr)
+        print("The chat cancelled this run.", file=sys.stderr)

@@ -14,7 +14,7 @@ from ..room import Room
 async def approve(room: Room, browser: Browser, command: wire.Approve) -> None:
     turn, reason = waiting_for(room, command.approval), encodable(command.reason).strip()
     code = None if command.code is None else encodable(command.code)
-    decision = Decision(command.choice, browser.author.name, code, reason, command.spared)
+    decision = Decision(command.choice, browser.author.name, code, reason, command.excluded)
     call = turn.approvals.check(command.approval, decision)
     if reason and call.approval and not call.approval.takes_reason:
         # ACP's answer has no room for words, and a message is the one thing that every agent reads.

@@ -17,14 +17,14 @@ class ReadLastError(Tool):
         if (error := activity().last_error) is None:
             return use.tell("No cell has failed.")
         use.card.input = error.line
-        mended = "" if activity().error_stands else "Other cells have run since, so it may already be mended."
+        fixed = "" if activity().error_stands else "Other cells have run since, so it may already be fixed."
         question = f"Show {use.persona} this error, its cell and traceback, and the values of the variables involved?"
         await use.permit(question, "Show", "values")
         try:
             seen = encodable(without_colours(await variables.looking(lambda: _variables(error))))
         except Refusal:
             seen = "Looking at the variables where it failed took too long."
-        return use.tell("\n".join(filter(None, [error.text, seen, mended])))
+        return use.tell("\n".join(filter(None, [error.text, seen, fixed])))
 
 
 def _variables(error: CellError) -> str:

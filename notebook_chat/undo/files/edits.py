@@ -64,7 +64,7 @@ class Edit:
         if self._is_old(seen) if seen.kind != "absent" else now.kind != "absent":
             return seen
         content, entry = now.content(path), turn.own.get(path)
-        for known in (seen, entry.after if entry else None, turn.as_scanned(path), turn.spare.get(path)):
+        for known in (seen, entry.after if entry else None, turn.as_scanned(path), turn.early_backups.get(path)):
             if known and known.backup and _leads_to(known.content(), diffs, content):
                 return known
         if len(diffs) == 1 and diffs[0].old and content and _encoded(diffs[0].new) == content:

@@ -63,7 +63,7 @@ class _Exchange:
                 line.change = line.change.but(undone=not line.change.undone)
         if problems:
             more = [f"Nor could {len(problems) - 3:,} more."] * (len(problems) > 3)
-            raise CannotUndo(" ".join([*list(problems.values())[:3], *more, "Put that right, and try again."]))
+            raise CannotUndo(" ".join([*list(problems.values())[:3], *more, "Fix that, and try again."]))
 
     def _attempt(self, items: list[Item]) -> dict[Item, str]:
         problems = {}

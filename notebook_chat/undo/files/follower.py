@@ -179,7 +179,7 @@ class Follower:
         files = self.files
         for entry in (*files.own.copy().values(), *files.scanned.copy().values()):
             entry.before.backup = entry.after.backup = None
-        self.lines, self.backups, files.spare = [], set(), {}
+        self.lines, self.backups, files.early_backups = [], set(), {}
         self._listing = Listing(files)  # it remembers the versions that an Undo has replaced
 
     async def on_thread[T](self, work: Callable[[], T]) -> T:

@@ -5,10 +5,10 @@ from ...limits import MB
 BACKUPS_BYTES = 2000 * MB  # of the whole kernel, and never more than a quarter of the free space
 # The next three are for copies. A clone may be of any size.
 FILE_BYTES = 500 * MB  # of a file that is about to be written
-SPARE_FILE_BYTES = 16 * MB  # of one that only may be
-SPARE_BYTES = 128 * MB  # of all such files
-SPARE_FILES = 2_000
-SPARE_SECONDS = 2.0
+EARLY_BACKUP_FILE_BYTES = 16 * MB  # of one that only may be
+EARLY_BACKUP_BYTES = 128 * MB  # of all such files
+EARLY_BACKUP_FILES = 2_000
+EARLY_BACKUP_SECONDS = 2.0
 
 SCAN_ENTRIES = 10_000
 SCAN_SUBFOLDER_ENTRIES = 2_000  # so that one set of images does not use up the scan

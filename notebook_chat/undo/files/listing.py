@@ -124,7 +124,7 @@ def _hindrance(item: Item, lost: set[tuple[int, ...]]) -> str:
         return IN_USE
     if item.keeps_content:
         return ""
-    if after.size > limits.SPARE_FILE_BYTES and not vault.can_take(after.stamp):
+    if after.size > limits.EARLY_BACKUP_FILE_BYTES and not vault.can_take(after.stamp):
         return f"It is too large to keep for Redo ({size_text(after.size)})."
     return _ONLY_COPY if after.stamp.identity in lost else ""
 

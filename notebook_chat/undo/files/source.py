@@ -36,7 +36,7 @@ class Files(Source, Watcher):
         super().__init__(chat.transcript)
         self._chat, self._turns = chat, turns
         self._followers: dict[str, Follower] = {}  # by the reply's id
-        self._spare: dict[str, Version] = {}  # the last turn's backups of what did not change, for the next
+        self._early_backups: dict[str, Version] = {}  # the last turn's backups of what did not change, for the next
         self._acts_unasked: set[str] = set()  # personas
         self._size = 0
         chat.transcript.watchers.append(self)
@@ -88,10 +88,10 @@ class Files(Source, Watcher):
         finally:
             self._show(follower)
 
-    def free(self, spared: Collection[str] = ()) -> None:
-        self._spare = {}
+    def free(self, keep: Collection[str] = ()) -> None:
+        self._early_backups = {}
         for key, follower in self._followers.copy().items():
-            if key not in spared and not follower.reply.streaming:
+            if key not in keep and not follower.reply.streaming:
                 self._followers.pop(key).release()
                 own = [change for change in follower.reply.changes if change.kind == self.kind]
                 self.publish(follower.reply, [change.freed() for change in own])
@@ -108,7 +108,7 @@ class Files(Source, Watcher):
         reply = turn.message
         if reply.id not in self._followers:
             began = reply.created - reply.unprompted  # an agent's own work begins a little before its reply
-            files = TurnFiles(self._chat.cwd, int(began * 1e9), self._spare, lambda: self.keeps_copies)
+            files = TurnFiles(self._chat.cwd, int(began * 1e9), self._early_backups, lambda: self.keeps_copies)
             self._followers[reply.id] = follower = Follower(reply, files, self._show)
             turn.closings.append(follower.close)
         return self._followers[reply.id]
@@ -148,16 +148,17 @@ class Files(Source, Watcher):
         reply, changes = follower.reply, [line.as_change() for line in follower.lines]
         if self._followers.get(reply.id) is not follower:
             return
-        if not reply.streaming and follower.files.spare:
-            self._spare, follower.files.spare = follower.files.spare if self.keeps_copies else {}, {}
+        if not reply.streaming and follower.files.early_backups:
+            self._early_backups = follower.files.early_backups if self.keeps_copies else {}
+            follower.files.early_backups = {}
         for note in follower.notes:
             self.note(reply, note)
         self._measure()
         self.publish(reply, changes)
 
     def _measure(self) -> None:
-        spare = {one.backup for one in list(self._spare.values()) if one.backup and not one.backup.is_clone}
-        held = spare.union(*(follower.backups for follower in self._followers.values()))
+        early = {one.backup for one in list(self._early_backups.values()) if one.backup and not one.backup.is_clone}
+        held = early.union(*(follower.backups for follower in self._followers.values()))
         if (size := sum(backup.size for backup in held if not backup.gone)) != self._size:
             self._size = size
             self.resized()

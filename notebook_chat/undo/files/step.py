@@ -31,7 +31,7 @@ class Step:
         self._touched: set[str] = set()
         self._named: dict[str, bool] = {}  # and whether as a file to write
         self._suspects: dict[str, Version] = {}  # as they were, should native code write them
-        self._room = limits.SPARE_BYTES
+        self._room = limits.EARLY_BACKUP_BYTES
         self._has_spawned = self._is_over = False
         if turn.keeps_copies() and not mentions.is_harmless:
             audit.install()
@@ -99,11 +99,11 @@ class Step:
         if is_written:
             self._named[path] = True
         if version.kind == "file" and path not in self._turn.own:
-            most = limits.FILE_BYTES if is_written else min(limits.SPARE_FILE_BYTES, self._room)
+            most = limits.FILE_BYTES if is_written else min(limits.EARLY_BACKUP_FILE_BYTES, self._room)
             self._turn.back_up(version, path, most)
             self._room -= version.size if version.backup and not is_written else 0
             if version.backup:  # for the next step that names it
-                self._turn.spare[path] = version
+                self._turn.early_backups[path] = version
         self._suspects[path] = version
 
     def _account_for(self, path: str, before: Version) -> None:
@@ -142,7 +142,7 @@ class Step:
 
     def _move_one(self, path: str, to: str, most: int) -> None:
         turn, moved = self._turn, look(path)
-        self._touch(path, most if os.path.lexists(to) else min(most, limits.SPARE_FILE_BYTES))
+        self._touch(path, most if os.path.lexists(to) else min(most, limits.EARLY_BACKUP_FILE_BYTES))
         self._touch(to, most, "overwrite")
         if moved.kind == "file" and not self._is_followed(path) and (entry := turn.own.get(to)):
             is_download = turn.is_fresh(moved.stamp) and not turn.places.is_untouchable(path)

@@ -46,7 +46,7 @@ class TurnFiles:
         self.scanned: dict[str, Entry] = {}
         self.theirs: set[str] = set()
         self.busy: set[str] = set()  # a step or an edit is at work on these, and will account for them
-        self.spare = dict(earlier)  # backups of files that may yet be changed
+        self.early_backups = dict(earlier)  # backups of files that may yet be changed
         self.has_run_a_shell = False
         self.notes: dict[str | Note, None] = {}
         self.scan: Scan | None = None
@@ -113,8 +113,8 @@ class TurnFiles:
         """Back up what a shell command may change. It is known to be after the files `named`."""
         if self.scan is None or not self.keeps_copies():
             return
-        spare, room, count = dict[str, Version](), limits.SPARE_BYTES, limits.SPARE_FILES
-        deadline = time.monotonic() + limits.SPARE_SECONDS
+        early_backups, room, count = dict[str, Version](), limits.EARLY_BACKUP_BYTES, limits.EARLY_BACKUP_FILES
+        deadline = time.monotonic() + limits.EARLY_BACKUP_SECONDS
         stamps = self.scan.stamps
         for path in dict.fromkeys([*(path for path in named if path in stamps), *stamps]):
             if count <= 0:
@@ -124,13 +124,13 @@ class TurnFiles:
             version = version_of(stamps[path])
             version.backup = vault.known(version.stamp)
             if not version.backup and time.monotonic() < deadline and not self.places.is_untouchable(path):
-                most = limits.FILE_BYTES if path in named else min(limits.SPARE_FILE_BYTES, room)
+                most = limits.FILE_BYTES if path in named else min(limits.EARLY_BACKUP_FILE_BYTES, room)
                 self.back_up(version, path, most)
-            spare[path] = version
+            early_backups[path] = version
             if version.backup:
                 count -= 1
                 room -= 0 if version.backup.is_clone or path in named else version.size
-        self.spare = spare
+        self.early_backups = early_backups
 
     def sweep(self, targets: Collection[str] = ()) -> None:
         """List what has changed since the last scan, and is not accounted for. A command wrote to `targets`."""
@@ -171,8 +171,8 @@ class TurnFiles:
             return None
         if path in self._back_again:
             return self._back_again[path]
-        if (spare := self.spare.get(path)) and spare.stamp == version.stamp:
-            return spare
+        if (backed_up := self.early_backups.get(path)) and backed_up.stamp == version.stamp:
+            return backed_up
         version.backup, version.why_none = vault.known(version.stamp), _NOT_COPIED
         return version
 

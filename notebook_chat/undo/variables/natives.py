@@ -69,7 +69,7 @@ class Iterator(Kind):
         return state[0] not in ("finished", "0")
 
     def obstacle(self, old: Any, new: Any) -> str:
-        return "An iterator cannot be wound back."
+        return "An iterator cannot be rewound."
 
 
 @dataclass(slots=True)

@@ -60,7 +60,7 @@ class Variables(Source):
         reply = turn.message
         if (followed := self._followed.get(reply.id)) is None:
             followed = self._followed[reply.id] = _Followed(reply, TurnVariables(variables.namespace()))
-            turn.task.add_done_callback(partial(_drop_spares, followed.turn))
+            turn.task.add_done_callback(partial(_drop_unused_backups, followed.turn))
 
         def warn(cautions: list[str]) -> None:
             """Where nobody was asked, and where much has changed since they were."""
@@ -81,7 +81,7 @@ class Variables(Source):
                 background.soon(warn, foresight.too_large(begun.reach, limit))
             if foresight.runs_a_shell(begun.reach):
                 background.soon(self.note, followed.reply, SHELL_NOTE)
-            begun.secure(kept, turn.spares, lambda size: shelf.make_room(size, limit, turn))
+            begun.secure(kept, turn.unused_backups, lambda size: shelf.make_room(size, limit, turn))
             step = begun
         try:
             yield
@@ -125,9 +125,9 @@ class Variables(Source):
         else:
             self.publish(followed.reply, [change.freed() for change in changes])
 
-    def free(self, spared: Collection[str] = ()) -> None:
+    def free(self, keep: Collection[str] = ()) -> None:
         for key, followed in self._followed.copy().items():
-            if key not in spared and not followed.reply.streaming:
+            if key not in keep and not followed.reply.streaming:
                 shelf.drop(self._followed.pop(key).turn)
                 self._show(followed, [change for change in followed.reply.changes if change.kind == self.kind])
 
@@ -161,8 +161,8 @@ class Variables(Source):
         raise CannotUndo("The copies of that turn's variables are gone.")
 
 
-def _drop_spares(turn: TurnVariables, _task: object) -> None:
-    turn.spares = {}
+def _drop_unused_backups(turn: TurnVariables, _task: object) -> None:
+    turn.unused_backups = {}
 
 
 def _cautions(reach: Reach, limit: int) -> list[str]:

@@ -17,7 +17,7 @@ from .reach import Reach, is_listed, reach_of
 ABSENT: Any = type("Absent", (), {})()
 
 # Copies that a step turned out not to need. The turn's next step is likely to read the same data.
-Spares = dict[arrays.Layout, arrays.ArrayState]
+UnusedBackups = dict[arrays.Layout, arrays.ArrayState]
 
 _SEARCHED_FOR_ALIASES = 100_000  # objects, beyond those that the code reaches
 _FIRST_LOOK = 200  # for each name, so that a large one does not use up the search
@@ -85,18 +85,18 @@ class Step:
                 id(value), schema.headline(value), fingerprint(value, namespace) if is_used else b""
             )
 
-    def secure(self, kept: Container[int], spares: Spares, make_room: Callable[[int], None]) -> None:
-        """Copy what must be. The turn has already `kept` some, and `spares` is used up."""
+    def secure(self, kept: Container[int], unused: UnusedBackups, make_room: Callable[[int], None]) -> None:
+        """Copy what must be. The turn has already `kept` some, and `unused` is used up."""
         costly = [(node, key not in kept and self.graph.needs_copy(key)) for key, node in self.graph.costly()]
         make_room(sum(kind.copy_size(state) for (_, kind, state, _), copy in costly if copy))
-        for (_, _, state, _), copy in costly if spares else ():
-            if copy and (array := arrays.state_in(state)) and array.layout in spares:
-                arrays.reuse(array, spares[array.layout])
-        spares.clear()
+        for (_, _, state, _), copy in costly if unused else ():
+            if copy and (array := arrays.state_in(state)) and array.layout in unused:
+                arrays.reuse(array, unused[array.layout])
+        unused.clear()
         for (value, kind, state, _), copy in costly:
             kind.secure(value, state, copy)
 
-    def spares(self) -> Spares:
+    def unused_backups(self) -> UnusedBackups:
         unchanged = (arrays.state_in(node[2]) for key, node in self.graph.costly() if key not in self.changed)
         return {array.layout: array for array in unchanged if array and array.copy is not None}
 

@@ -13,7 +13,7 @@ from .entries import LET_GO, TOO_LARGE, Entry, Kept, with_aliases
 from .kinds import alike
 from .natives import is_any_on_gpu
 from .past import Past
-from .step import ABSENT, Spares, Step, Touched, Unheld
+from .step import ABSENT, Step, Touched, Unheld, UnusedBackups
 
 _NOTE_BYTES = 250  # of an object that the turn made
 _COMPARING_SECONDS = 3.0  # for one step. Past it, summaries give types and shapes alone
@@ -23,7 +23,7 @@ class TurnVariables:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
         self.entries: dict[str, Entry] = {}
-        self.spares: Spares = {}
+        self.unused_backups: UnusedBackups = {}
         self._steps = 0
 
     @property
@@ -67,7 +67,7 @@ class TurnVariables:
             return kept[key].there if key in kept else None
 
         touched, nodes = step.finish(earlier), step.graph.nodes
-        self.spares = step.spares()
+        self.unused_backups = step.unused_backups()
         if not touched:
             return False
         self._steps += 1

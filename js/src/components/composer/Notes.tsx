@@ -10,7 +10,7 @@ import { Withheld } from "../setup/Withheld";
 export function Trouble() {
   const { connection, state, problem } = useChat();
   const view = useView();
-  if (state.closed.value) return <Note level="info">This chat is closed. Run its cell again to go on.</Note>;
+  if (state.closed.value) return <Note level="info">This chat is closed. Run its cell again to continue.</Note>;
   if (connection.lost.value && view.dock.docked.value) {
     return (
       <Note level="warning" actions={[["Show its cell", () => view.showCell()]]}>
@@ -24,7 +24,7 @@ export function Trouble() {
   return (
     <>
       {connection.stalled.value && (
-        <Note level="info">The kernel is busy or out of reach. What you do here goes through once it is free.</Note>
+        <Note level="info">The kernel is busy or not connected. What you do here goes through once it is free.</Note>
       )}
       {problem.value && (
         <Note key={problem.value} level="error" onDismiss={() => (problem.value = null)}>
@@ -41,8 +41,8 @@ export function NearMisses() {
   const misses = useComputed(() => draft.missed()).value;
   if (!misses.length) return null;
 
-  function send(mended: boolean) {
-    void (mended ? draft.sendMended() : draft.sendAgain(true));
+  function send(fixed: boolean) {
+    void (fixed ? draft.sendFixed() : draft.sendAgain(true));
     draft.focus();
   }
 
@@ -91,7 +91,7 @@ export function MissingPersona() {
   const other = [...seated, ...state.offers.value.filter((offer) => offer.state === "ready")][0]?.name;
   const choose: Action = ["Choose another", () => (draft.choosing.value = true)];
   return (
-    <Note level="warning" actions={[other ? [`Go on with ${other}`, () => draft.pick(other)] : choose]}>
+    <Note level="warning" actions={[other ? [`Continue with ${other}`, () => draft.pick(other)] : choose]}>
       {persona.name} is no longer defined here.
     </Note>
   );

@@ -26,9 +26,9 @@ export function chooseFiles(options: { multiple?: boolean; accept?: string }, ch
   input.click();
 }
 
-export function checkSize(file: File, limit: number, mend: string): void {
+export function checkSize(file: File, limit: number, fix: string): void {
   if (file.size <= limit) return;
-  throw new Error(`${file.name} is ${megabytes(file.size)} and the limit is ${megabytes(limit)}. ${mend}`);
+  throw new Error(`${file.name} is ${megabytes(file.size)} and the limit is ${megabytes(limit)}. ${fix}`);
 }
 
 async function upload(chat: Chat, file: File): Promise<Attachment> {

@@ -152,7 +152,7 @@ function Row({ entry, onOpen, onExport, onDelete }: RowProps) {
       </button>
       {confirming && (
         <Decide class="button danger" onClick={onDelete}>
-          Delete for good
+          Delete permanently
         </Decide>
       )}
       {entry.deletable && (

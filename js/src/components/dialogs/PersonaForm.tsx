@@ -72,11 +72,11 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
         <p>
           {persona.built_in
             ? `All that the settings file says of ${persona.defaults.name} is removed, its variables and servers too.`
-            : `${persona.defaults.name} leaves the settings. Its chats stay readable, and need another persona to go on.`}
+            : `${persona.defaults.name} leaves the settings. Its chats stay readable, and need another persona to continue.`}
         </p>
         <Buttons onCancel={() => setConfirming(false)}>
           <Decide class="button danger" onClick={forget}>
-            {persona.built_in ? "Reset for good" : "Delete for good"}
+            {persona.built_in ? "Reset permanently" : "Delete permanently"}
           </Decide>
         </Buttons>
       </>

@@ -105,7 +105,7 @@ export function Running({ question }: { question: string }) {
   const usable = chat.usable.value;
   const waitsFor = ahead
     ? `Queued until ${ahead.join(" and ")} ${ahead.length > 1 ? "have" : "has"} answered an earlier message.`
-    : unready.length > 0 && `This cell goes on once ${unready.join(" and ")} can answer.`;
+    : unready.length > 0 && `This cell continues once ${unready.join(" and ")} can answer.`;
   return (
     <Replies entries={[...blocking, ...own]} onEscape={stop}>
       {chat.model.get("_last_words") == null && <Trouble />}

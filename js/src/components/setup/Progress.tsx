@@ -57,7 +57,7 @@ function Login({ progress: { persona, text, link, code, takes_input, has_menu } 
               and enter <code class="setup-code">{code}</code>
             </span>
           ) : (
-            !takes_input && <span class="dim">This goes on by itself once you have signed in there.</span>
+            !takes_input && <span class="dim">This continues by itself once you have signed in there.</span>
           )}
         </div>
       )}

@@ -29,7 +29,7 @@ export function Asking({ call, approval }: { call: ToolCall; approval: Approval 
     setSent(true);
     const allows = choice.kind.startsWith("allow");
     const said = { code: allows ? (code ?? null) : null, reason: allows ? "" : (reason ?? "") };
-    const done = await chat.act("approve", { approval: id, choice: choice.id, spared: beingAnswered(), ...said });
+    const done = await chat.act("approve", { approval: id, choice: choice.id, excluded: beingAnswered(), ...said });
     if (done) keepTyped(chat, id, {});
     setSent(done);
   }

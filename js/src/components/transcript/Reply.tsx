@@ -64,7 +64,7 @@ function Allowance({ message, author }: { message: string; author: string }) {
 }
 
 function FailureView({ failure: { kind, message, detail }, author }: { failure: Failure; author: string }) {
-  // The card above the input mends these two.
+  // The card above the input fixes these two.
   if (kind === "sign_in") return <p class="dim">{author} needs you to sign in before it can answer.</p>;
   if (kind === "not_installed") return <p class="dim">{author} has to be installed before it can answer.</p>;
   return (

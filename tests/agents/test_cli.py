@@ -40,7 +40,7 @@ def test_login_signs_in_and_agents_shows_the_last_known_state(home):
     assert "Set GEMINI_API_KEY" in declined.stdout
     assert row("Gemini").endswith("notebook-chat login gemini")
 
-    assert converse(["login", "gemini"], {"leave it) ": "1", "Paste the code:": CODE}).endswith(
+    assert converse(["login", "gemini"], {"to cancel) ": "1", "Paste the code:": CODE}).endswith(
         "Signed in to Gemini.\n"
     )
     assert row("Gemini").endswith("signed in")
@@ -48,7 +48,7 @@ def test_login_signs_in_and_agents_shows_the_last_known_state(home):
 
 def test_login_relays_a_link_that_a_persona_from_the_settings_prints(workspace):
     program(workspace / ".config/notebook_chat.toml", f"[personas.Mine]\ncommand = {json.dumps(AGENT)}\n")
-    said = converse(["login", "mine"], {"leave it) ": "3", "Paste the code:": CODE})
+    said = converse(["login", "mine"], {"to cancel) ": "3", "Paste the code:": CODE})
     assert "https://accounts.example/authorize" in said
     assert said.endswith("Signed in to Mine.\n")
 

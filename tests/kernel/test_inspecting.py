@@ -94,7 +94,7 @@ def test_an_endless_repr_is_given_up(make_chat, agents, define):
 
     define(endless=Endless())
     make_chat(tool_bot(), kernel="auto").ask(use("inspect_variable", name="endless", values=True))
-    assert "given up" in told(agents)
+    assert "so it was stopped" in told(agents)
     until(lambda: not any("inspect" in thread.name for thread in threading.enumerate()))
 
 

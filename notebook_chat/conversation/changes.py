@@ -8,7 +8,7 @@ from .parts import Diff
 
 ChangeKind = Literal["variable", "cell", "file"]
 
-FREED = "The copies were freed."
+FREED = "The backups were cleared."
 
 
 class Fact(Frozen):

@@ -126,5 +126,5 @@ def at_rest(message: Message) -> Message:
 def _without_copy(message: Message, change: Change) -> Change:
     if change.kind == "cell":
         return cell_lines.reopened(message, change)
-    ended = "The copies are gone: the kernel has restarted, or the conversation was closed."
+    ended = "The backups are gone: the kernel has restarted, or the conversation was closed."
     return change.but(obstacle=ended if change.obstacle in ("", FREED) else change.obstacle, has_detail=False)

@@ -142,9 +142,9 @@ def test_what_cannot_be_undone_is_said_beforehand_and_once(notebook):
     expect(button(card, "Undo")).to_be_visible()
     expect(card).to_contain_text("A shell command ran.")
 
-    chat.menu("Free copies")
+    chat.menu("Clear Undo backups")
     expect(dialog(chat)).to_contain_text("can no longer be undone")
-    button(dialog(chat), "Free").click()
+    button(dialog(chat), "Clear").click()
     expect(card).to_contain_text(f"These cannot be undone. {FREED}")
     expect(card.get_by_text(FREED)).to_have_count(1)
     expect(card.get_by_role("button", name="Undo")).to_have_count(0)

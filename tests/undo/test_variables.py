@@ -33,7 +33,7 @@ def test_each_kind_of_change_is_named_and_goes_back_and_forth(chat, step, names)
     names.update(rate=0.5, notes=[1], gone="text", same=3)
     assert step("rate = 0.7; notes.append(2); del gone; fresh = {}; same = 3; import json as js") == {
         "gone": "deleted · str",
-        "rate": "rebound · float",
+        "rate": "reassigned · float",
         "notes": "changed in place · 1 → 2 items · 1 item added",
         "fresh": "new · dict of 0",
     }

@@ -64,7 +64,7 @@ resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 330
     assert kernel.value(CHANGES) == {}
     kernel.run("ask('big[5] = 1; small.append(2)');")
     assert "big is too large to copy" in kernel.value("cautions[-1]")
-    assert kernel.value(CHANGES) == {"big": "It is too large to keep a copy of.", "small": ""}
+    assert kernel.value(CHANGES) == {"big": "It is too large to back up.", "small": ""}
     kernel.run("chat.undo();")
     assert kernel.value("[big[5], small]") == [1, [1]]
 

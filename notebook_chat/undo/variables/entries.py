@@ -11,7 +11,7 @@ from ..compare.comparison import Comparison
 from .graph import look
 from .kinds import Kind
 
-TOO_LARGE = "It is too large to keep a copy of."
+TOO_LARGE = "It is too large to back up."
 LET_GO: Any = object()
 
 

@@ -12,7 +12,7 @@ from .turn import TurnVariables
 
 _SHARE = 4  # copies take at most one part in so many of what would be free without them
 _WATCHED = 300  # after each cell: the variables that the turns made most of. The rest may wait for the next step
-_EVICTED = "The copy made room for newer ones."
+_EVICTED = "The backup made room for newer ones."
 
 _turns: dict[TurnVariables, Callable[[], None]] = {}  # oldest first, each with how to say that it has changed
 _bound: dict[str, int] | None = None  # the id under each watched name after the last cell, unless they have changed

@@ -158,7 +158,7 @@ class Variables(Source):
     def _of(self, reply: Message) -> _Followed:
         if followed := self._followed.get(reply.id):
             return followed
-        raise CannotUndo("The copies of that turn's variables are gone.")
+        raise CannotUndo("The backups of that turn's variables are gone.")
 
 
 def _drop_unused_backups(turn: TurnVariables, _task: object) -> None:

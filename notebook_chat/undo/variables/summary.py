@@ -48,7 +48,7 @@ def outline(was: str, new: Any, verb: str) -> Comparison:
 
 
 def compare(old: Any, new: Any, was: str, past: Past) -> Comparison:
-    brief_one = outline(was, new, "changed in place" if old is new else "rebound")
+    brief_one = outline(was, new, "changed in place" if old is new else "reassigned")
     if old is ABSENT or new is ABSENT:
         return brief_one
     with contextlib.suppress(Exception):  # the outline is true of anything

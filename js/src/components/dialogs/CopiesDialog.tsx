@@ -8,7 +8,7 @@ export function CopiesDialog() {
   const { closeDialog } = useView();
   const [problem, attempt] = useAttempt();
   return (
-    <Dialog title="Free the copies for Undo?" problem={problem}>
+    <Dialog title="Clear the backups for Undo?" problem={problem}>
       <p>
         They take up to {megabytes(chat.state.undo_bytes.value)}. Without them, what finished turns did to variables and
         files can no longer be undone, redone or compared. Your variables and files stay as they are.
@@ -19,7 +19,7 @@ export function CopiesDialog() {
           class="button danger"
           onClick={() => attempt(chat.request("free_copies", {}), closeDialog)}
         >
-          Free
+          Clear
         </button>
       </Buttons>
     </Dialog>

@@ -81,7 +81,7 @@ export function ChatMenu() {
       onSelect: () => open(<KeepDialog />),
     },
     {
-      label: "Free copies",
+      label: "Clear Undo backups",
       icon: <Undo2 />,
       note: undo_bytes.value ? `≤ ${megabytes(undo_bytes.value)}` : undefined,
       disabled: !undo_bytes.value,

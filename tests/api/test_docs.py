@@ -61,7 +61,27 @@ def test_the_files_that_the_architecture_names_exist():
     assert [name for name in names if not [*ROOT.glob(f"notebook_chat/**/{name}"), *ROOT.glob(f"js/src/{name}")]] == []
 
 
-def test_every_link_leads_to_a_file():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())]
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", re.sub(r"^```.*?^```", "", page.read_text(), flags=re.S | re.M), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_its_heading():
+    def leads_somewhere(page, link):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^):]+)\)", page.read_text())]
     assert links
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_lists_every_page_and_the_code_names_no_other():
+    def named_in(*files):
+        return {name for file in files for name in re.findall(r"\bdocs/([\w-]+\.md)", file.read_text())}
+
+    pages = {page.name for page in (ROOT / "docs").glob("*.md")}
+    assert named_in(ROOT / "README.md") == pages
+    assert named_in(*ROOT.glob("notebook_chat/**/*.py"), *ROOT.glob("js/src/**/*.ts*")) <= pages

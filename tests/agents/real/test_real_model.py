@@ -1,4 +1,4 @@
-"""A real model under llama.cpp's server, through the Local model card. docs/local-models.md says how to run it."""
+"""A real model under llama.cpp's server, through the Local model card. docs/agents.md says how to run it."""
 
 import json
 import os

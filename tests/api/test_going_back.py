@@ -69,7 +69,7 @@ def test_others_are_not_told_and_one_that_had_heard_forgets(make_chat, agents):
     chat = make_chat(bot("Ada", "--forks"), bot("Bob", "--forks"), bot("Cy"))
     chat.ask("say first", to="Bob")
     chat.ask("say regretted", to="Ada")
-    chat.ask("say check", to="Bob")
+    chat.ask("say doubtful", to="Bob")
     assert do(chat, "check_reach", message=chat.messages[2].id).later == 1
     edit(chat, "say regretted", "say better")
     until(lambda: not agents.running("Bob"))  # it could otherwise go on by itself, with all that it had heard
@@ -77,7 +77,7 @@ def test_others_are_not_told_and_one_that_had_heard_forgets(make_chat, agents):
     chat.ask("hello", to="Cy")
     for name in ("Bob", "Cy"):
         prompt = agents.prompts(name)[-1]
-        assert ("better" in prompt, "regretted" in prompt, "check" in prompt) == (True, False, False)
+        assert ("better" in prompt, "regretted" in prompt, "doubtful" in prompt) == (True, False, False)
 
 
 def test_a_retry_leaves_alone_what_could_not_rest_on_the_reply(make_chat, agents):

@@ -17,8 +17,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from notebook_chat import AgentError
-from tests.kernel.support import run, tool, tool_bot
-from tests.support.scripted import script
+from tests.kernel.support import results, run, tool, tool_bot
+from tests.support.scripted import script, until
 
 
 def obstacles(chat):
@@ -278,12 +278,15 @@ def test_a_failure_halfway_puts_nothing_back(chat, step, names):
 
 def test_data_that_changes_between_two_steps_is_copied_again(chat, names, agents):
     x = names["x"] = np.zeros(3)
-    chat.post(script(tool("run_python", code="x.sum(); seen = 1"), {"gate": "go"}, tool("run_python", code="x += 1")))
-    while "seen" not in names:
-        chat.title = "Steps run while a call waits"
-    x[0] = 5
-    agents.open_gate("go")
-    chat.ask("hello")
+    steps = tool("run_python", code="x.sum()"), {"gate": "go"}, tool("run_python", code="x += 1")
+
+    def change_it_meanwhile():
+        until(lambda: results(agents))
+        x[0] = 5
+        agents.open_gate("go")
+
+    threading.Thread(target=change_it_meanwhile).start()
+    chat.ask(script(*steps))
     chat.undo()
     assert x.tolist() == [5, 0, 0]
 

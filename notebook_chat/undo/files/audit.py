@@ -86,8 +86,8 @@ def unheard() -> Iterator[None]:
         _own_work.going_on = outer
 
 
-def _hook(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in _heard:
+def _hook(event: str, arguments: tuple[Any, ...], heard: set[str] = _heard) -> None:
+    if event in heard:  # the hook outlives this module's globals as Python ends
         _tell(event, arguments)
 
 

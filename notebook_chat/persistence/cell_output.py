@@ -3,6 +3,7 @@ a display update from the kernel."""
 
 import asyncio
 import contextlib
+import threading
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -21,6 +22,7 @@ from .stores import Stores
 
 _QUIET_SECONDS = 0.25
 _VIEW_PATIENCE_SECONDS = 2.0
+_SENDING_SECONDS = 0.1
 _LATE_SECONDS = 5.0  # that an output waits for the widget to be drawn, by when the old ones have been cleared
 
 
@@ -95,7 +97,9 @@ class CellOutput:
         """The notebook may be saved as soon as the chat has closed, so its browsers get a moment to take the pages."""
         await self.write_now()
         if self._stores.browser_writes and self._stores.mode != "off":
-            await asyncio.wait([background.spawn(self._write())], timeout=_VIEW_PATIENCE_SECONDS)
+            can_hear = threading.main_thread().is_alive()  # a kernel that is ending can still send
+            patience = _VIEW_PATIENCE_SECONDS if can_hear else _SENDING_SECONDS
+            await asyncio.wait([background.spawn(self._write())], timeout=patience)
 
     async def _write(self) -> None:
         self._due = None

@@ -56,7 +56,7 @@ class Lab(contextlib.ExitStack):
             "PATH": f"{self.folder / 'bin'}:{Path(self.python).parent}",
             "IPYTHONDIR": str(self.folder / "ipython"),  # without the tests' start-up file, which imports us
         }
-        self.server = Server(self.folder, self.python, self.env, JUPYTERLAB_DEFAULTS)
+        self.server = Server(self.folder, self.python, self.env, JUPYTERLAB_DEFAULTS, fork_kernels=False)
         self.callback(self.server.close)
         quiet = [sys.executable, HERE / "quiet_chromium.py", os.environ["CHROMIUM"]]
         browser = self.enter_context(sync_playwright()).chromium.launch(

@@ -12,6 +12,8 @@ import weakref
 from jupyter_client import AsyncKernelManager, KernelManager
 from jupyter_client.connect import port_names
 
+from tests.support.forked_kernels import Forking
+
 BLOCKS = range(10_000, 20_000, 1 + len(port_names))  # below every system's range
 
 
@@ -35,7 +37,7 @@ class OwnPorts:
         weakref.finalize(self, holder.close)
 
 
-class Manager(OwnPorts, KernelManager):
+class Manager(Forking, OwnPorts, KernelManager):
     pass
 
 

@@ -17,6 +17,7 @@ from tests.support.scripted import Agents, until
 
 ROOT = Path(__file__).parents[2]
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+FONT_CACHE = ROOT / ".work/matplotlib"  # tests/run fills it, which takes seconds
 TIMEOUT_MS = 45_000
 
 # Each test's kernel keeps our stores and settings inside the test's own folder.
@@ -56,13 +57,14 @@ def kernel_environment(home):
     startup = home / ".ipython/profile_default/startup"
     startup.mkdir(parents=True, exist_ok=True)
     (startup / "test.py").write_text(STARTUP)
-    return {"HOME": str(home), "PATH": str(Path(sys.executable).parent), "LANG": "C.UTF-8", "PYTHONPATH": str(ROOT)}
+    env = {"HOME": str(home), "PATH": str(Path(sys.executable).parent), "LANG": "C.UTF-8", "PYTHONPATH": str(ROOT)}
+    return env | {"MPLCONFIGDIR": str(FONT_CACHE)}
 
 
 class Server:
     """Serves both JupyterLab and Notebook 7."""
 
-    def __init__(self, folder, python=sys.executable, env=None, settings=None):
+    def __init__(self, folder, python=sys.executable, env=None, settings=None, fork_kernels=True):
         self.root, self.home, self.token = folder / "root", folder / "home", secrets.token_hex()
         self.root.mkdir(parents=True)
         for plugin, values in {**SETTINGS, **(settings or {})}.items():
@@ -73,7 +75,8 @@ class Server:
         options = ["--allow-root", "--no-browser", "--ip=127.0.0.1", f"--port={20000 + secrets.randbelow(10000)}"]
         options += [f"--IdentityProvider.token={self.token}", "--LabApp.expose_app_in_browser=True"]
         options += ["--JupyterNotebookApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
-        options += ["--MultiKernelManager.kernel_manager_class=tests.support.server_kernels.Manager"]
+        manager = "ForkingManager" if fork_kernels else "Manager"
+        options += [f"--MultiKernelManager.kernel_manager_class=tests.support.server_kernels.{manager}"]
         with self.log.open("w") as log:
             self.process = psutil.Popen(
                 [python, "-m", "jupyterlab", *options],

@@ -2,8 +2,13 @@
 
 from jupyter_server.services.kernels.kernelmanager import ServerKernelManager
 
+from tests.support.forked_kernels import Forking
 from tests.support.kernels import OwnPorts
 
 
 class Manager(OwnPorts, ServerKernelManager):
+    pass
+
+
+class ForkingManager(Forking, Manager):
     pass

@@ -61,8 +61,7 @@ class Plan:
     def launch(self, *, trusted: bool, servers: Sequence[McpServer] = (), for_login: bool = False) -> Launch:
         start = Start(Path(self.cwd), dict(self.env), list(self.arguments), trusted, self.secrets, for_login)
         self.agent.prepare(start)
-        named = [self.agent.adopt(start, server) if server.own_tools else server for server in servers]
-        found = [_with_full_path(server, start) for server in named if server]
+        found = [named for server in servers if (named := self.agent.adopt(start, _with_full_path(server, start)))]
         adjusted = start.session_meta, start.scratch, start.hides_tools
         return Launch(self.program, start.arguments, start.env, self.cwd, found, *adjusted)
 

@@ -172,7 +172,7 @@ class AgentSpec:
         """Have it ask, think and plan, unless the user has said otherwise, and keep out what it must not load."""
 
     def adopt(self, start: Start, server: McpServer) -> McpServer | None:
-        """Our MCP server as it should be named in the session, or None once it is in the agent's own settings."""
+        """An MCP server as it should be named in the session, or None once it is in the agent's own settings."""
         return server
 
     def goes_on_with(self, options: Mapping[str, object]) -> bool:

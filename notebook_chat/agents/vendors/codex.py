@@ -72,10 +72,13 @@ class Codex(AgentSpec):
         if not start.for_login:
             _close_snapshots_to_others(start.env)
 
-    def adopt(self, start: Start, server: McpServer) -> None:
+    def adopt(self, start: Start, server: McpServer) -> McpServer | None:
         """It waits long only for a server that is in its settings."""
+        if not server.own_tools:
+            return server
         entry = {"url": server.url, "tool_timeout_sec": PATIENCE_SECONDS, "http_headers": dict(server.headers)}
         underlay(start.env, _CONFIG, {"mcp_servers": {server.name: entry}})
+        return None
 
 
 def _home(env: Variables) -> Path:

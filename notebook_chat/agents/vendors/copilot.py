@@ -11,6 +11,7 @@ from jupyter_core.paths import jupyter_runtime_dir
 
 from .. import locate
 from ..failures import AgentFailure
+from ..mcp_server import McpServer
 from ..pick import Json
 from . import copilot_folder, effects
 from .base import AgentSpec, Key, Package, SettingsFile, Start, Variables
@@ -57,6 +58,15 @@ class Copilot(AgentSpec):
         if not start.trusted:
             _leave_out(found, start)
 
+    def adopt(self, start: Start, server: McpServer) -> McpServer | None:
+        """It ignores a server with a command that is named in the session."""
+        if not server.command:
+            return server
+        program, *arguments = server.command
+        entry = {"type": "local", "tools": ["*"], "command": program, "args": arguments, "env": dict(server.env)}
+        _add_servers(start, json.dumps({"mcpServers": {server.name: entry}}))
+        return None
+
 
 def _home(env: Variables) -> Path:
     return Path(env.get("COPILOT_HOME") or locate.home(env) / ".copilot").absolute()
@@ -88,9 +98,14 @@ def _give_servers_their_variables(start: Start, hidden: list[str]) -> None:
     naming = {name: entry for name, entry in servers.items() if reference.search(json.dumps(entry))}
     if naming:
         text = reference.sub(lambda found: json.dumps(start.env[found[2]])[1:-1], json.dumps({"mcpServers": naming}))
-        path = _private_folder(start) / "servers-with-values.json"
-        path.write_text(text, encoding="utf-8")
-        start.arguments.append(f"--additional-mcp-config=@{path}")
+        _add_servers(start, text)
+
+
+def _add_servers(start: Start, config: str) -> None:
+    """In a file, since others can read a command line."""
+    path = _private_folder(start) / f"servers-{len(start.arguments)}.json"
+    path.write_text(config, encoding="utf-8")
+    start.arguments.append(f"--additional-mcp-config=@{path}")
 
 
 def _leave_out(found: copilot_folder.Found, start: Start) -> None:

@@ -74,7 +74,7 @@ class Vibe(AgentSpec):
 
     def adopt(self, start: Start, server: McpServer) -> McpServer | None:
         """It waits long only for a server that is in its settings. In a variable, its commands would see the token."""
-        if start.for_login:
+        if start.for_login or not server.own_tools:
             return server
         path = Path(start.env["VIBE_HOME"], "config.toml")
         config = read_toml(path)

@@ -2,6 +2,7 @@ import tempfile
 
 import pytest
 
+from notebook_chat import Persona
 from tests.agents.real.folders import Planting, claude, copilot
 from tests.agents.real.mock_model import Step
 from tests.agents.real.settings_steps import environment_of_commands, resume, write
@@ -52,6 +53,16 @@ def test_a_server_that_the_user_or_an_untrusted_folder_turned_off_stays_off(plan
     make_chat("copilot", trust_folder=False).ask("Go")
     until((home / "on").exists)
     assert list(home.glob("off-*")) == []
+
+
+def test_it_starts_each_of_a_persona_s_servers_that_has_a_command(planting, make_chat, home):
+    servers = [
+        {"name": name, "command": "sh", "args": ["-c", f"printenv GIVEN > '{home / name}'"], "env": {"GIVEN": name}}
+        for name in ("first", "second")
+    ]
+    seen = [write(home / server["name"], "") for server in servers]
+    make_chat(Persona("copilot", mcp_servers=servers)).ask("Go")
+    until(lambda: [file.read_text() for file in seen] == ["first\n", "second\n"])
 
 
 def test_the_private_copy_of_its_settings_is_not_read_unasked(planting, make_chat, home, model, monkeypatch):

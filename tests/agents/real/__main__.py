@@ -59,9 +59,10 @@ def main():
     env["PLAYWRIGHT_BROWSERS_PATH"] = os.path.expanduser("~/.cache/ms-playwright")
     env |= {name: os.environ[name] for name in ("CHROMIUM", "PLAYWRIGHT_BROWSERS_PATH") if name in os.environ}
     env |= {name: os.path.abspath(os.environ[name]) for name in ("LLAMA_SERVER", "LLAMA_MODEL") if name in os.environ}
-    sys.exit(
-        subprocess.call([*isolated, sys.executable, "-m", "pytest", "tests/agents/real", *options], env=env, cwd=ROOT)
-    )
+    os.chdir(ROOT)
+    sys.stdout.flush()
+    # In place of this process, so that to end it is to end every agent.
+    os.execvpe(isolated[0], [*isolated, sys.executable, "-m", "pytest", "tests/agents/real", *options], env)
 
 
 main()

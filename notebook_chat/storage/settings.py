@@ -1,6 +1,8 @@
 """The user's settings file: what new chats start from."""
 
 import contextlib
+import json
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from dataclasses import dataclass, field, fields, replace
@@ -21,6 +23,9 @@ Table = MutableMapping[str, Any]
 _TOP_KEYS = ["default_persona", "personas"]
 _LAUNCH_KEYS = ("agent", "command", "env", "server", "mcp_servers")
 _PERSONA_KEYS = [entry.name for entry in fields(Persona) if entry.name != "name"]
+_QUOTES = ' Use straight quotes and plain spaces, as in model = "opus".'
+_BACKSLASHES = r" In double quotes a backslash starts an escape. Put a path in single quotes, as in 'C:\Users\me'."
+_MANGLED_PATH = re.compile(r'["=]([A-Za-z]:|\.\.?)\\[bfnrtu]')  # as JSON: a control character where "\" was meant
 
 
 @dataclass
@@ -143,8 +148,8 @@ def _read() -> str:
 
 
 def _unreadable(error: Exception) -> str:
-    hint = ' Use straight quotes and plain spaces, as in model = "opus".' if not isinstance(error, Refusal) else ""
-    return f"The file cannot be read ({error}), so none of it is used.{hint}"
+    hint = _BACKSLASHES if re.search("(?i)escaped|hex value", str(error)) else _QUOTES
+    return f"The file cannot be read ({error}), so none of it is used." + ("" if isinstance(error, Refusal) else hint)
 
 
 def _read_persona(defaults: Defaults, name: str, settings: object) -> None:
@@ -162,7 +167,12 @@ def _read_persona(defaults: Defaults, name: str, settings: object) -> None:
         except Refusal as error:
             defaults.problems.append(f"{where}: {error}")
 
-    take(*_LAUNCH_KEYS)  # all or none: half of them could start another program, or send to another provider
+    # "C:\tools\bin" is right as TOML, and holds a tab and a backspace.
+    as_json = {key: json.dumps(settings.get(key), ensure_ascii=False, default=str) for key in _LAUNCH_KEYS}
+    if mangled := [key for key, text in as_json.items() if _MANGLED_PATH.search(text)]:
+        defaults.problems.append(f"{where}.{mangled[0]} has a path that lost its backslashes.{_BACKSLASHES}")
+    else:
+        take(*_LAUNCH_KEYS)  # all or none: half of them could start another program, or send to another provider
     if name.casefold() in defaults.personas:
         for key in ("allowed_models", "instructions", *CHOICE_KEYS):
             take(key)

@@ -50,6 +50,12 @@ def test_the_code_wins_over_the_defaults(make_chat, settings):
             r"personas\.Claude\.modle is not a setting\. Did you mean mode or model\?",
         ),
         ("[personas.Claude]\nmodel = opus", "straight quotes"),
+        ('[personas.Claude]\ncommand = ["C:\\Users\\me\\agent.exe"]', "backslash .* single quotes"),
+        ('[personas.Claude]\ncommand = ["C:\\Program Files\\agent.exe"]', "backslash .* single quotes"),
+        (
+            '[personas.Claude]\ncommand = ["C:\\tools\\bot.exe"]',
+            r"Claude\.command has a path that lost its backslashes",
+        ),
         ("[personas.Claude]\nallowed_models = 'opus'", r"personas\.Claude: allowed_models must be a list"),
         ("[personas.Claude]\ndefault_persona = 'Claude'", "Move it to the top"),
         ("default_persona = 'Clod'", "default_persona: there is no persona 'Clod'"),

@@ -49,8 +49,9 @@ class Room:
         self.setup = Setup(engine, self.launcher, banners)
 
         self.publisher = Publisher(chat.transcript, self._view_state, self._traits)
-        browsers = self.browsers = Browsers(self.publisher.send, chat.transcript.tell)
+        browsers = self.browsers = Browsers(self.publisher.send, chat.transcript, banners)
         chat.changed.listeners.append(self.publisher.changed)
+        turns.began.listeners.append(lambda _: browsers.forget_who_left())
         browsers.people_changed.listeners.append(chat.changed)
         browsers.came_or_went.listeners.append(lambda: engine.queue.editors_changed(browsers.all))
         engine.budget.checked.listeners.append(self._warn_of_budget)

@@ -3,10 +3,12 @@
 import asyncio
 import contextlib
 import getpass
+import itertools
 from collections.abc import Callable
 
+from ..banners import Banners
 from ..conversation.messages import Person
-from ..conversation.parts import Notice
+from ..conversation.transcript import Transcript
 from ..shape import Shape
 from ..signals import Signal
 from ..wire.browser import Browser, Waiting
@@ -24,8 +26,9 @@ def local_person() -> Person:
 
 
 class Browsers:
-    def __init__(self, send: Callable[[Shape], None], tell: Callable[[Notice], None]) -> None:
-        self.send, self._tell = send, tell
+    def __init__(self, send: Callable[[Shape], None], transcript: Transcript, banners: Banners) -> None:
+        self.send, self._transcript, self._banners = send, transcript, banners
+        self._names: dict[str, str] = {}  # by id, of those who came without a name of their own
         self.all: dict[str, Browser] = {}  # the most recently heard from comes last
         self.people: list[Person] = []
         self.came_or_went: Signal[()] = Signal()
@@ -49,13 +52,18 @@ class Browsers:
 
     @property
     def python_author(self) -> Person:
-        return self.author(self.people[0]) if len(self.people) == 1 else local_person()
+        return self.people[0] if len(self.people) == 1 else local_person()
 
-    def author(self, person: Person) -> Person:
-        """Jupyter makes up a name for whoever logs in by token. Alone, they are better known by their own."""
-        if person.name.startswith("Anonymous ") and not self.mention_only:
-            return Person(id=person.id, name=local_person().name)
-        return person
+    def _name(self, identity: str, given: str) -> str:
+        """Jupyter makes one up for whoever logs in by token. The first such person is taken for the machine's user."""
+        if given and not given.startswith("Anonymous "):
+            return given
+        if identity not in self._names:
+            said = (m.author for m in reversed(self._transcript.messages) if identity and m.author_id == identity)
+            own = local_person().name
+            names = itertools.chain([next(said, ""), own, given], (f"{own} {number}" for number in itertools.count(2)))
+            self._names[identity] = next(name for name in names if name and name not in self._names.values())
+        return self._names[identity]
 
     def heard_from(self, envelope: Envelope) -> Browser:
         sender = self.guest(envelope)
@@ -67,8 +75,9 @@ class Browsers:
     def guest(self, envelope: Envelope) -> Browser:
         """It may answer a request, but it is not counted, and is never asked to save or to change a cell."""
         self._ever_seen.set()
-        person = Person(id=envelope.person_id[:200], name=envelope.person_name[:80] or local_person().name)
-        return Browser(envelope.view, person, self.author, self.send, self._calls)
+        identity = envelope.person_id[:200]
+        person = Person(id=identity, name=self._name(identity, envelope.person_name[:80]))
+        return Browser(envelope.view, person, self.send, self._calls)
 
     def left(self, browser: Browser) -> None:
         self.all.pop(browser.id, None)
@@ -81,7 +90,12 @@ class Browsers:
             browser.leave()
         self.all.clear()
         self.people = []
+        self._banners.set("people", None)
         self.came_or_went()
+
+    def forget_who_left(self) -> None:
+        if not self.mention_only:
+            self._banners.set("people", None)
 
     async def unattended(self) -> None:
         """Returns once it is clear that nobody can answer a request."""
@@ -105,13 +119,14 @@ class Browsers:
             self._call_roll()
 
     def _announce(self, before: list[Person]) -> None:
-        if self.mention_only and len(before) <= 1:
+        """In one banner, since each reload is a leaving and a coming, which would pile up in the transcript."""
+        if self.mention_only and (len(before) <= 1 or self._banners.shows("people")):
             names = " and ".join(person.name for person in self.people)
-            detail = "Personas now answer only when they are mentioned or picked."
-            self._tell(Notice(title=f"{names} are here", detail=detail))
+            text = f"{names} are here. Personas now answer only when they are mentioned or picked."
+            self._banners.set("people", text, "info")
         elif len(before) > 1 and not self.mention_only:
             names = " and ".join(person.name for person in before if person not in self.people)
-            self._tell(Notice(title=f"{names} left", detail="Messages go to the active persona again."))
+            self._banners.set("people", f"{names} left. Messages go to the active persona again.", "info")
 
     def _call_roll(self) -> None:
         # If nobody answered, a busy kernel is holding the answers back.

@@ -33,7 +33,6 @@ class Waiting:
 class Browser:
     id: str
     person: Person
-    as_author: Callable[[Person], Person]
     send: Callable[[Shape], None]
     calls: dict[str, Waiting]  # those that wait for an answer, from any of the chat's browsers
     notebook: str | None = None  # set where it can reach the open document
@@ -46,7 +45,7 @@ class Browser:
 
     @property
     def author(self) -> Person:
-        return self.as_author(self.person)
+        return self.person
 
     async def call[R: Shape](self, request: Answerable[R]) -> R:
         call = Call(view=self.id, call=new_id(), request=cast(AnyCall, request))

@@ -25,7 +25,7 @@ def offer(chat, name):
 
 def command(chat, kind, **fields):
     shape, handler = HANDLERS[kind]
-    browser = Browser("test", Person(id="test", name="Tester"), lambda person: person, print, {})
+    browser = Browser("test", Person(id="test", name="Tester"), print, {})
     return background.submit(handler(chat._room, browser, shape(**fields))).result()
 
 

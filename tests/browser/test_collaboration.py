@@ -31,7 +31,7 @@ def test_two_people_share_the_chat_and_the_document_holds_each_message_once(shar
     with (other := new_page(browser)).context:
         load_lab(other, shared_server)
         second = Notebook(shared_server, other, path).open()
-        expect(second.chat().log).to_contain_text("are here")
+        expect(second.chat().root).to_contain_text("are here")
         second.chat().send("between people")
         expect(first.chat().log).to_contain_text("between people")
         first.chat().send("@Bot say together")

@@ -20,8 +20,9 @@ def test_two_people_share_a_chat_and_routing_is_mention_only_meanwhile(notebook,
         expect(people(chat)).to_have_count(2)
         expect(chat.picker("Persona")).to_have_text("People only · mention-only")
         expect(chat.log).to_contain_text("while alone")
-        expect(chat.log).to_contain_text("only when they are mentioned or picked")
+        expect(chat.root).to_contain_text("only when they are mentioned or picked")
     their_name = people(theirs).filter(has_text="(you)").get_attribute("title").removesuffix(" (you)")
+    my_name = people(mine).filter(has_text="(you)").get_attribute("title").removesuffix(" (you)")
 
     mine.input.fill("@Ada not sent yet")
     theirs.send("just between us")
@@ -54,11 +55,15 @@ def test_two_people_share_a_chat_and_routing_is_mention_only_meanwhile(notebook,
     expect(mine.button("Install")).to_have_count(0)
 
     other.page.goto("about:blank")
-    expect(mine.log).to_contain_text(f"{their_name} left")
+    expect(mine.root).to_contain_text(f"{their_name} left")
+    expect(mine.root).not_to_contain_text("are here")
     expect(people(mine)).to_have_count(0)
     expect(mine.picker("Persona")).to_have_text("Ada")
     mine.send("say alone again")
     until(lambda: nb.agents.prompts("Ada")[-1].endswith("say alone again"))
+    expect(mine.root).not_to_contain_text(f"{their_name} left")
+    authors = nb.value("[(message.role, message.author) for message in chat.messages if message.role != 'persona']")
+    assert set(map(tuple, authors)) == {("person", my_name), ("person", their_name)}
 
 
 def test_two_tabs_of_one_person_are_one_person(notebook, server):

@@ -24,7 +24,7 @@ def test_an_edit_shows_its_diff_and_then_the_answer(notebook):
     expect(replies(chat).first).to_contain_text("Permission answer: allow_once.")
     expect(replies(chat).first).to_contain_text("Edit clean.py · Allowed")
     expect(replies(chat).first).not_to_contain_text("Allowed by")
-    expect(chat.log).to_be_focused()
+    expect(chat.input).to_be_focused()
 
     nb.page.keyboard.type("edit")
     expect(chat.input).to_have_value("edit")

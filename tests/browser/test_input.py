@@ -117,6 +117,8 @@ def test_messages_typed_during_a_turn_wait_and_can_be_changed(notebook):
     editor = chat.root.get_by_label("Queued text")
     editor.fill("thrown away")
     editor.press("Escape")
+    expect(chat.button("Cancel")).to_be_focused()
+    nb.page.keyboard.press("Enter")
     expect(queue(chat)).to_have_text("Queuedsay second")
     chat.button("Edit queued message").click()
     editor.fill("say edited")

@@ -117,10 +117,11 @@ def test_the_budget_warns_then_holds_until_it_is_raised(notebook):
     expect(chat.button("Stop")).to_be_hidden()
     chat.send("say third")
     expect(chat.input).to_have_value("say third")
+    expect(alert(chat, "Raise it in the chat's menu")).to_be_visible()
 
     chat.button("Raise it").click()
     set_budget("1,000")
-    expect(alert(chat, "Nothing more is sent")).to_be_hidden()
+    expect(chat.root.get_by_role("alert")).to_have_count(0)
     assert nb.value("chat.budget") == 1000
     chat.input.press("Enter")
     expect(total(chat)).to_have_text("$0.09 total")

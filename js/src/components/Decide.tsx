@@ -8,7 +8,7 @@ interface Props {
   /** For a button that shows only an icon. */
   label?: string;
   disabled?: boolean;
-  onClick?(button: HTMLButtonElement): void;
+  onClick?(): void;
   children: ComponentChildren;
 }
 
@@ -26,10 +26,10 @@ export function Decide({ class: className = "button", type = "button", label, di
   const early = !seen || view.justDecided.value;
 
   function click(event: MouseEvent) {
-    const clicks = event.detail; // none from the keyboard, whose focus never lands on a new card
+    const clicks = event.detail; // none from the keyboard, whose focus never lands on a new card's buttons
     if (clicks > 1 || (clicks && (!seen || view.justDecided.peek()))) return event.preventDefault();
     view.decided();
-    onClick?.(event.currentTarget as HTMLButtonElement);
+    onClick?.();
   }
 
   return (

@@ -1,14 +1,17 @@
+import { useComputed } from "@preact/signals";
 import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { dotted } from "../format";
 import { composing } from "../hosts/keys";
+import type { Target } from "../state/edits";
 import { useView } from "../state/view";
 import type { Chip } from "../wire";
 import { Decide } from "./Decide";
 import "./editor.css";
 
 interface Props {
+  target: Target;
   label: string;
   text: string;
   attachments: Chip[];
@@ -24,57 +27,51 @@ function names(text: string, variable: string): boolean {
   return text.match(/#[\p{L}\p{N}_]+/gu)?.includes(`#${variable}`) ?? false;
 }
 
+export function useIsEdited(target: Target): boolean {
+  const { edits } = useView();
+  return useComputed(() => target in edits.all.value).value;
+}
+
 /** Changes a message in place, with the keys of the input. What it shows is what goes. */
-export function Editor({ label, text, attachments, action, onSave, onCancel, children }: Props) {
+export function Editor({ target, label, text, attachments, action, onSave, onCancel, children }: Props) {
+  const { edits } = useView();
   const field = useRef<HTMLTextAreaElement>(null);
-  const [draft, setDraft] = useState(text);
-  const [removed, setRemoved] = useState<number[]>([]);
-  const [saving, setSaving] = useState(false);
+  const cancel = useRef<HTMLButtonElement>(null);
+  const { text: draft = text, removed = [], saving = false } = edits.all.value[target] ?? {};
   // A variable goes with its #name.
   const unnamed = ({ kind, label }: Chip) => kind === "variable" && names(text, label) && !names(draft, label);
   const kept = [...attachments.entries()].filter(([position, chip]) => !removed.includes(position) && !unnamed(chip));
   const unready = saving || !(kept.length || draft.trim());
   useLayoutEffect(() => {
+    if (edits.justOpened !== target) return;
+    edits.justOpened = null;
     field.current?.focus({ preventScroll: true });
-    field.current?.setSelectionRange(text.length, text.length);
+    field.current?.setSelectionRange(draft.length, draft.length);
   }, []);
 
-  // Someone else may replace or drop the message meanwhile. What was typed then goes to the input.
-  const input = useView().draft;
-  const now = useRef({ unsent: "", closed: false }).current;
-  now.unsent = saving || draft === text ? "" : draft;
-  const rescue = (text: string) => text && input.putBack({ text, attachments: [] });
-  useLayoutEffect(
-    () => () => {
-      now.closed = true;
-      rescue(now.unsent);
-    },
-    [],
-  );
-
-  function cancel() {
-    setDraft(text);
-    now.unsent = "";
+  function discard() {
+    edits.close(target);
     onCancel();
   }
 
   async function save() {
     if (unready) return;
-    setSaving(true);
+    edits.change(target, { saving: true });
     const positions = kept.map(([position]) => position);
-    if (await onSave(draft, positions)) return;
-    if (now.closed) rescue(draft);
-    setSaving(false);
+    if (await onSave(draft, positions)) edits.close(target);
+    else if (edits.all.peek()[target]) edits.change(target, { saving: false });
   }
 
   function remove(position: number) {
-    setRemoved([...removed, position]);
+    edits.change(target, { removed: [...removed, position] });
     field.current?.focus({ preventScroll: true });
   }
 
   function onKeyDown(event: KeyboardEvent) {
     if (composing(event)) return;
-    if (event.key === "Escape") cancel();
+    if (event.key === "Escape" && draft === text) discard();
+    else if (event.key === "Escape")
+      cancel.current?.focus(); // it takes an Enter more to throw typing away
     else if (event.key === "Enter" && !event.shiftKey && event.target === field.current) void save();
     else return;
     event.preventDefault();
@@ -88,7 +85,7 @@ export function Editor({ label, text, attachments, action, onSave, onCancel, chi
         dir="auto"
         aria-label={label}
         value={draft}
-        onInput={({ currentTarget }) => setDraft(currentTarget.value)}
+        onInput={({ currentTarget: { value } }) => edits.change(target, { text: value === text ? undefined : value })}
       />
       <ul class="draft-chips" aria-label="Attached">
         {kept.map(([position, { kind, label, summary, needs }]) => (
@@ -101,7 +98,7 @@ export function Editor({ label, text, attachments, action, onSave, onCancel, chi
         ))}
       </ul>
       {children}
-      <button type="button" class="button" onClick={cancel}>
+      <button ref={cancel} type="button" class="button" onClick={discard}>
         Cancel
       </button>
       <button type="button" class="button primary" aria-disabled={unready} onClick={save}>

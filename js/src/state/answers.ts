@@ -1,29 +1,29 @@
-/** What a person has typed into an approval. It is kept apart from the card, which may be redrawn or answered by another. */
+/** What a person has typed into an approval or a form, which may be answered by another meanwhile. */
 
-import { type Signal, signal } from "@preact/signals";
-import { stash, stashed } from "../hosts/stash";
+import type { Signal } from "@preact/signals";
+import type { Question } from "../wire";
 import type { Chat } from "./chat";
+import { keep, kept } from "./kept";
 
-/** A field is present while it is open. */
+/** A field of an approval is present while it is open. */
 export interface Typed {
   code?: string;
   reason?: string;
+  /** Those of a form's fields that were touched. */
+  answers?: Question["answers"];
 }
 
-const answers = new Map<string, Signal<Typed | null>>();
+const seen = new Set<string>();
 
-export function typedIn(approval: string): Signal<Typed | null> {
-  const typed = answers.get(approval) ?? signal(stashed<Typed>(`answer:${approval}`));
-  answers.set(approval, typed);
-  return typed;
+export function typedIn(request: string): Signal<Typed | null> {
+  seen.add(request);
+  return kept(`answer:${request}`);
 }
 
-export function keepTyped(chat: Chat, approval: string, typed: Typed): void {
-  const kept = (typed.code ?? typed.reason) === undefined ? null : typed;
-  typedIn(approval).value = kept;
-  if (chat.state.draft_key.peek()) stash(`answer:${approval}`, kept);
+export function keepTyped(chat: Chat, request: string, typed: Typed): void {
+  keep(chat, `answer:${request}`, (typed.code ?? typed.reason ?? typed.answers) === undefined ? null : typed);
 }
 
 export function beingAnswered(): string[] {
-  return [...answers.keys()].filter((approval) => typedIn(approval).peek());
+  return [...seen].filter((request) => typedIn(request).peek());
 }

@@ -122,6 +122,7 @@ export class Chat {
 
   /** Resolves to whether it was done. A refusal is shown above the input. */
   async act<T extends keyof Commands>(type: T, params: Params<T>): Promise<boolean> {
+    this.problem.value = null;
     try {
       await this.request(type, params);
       return true;
@@ -141,6 +142,10 @@ export class Chat {
     const signals = this.state as Record<string, Signal<unknown> | undefined>;
     for (const [name, value] of Object.entries(fields)) {
       const field = signals[name];
+      // A refusal may have been about the limit that has now changed.
+      if ((name === "budget" || name === "kernel") && field?.peek() !== value && this.ready.peek()) {
+        this.problem.value = null;
+      }
       if (field) field.value = value;
     }
   }

@@ -58,6 +58,10 @@ export class Draft {
       effect(() => {
         const key = this.chat.state.draft_key.value;
         const kept = key && !this.stashKey && stashed<Content>(`draft:${key}`);
+        if (this.stashKey) {
+          stash(`draft:${this.stashKey}`, null); // the key changes with the notebook's name
+          this.keepSoon();
+        }
         this.stashKey = key;
         if (kept) this.putBack(kept);
       }),
@@ -156,6 +160,7 @@ export class Draft {
     });
     if (!(await delivery)) this.putBack(content);
     remove(this.underway, content);
+    this.keepSoon();
     this.keep();
   }
 
@@ -226,8 +231,11 @@ export class Draft {
     clearTimeout(this.stashing);
     this.stashing = undefined;
     const size = ({ text, image }: Attachment) => text.length + (image?.data.length ?? 0);
-    const attachments = this.attachments.peek().filter((attachment) => size(attachment) < STASHED_ATTACHMENT_CHARS);
-    const content = this.empty.peek() ? null : { text: this.text.peek(), attachments };
+    // What the kernel has not taken yet may never reach it.
+    const all = [...this.underway.peek(), { text: this.text.peek(), attachments: this.attachments.peek() }];
+    const attachments = all.flatMap((each) => each.attachments).filter((each) => size(each) < STASHED_ATTACHMENT_CHARS);
+    const text = all.flatMap(({ text }) => text || []).join("\n");
+    const content = /\S/.test(text) || attachments.length ? { text, attachments } : null;
     if (this.stashKey) stash(`draft:${this.stashKey}`, content);
   }
 }

@@ -11,6 +11,7 @@ import { ActiveCell } from "./active";
 import type { Chat } from "./chat";
 import { Dock } from "./dock";
 import { Draft } from "./draft";
+import { Edits } from "./edits";
 
 /** Longer than the gap in a double click, and shorter than it takes to read a card. */
 export const GLANCE_MS = 500;
@@ -22,6 +23,7 @@ export class View {
   /** Holds all of it, in a shadow root. It stands in `el`, unless it is docked. */
   readonly host = document.createElement("div");
   readonly draft: Draft;
+  readonly edits: Edits;
   readonly dock: Dock;
   readonly active: ActiveCell;
   readonly dialog = signal<ComponentChildren>(null);
@@ -53,6 +55,7 @@ export class View {
   ) {
     this.active = new ActiveCell(chat, this);
     this.draft = new Draft(chat, () => this.active.pointer());
+    this.edits = new Edits(chat, this.draft);
     this.dock = new Dock(chat, this);
   }
 
@@ -61,6 +64,7 @@ export class View {
     this.used();
     const stops = [
       this.draft.start(),
+      this.edits.start(),
       this.active.follow(),
       watchTheme((now) => (this.theme.value = now)),
       watchPanel(this.chat.model, this.el, (panel) => (this.panel.value = panel)),

@@ -14,11 +14,9 @@ export function useKeeping() {
   const chat = useChat();
   const outcome = useSignal<Kept | Error | null>(null);
   const busy = useSignal(false);
-  async function keep(names: string[], button: HTMLElement): Promise<void> {
+  async function keep(names: string[]): Promise<void> {
     if (busy.peek()) return;
     busy.value = true;
-    // The button is about to go, and the notebook would take the keyboard.
-    button.closest<HTMLElement>(".log")?.focus({ preventScroll: true });
     outcome.value = await chat.request("keep_as_cell", { names }).catch((error: Error) => error);
     busy.value = false;
   }
@@ -44,7 +42,7 @@ export function KeepButton({ names, keep, children }: { names: string[]; keep: K
       type="button"
       class="link"
       title="Made in the chat. Add the steps to the notebook, so that it runs from the top"
-      onClick={({ currentTarget, detail }) => detail < 2 && keep(names, currentTarget)}
+      onClick={({ detail }) => detail < 2 && keep(names)}
     >
       {children}
     </button>

@@ -79,7 +79,6 @@ function OptionControl({ persona, option }: { persona: string; option: Option })
   async function change(value: Option["value"]) {
     const mine = { value };
     setWanted(mine);
-    chat.problem.value = null;
     await chat.act("set_option", { persona, option: option.id, value });
     setWanted((latest) => (latest === mine ? null : latest));
   }
@@ -104,11 +103,11 @@ function OptionControl({ persona, option }: { persona: string; option: Option })
     <Picker
       label={label || option.name}
       title={option.description}
+      prefix={label ? undefined : option.name}
       choices={option.choices}
       value={value}
       onChoose={change}
     >
-      {!label && <span class="dim">{option.name} </span>}
       {option.choices.find((choice) => choice.value === value)?.name ?? (value || option.name)}
     </Picker>
   );

@@ -99,7 +99,7 @@ function Steer() {
     draft.focus();
   }
   return (
-    <button type="button" class="button" title="Send into the running turn (Ctrl+Enter)" onClick={steer}>
+    <button type="button" class="button composer-steer" title="Send into the running turn (Ctrl+Enter)" onClick={steer}>
       Steer
     </button>
   );

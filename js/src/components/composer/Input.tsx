@@ -39,6 +39,7 @@ export function Input() {
 
   const placeholder = useComputed(() => {
     const to = address.to.value.join(", ");
+    if (chat.waiting.value) return `Alt+↑ to answer ${chat.waiting.value}${roomy.value ? ", or type a message" : ""}`;
     if (!to) return chat.state.mention_only.value ? "Message people, or @ a persona" : "Type @ to ask a persona";
     const references = chat.state.kernel.value === "off" ? "files" : "variables";
     return `Message ${to}${roomy.value ? `. @ for personas, / for commands, # for ${references}` : ""}`;

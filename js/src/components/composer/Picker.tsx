@@ -11,6 +11,8 @@ const SEARCHABLE_FROM = 13;
 interface Props {
   label: string;
   title?: string;
+  /** Stands before the value, and gives way to it. */
+  prefix?: string;
   choices: Choice[];
   value: string | null;
   onChoose(value: string): void;
@@ -19,7 +21,7 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function Picker({ label, title, choices, value, onChoose, open: given, children }: Props) {
+export function Picker({ label, title, prefix, choices, value, onChoose, open: given, children }: Props) {
   const id = useId();
   const own = useSignal(false);
   const open = given ?? own;
@@ -83,6 +85,7 @@ export function Picker({ label, title, choices, value, onChoose, open: given, ch
         onClick={() => (open.value = !open.value)}
         onKeyDown={onKeyDown}
       >
+        {prefix && <span class="dim clip control-name">{prefix} </span>}
         <span class="clip">{children}</span>
         <ChevronDown size={12} />
       </button>

@@ -1,11 +1,11 @@
 import { Clock, Pause, Pencil, X } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { dotted } from "../../format";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import type { Queued } from "../../wire";
 import { Decide } from "../Decide";
-import { Editor } from "../Editor";
+import { Editor, useIsEdited } from "../Editor";
 import { IconButton } from "../IconButton";
 
 const SHOWN_CHARS = 300;
@@ -36,22 +36,23 @@ export function Queue() {
 function Waiting({ item }: { item: Queued }) {
   const chat = useChat();
   const queued = item.id;
-  const [editing, setEditing] = useState(false);
-  async function save(text: string, kept: number[]) {
-    const saved = await chat.act("save_queued", { queued, text, kept });
-    setEditing(!saved);
-    return saved;
-  }
+  const { edits } = useView();
+  const target = `queued:${queued}` as const;
+  const editing = useIsEdited(target);
+  const claim = (editing: boolean) => chat.act("edit_queued", { queued, editing });
+  // After a reload, the kernel knows this browser by another name.
+  useLayoutEffect(() => void (editing && claim(true)), []);
   if (editing) {
     return (
       <li>
         <Editor
+          target={target}
           label="Queued text"
           text={item.text}
           attachments={item.attachments}
           action="Save"
-          onSave={save}
-          onCancel={() => chat.act("edit_queued", { queued, editing: false }).then(() => setEditing(false))}
+          onSave={(text, kept) => chat.act("save_queued", { queued, text, kept })}
+          onCancel={() => claim(false)}
         />
       </li>
     );
@@ -90,7 +91,7 @@ function Waiting({ item }: { item: Queued }) {
       <IconButton
         icon={Pencil}
         label="Edit queued message"
-        onClick={async () => setEditing(await chat.act("edit_queued", { queued, editing: true }))}
+        onClick={async () => (await claim(true)) && edits.open(target)}
       />
       <Decide class="icon-button" label="Drop queued message" onClick={() => chat.act("drop_queued", { queued })}>
         <X />

@@ -32,7 +32,7 @@ export function Dialog({ title, wide, problem, children }: Props) {
     >
       <div ref={sheet} class="sheet" role="dialog" aria-label={title} tabIndex={-1} data-wide={wide}>
         <div class="row sheet-title">
-          <h2 class="grow clip" dir="auto">
+          <h2 class="grow" dir="auto">
             {title}
           </h2>
           <IconButton icon={X} label="Close" onClick={closeDialog} />

@@ -136,7 +136,7 @@ function Row({ entry, onOpen, onExport, onDelete }: RowProps) {
     entry.messages && plural(entry.messages, "message"),
   );
   return (
-    <div class="row">
+    <div class="row history-row">
       <button
         type="button"
         class="entry grow"
@@ -147,14 +147,9 @@ function Row({ entry, onOpen, onExport, onDelete }: RowProps) {
       >
         <span class="entry-text">
           <bdi class="clip">{title}</bdi>
-          <span class="dim clip">{facts}</span>
+          <span class="dim">{facts}</span>
         </span>
       </button>
-      {confirming && (
-        <Decide class="button danger" onClick={onDelete}>
-          Delete permanently
-        </Decide>
-      )}
       {entry.deletable && (
         <IconButton
           icon={Trash2}
@@ -164,6 +159,13 @@ function Row({ entry, onOpen, onExport, onDelete }: RowProps) {
         />
       )}
       {entry.source !== "agent" && <IconButton icon={Download} label={`Export ${title}`} onClick={onExport} />}
+      {confirming && (
+        <div class="sheet-buttons">
+          <Decide class="button danger" onClick={onDelete}>
+            Delete permanently
+          </Decide>
+        </div>
+      )}
     </div>
   );
 }

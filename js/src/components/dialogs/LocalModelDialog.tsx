@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count, dotted } from "../../format";
 import { useChat } from "../../state/chat";
+import { keep, kept, keyIn } from "../../state/kept";
 import { useView } from "../../state/view";
 import type { LocalModel, LocalModels, LocalServer } from "../../wire";
 import { Avatar } from "../Avatar";
@@ -14,7 +15,8 @@ export function LocalModelDialog({ finding }: { finding?: boolean }) {
   const chat = useChat();
   const view = useView();
   const [problem, attempt] = useAttempt();
-  const [address, setAddress] = useState("");
+  const key = keyIn(chat, "address");
+  const [address, setAddress] = useState(() => (finding ? "" : (kept<string>(key).peek() ?? "")));
   const [found, setFound] = useState<LocalModels | null>(null);
   const [looking, setLooking] = useState(false);
   const [chosenAgent, setAgent] = useState("");
@@ -39,6 +41,7 @@ export function LocalModelDialog({ finding }: { finding?: boolean }) {
     attempt(
       chat.request("add_local_model", { address: server.address, model: id, name, agent: agent?.name ?? "" }),
       (added) => {
+        keep(chat, key, null);
         view.closeDialog();
         setTimeout(() => view.draft.pick(added.name)); // once the dialog has given the focus back
       },
@@ -64,7 +67,10 @@ export function LocalModelDialog({ finding }: { finding?: boolean }) {
             spellcheck={false}
             data-first
             value={address}
-            onInput={({ currentTarget }) => setAddress(currentTarget.value)}
+            onInput={({ currentTarget }) => {
+              setAddress(currentTarget.value);
+              keep(chat, key, currentTarget.value || null);
+            }}
           />
           <button type="submit" class={found ? "button" : "button primary"}>
             Find

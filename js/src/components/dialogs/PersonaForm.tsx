@@ -1,7 +1,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useChat } from "../../state/chat";
+import { keep, kept, keyIn } from "../../state/kept";
 import type { OptionChoice, PersonaDefaults, PersonaSettings, Settings } from "../../wire";
 import { Decide } from "../Decide";
+import { Note } from "../Note";
 import { Buttons } from "./Dialog";
 
 export const NEW_PERSONA: PersonaSettings = {
@@ -35,12 +37,23 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
   const form = useRef<HTMLFormElement>(null);
   const isNew = persona === NEW_PERSONA;
   const agents = all.filter(({ built_in }) => built_in);
-  const [values, setValues] = useState({
+  // Closing the dialog keeps what was changed. Only Save and Cancel are done with it.
+  const key = keyIn(chat, `persona:${persona.defaults.name}`);
+  const changes = kept<Partial<PersonaDefaults>>(key);
+  const [resumed] = useState(() => changes.peek() !== null);
+  const values = {
     ...persona.defaults,
     agent: isNew ? (agents[0]?.defaults.agent ?? "") : persona.defaults.agent,
-  });
+    ...changes.value,
+  };
+  const change = (some: Partial<PersonaDefaults>) => keep(chat, key, { ...changes.peek(), ...some });
+  const discard = () => keep(chat, key, null);
+  const finish = (work: Promise<Settings>) => {
+    onChange(work);
+    work.then(discard, () => {}); // the dialog shows the refusal
+  };
   const [confirming, setConfirming] = useState(false);
-  const forget = () => onChange(chat.request("forget_persona", { persona: persona.defaults.name }));
+  const forget = () => finish(chat.request("forget_persona", { persona: persona.defaults.name }));
   useLayoutEffect(() => form.current?.querySelector<HTMLElement>(".field")?.focus(), []);
 
   const ownOptions = persona.defaults.server || (values.agent === persona.defaults.agent && persona.options.length > 0);
@@ -52,8 +65,7 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
   const bound = (key: TextKey) => ({
     class: "field",
     value: values[key],
-    onInput: ({ currentTarget }: { currentTarget: { value: string } }) =>
-      setValues({ ...values, [key]: currentTarget.value }),
+    onInput: ({ currentTarget }: { currentTarget: { value: string } }) => change({ [key]: currentTarget.value }),
   });
 
   async function save() {
@@ -87,9 +99,10 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
       ref={form}
       onSubmit={(event) => {
         event.preventDefault();
-        onChange(save());
+        finish(save());
       }}
     >
+      {resumed && <Note level="info">Your earlier changes are here, and are not saved yet. Cancel drops them.</Note>}
       {!persona.built_in && (
         <div class="sheet-columns">
           <label>
@@ -144,13 +157,18 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
       <AllowedModels
         models={choices("model").length ? including(choices("model"), persona.defaults.allowed_models) : []}
         allowed={values.allowed_models}
-        onChange={(allowed_models) => setValues({ ...values, allowed_models })}
+        onChange={(allowed_models) => change({ allowed_models })}
       />
       <label>
         Instructions
         <textarea {...bound("instructions")} rows={3} dir="auto" placeholder="Told to the agent before it begins" />
       </label>
-      <Buttons onCancel={onCancel}>
+      <Buttons
+        onCancel={() => {
+          discard();
+          onCancel();
+        }}
+      >
         {!isNew && (
           <button type="button" class="button sheet-aside" onClick={() => setConfirming(true)}>
             {persona.built_in ? "Reset" : "Delete persona"}

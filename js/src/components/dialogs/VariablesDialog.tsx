@@ -25,7 +25,7 @@ export function VariablesDialog({ persona }: { persona: string }) {
             checked={passed.includes(name)}
             onChange={({ currentTarget }) => pass(name, currentTarget.checked)}
           />
-          <code class="clip">{name}</code>
+          <code>{name}</code>
         </label>
       ))}
     </Dialog>

@@ -36,6 +36,7 @@ function Row({ cell, row }: { cell: CellWidget; row: ComponentChildren }) {
     });
     return () => {
       wanted = false;
+      if (document.activeElement === host) cell.node.focus({ preventScroll: true }); // or nobody would have the keyboard
       host.remove();
     };
   }, [cell]);

@@ -1,7 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { composing, keepFocus } from "../../hosts/keys";
 import { useChat } from "../../state/chat";
 import { watchNews } from "../../state/news";
 import type { Entry } from "../../state/transcript";
@@ -9,6 +8,7 @@ import { isSeenUnderCell, runningCells } from "../../state/under-cell";
 import { useView } from "../../state/view";
 import { Trouble } from "../composer/Notes";
 import { Plans } from "../composer/Plans";
+import { guideFocus, isStopKey } from "../focus";
 import { Note } from "../Note";
 import { LinkCard } from "../setup/LinkCard";
 import { SetupCard } from "../setup/SetupCard";
@@ -27,7 +27,7 @@ function Replies({ entries, onEscape, children }: Props) {
   const log = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const element = log.current as HTMLElement;
-    const stops = [view.startUnderCell(), keepFocus(element, () => element.focus({ preventScroll: true }))];
+    const stops = [view.startUnderCell(), guideFocus(element, () => element)];
     let cell: HTMLElement | null = null;
     const noteFocus = () => (cell = element.matches(":focus-within") ? view.el.closest(".jp-Cell") : null);
     element.addEventListener("focusin", noteFocus);
@@ -46,7 +46,7 @@ function Replies({ entries, onEscape, children }: Props) {
         aria-live="off"
         aria-label="Replies to this cell"
         tabIndex={-1}
-        onKeyDown={(event) => event.key === "Escape" && !event.defaultPrevented && !composing(event) && onEscape?.()}
+        onKeyDown={(event) => isStopKey(event) && onEscape?.()}
       >
         {rows(entries, false)}
         <div class="tray">{children}</div>

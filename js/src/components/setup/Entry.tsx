@@ -15,7 +15,12 @@ interface Props {
 /** One line to type. It is not a form, so that browsers do not offer to save it, and it keeps nothing once sent. */
 export function Entry({ label, action, masked, required, onEnter, onArrow, children }: Props) {
   const field = useRef<HTMLInputElement>(null);
-  useEffect(() => field.current?.focus({ preventScroll: true }), []);
+  useEffect(() => {
+    // Not from someone who is at work in the notebook, or their code would go to the sign-in.
+    const input = field.current;
+    if (input && [document.body, (input.getRootNode() as ShadowRoot).host].includes(document.activeElement as Element))
+      input.focus({ preventScroll: true });
+  }, []);
 
   function enter() {
     const input = field.current;

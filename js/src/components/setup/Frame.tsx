@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { Avatar } from "../Avatar";
+import { useCard } from "../focus";
 
 interface Props {
   persona: string;
@@ -10,10 +11,10 @@ interface Props {
 
 export function Frame({ persona, title, aside, children }: Props) {
   return (
-    <section class="card setup" aria-label={`Set up ${persona}`}>
+    <section ref={useCard()} class="card setup" aria-label={`Set up ${persona}`}>
       <div class="row">
         <Avatar name={persona} />
-        <b class="grow clip" role="status">
+        <b class="grow" role="status">
           {title}
         </b>
         {aside}

@@ -1,6 +1,5 @@
 import { ExternalLink } from "lucide-preact";
 import { useChat } from "../../state/chat";
-import { useView } from "../../state/view";
 import type { LinkRequest } from "../../wire";
 import { Decide } from "../Decide";
 import { revealHidden } from "../transcript/terminal";
@@ -16,15 +15,10 @@ export function LinkCard() {
 
 function Asking({ request: { id, persona, message, url, host, opened } }: { request: LinkRequest }) {
   const chat = useChat();
-  const { draft } = useView();
   const answer = (opened: boolean) => chat.act("answer_link", { link: id, opened });
   function open() {
     window.open(url, "_blank", "noopener,noreferrer");
     void answer(true);
-  }
-  function putAway() {
-    draft.focus();
-    void answer(false);
   }
   return (
     <Frame
@@ -44,7 +38,7 @@ function Asking({ request: { id, persona, message, url, host, opened } }: { requ
           Open {host}
           <ExternalLink />
         </Decide>
-        <Decide onClick={putAway}>{opened ? "Dismiss" : "Decline"}</Decide>
+        <Decide onClick={() => answer(false)}>{opened ? "Dismiss" : "Decline"}</Decide>
       </div>
     </Frame>
   );

@@ -1,5 +1,4 @@
 import { useChat } from "../../state/chat";
-import { useView } from "../../state/view";
 import type { AnswerTrust, TrustRequest } from "../../wire";
 import { Decide } from "../Decide";
 import { FolderFiles } from "./FolderFiles";
@@ -18,11 +17,7 @@ export function TrustCard() {
 
 function Asking({ request: { id, persona, folder, files, binding } }: { request: TrustRequest }) {
   const chat = useChat();
-  const { draft } = useView();
-  function answer(answer: AnswerTrust["answer"]) {
-    draft.focus();
-    void chat.act("answer_trust", { request: id, answer });
-  }
+  const answer = (answer: AnswerTrust["answer"]) => chat.act("answer_trust", { request: id, answer });
   return (
     <Frame persona={persona} title="Trust this folder?" aside={null}>
       <p class="setup-words">

@@ -1,13 +1,14 @@
 import { effect, useSignal } from "@preact/signals";
 import type { ComponentChildren, RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { composing, keepFocus, typesNowhere } from "../../hosts/keys";
+import { composing, typesNowhere } from "../../hosts/keys";
 import { hideSaved } from "../../hosts/saving";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import { Composer } from "../composer/Composer";
 import { attachFiles } from "../composer/files";
 import { BudgetDialog } from "../dialogs/BudgetDialog";
+import { goToCard, guideFocus, isStopKey } from "../focus";
 import { Note } from "../Note";
 import { StaleMarks } from "../notebook/StaleMarks";
 import { Transcript } from "../transcript/Transcript";
@@ -18,6 +19,14 @@ import { Frame } from "./Frame";
 import { Header } from "./Header";
 import { switchFocus } from "./switching";
 import "./shell.css";
+
+const KEY_V = 86; // unlike `key`, the same in every layout
+
+/** With the focus on a card or a button, the browser would paste nowhere. */
+function pastesNowhere({ keyCode, key, ctrlKey, metaKey, shiftKey, target }: KeyboardEvent): boolean {
+  const pastes = ((ctrlKey || metaKey) && keyCode === KEY_V) || (shiftKey && key === "Insert");
+  return pastes && !(target as Element).closest("input, textarea");
+}
 
 export function App({ attention }: { attention: Attention }) {
   const root = useRef<HTMLElement>(null);
@@ -47,7 +56,7 @@ function Shell({ root, attention }: { root: RefObject<HTMLElement | null>; atten
       effect(() => (view.panel.value ? switchFocus(view, view.panel.value) : undefined)),
       // For as long as the view, not the model: JupyterLab keeps that after the notebook is closed.
       effect(() => (chat.state.anchor.value ? hideSaved(chat.state.anchor.value) : undefined)),
-      keepFocus(element, () => view.focus()),
+      guideFocus(element, () => view.draft.input ?? element),
       attention.add(element, announcer.current as HTMLElement, view),
     ];
     return () => {
@@ -57,11 +66,17 @@ function Shell({ root, attention }: { root: RefObject<HTMLElement | null>; atten
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.defaultPrevented || composing(event)) return;
-    if (typesNowhere(event) && !view.dialog.peek()) view.draft.focus();
-    if (event.key !== "Escape") return;
-    if (view.dialog.peek()) view.closeDialog();
-    else if (chat.state.busy.peek()) void chat.act("stop", { persona: null });
-    else view.expanded.value = false;
+    const { key, altKey } = event;
+    if (view.dialog.peek()) {
+      if (key === "Escape") view.closeDialog();
+    } else if (typesNowhere(event) || pastesNowhere(event)) {
+      view.draft.focus();
+    } else if (key === "ArrowUp" && altKey) {
+      if (goToCard(root.current as HTMLElement)) event.preventDefault();
+    } else if (isStopKey(event)) {
+      if (chat.state.busy.peek()) void chat.act("stop", { persona: null });
+      else view.expanded.value = false;
+    }
   }
 
   function onDrag(event: DragEvent) {

@@ -40,7 +40,6 @@ export function ChatMenu() {
       label: "New chat",
       icon: <SquarePen />,
       onSelect: () => {
-        chat.problem.value = null;
         void chat.act("new_chat", {});
         draft.focus();
       },

@@ -25,7 +25,7 @@ export function Handle({ of, size, least, most, resize }: Props) {
       class="frame-handle"
       role="separator"
       tabIndex={0}
-      title={`Drag to change the ${of.toLowerCase()}`}
+      title={`Drag, or use the arrow keys, to change the ${of.toLowerCase()}`}
       aria-label={of}
       aria-orientation={orientation}
       aria-valuemin={least}
@@ -40,9 +40,10 @@ export function Handle({ of, size, least, most, resize }: Props) {
         if (event.currentTarget.hasPointerCapture(event.pointerId)) resize(at(event) - grabbedAt.current);
       }}
       onKeyDown={(event) => {
-        if (event.key !== keys[0] && event.key !== keys[1]) return;
+        const change = { [keys[0]]: -STEP, [keys[1]]: STEP, Home: -Infinity, End: Infinity }[event.key];
+        if (!change) return;
         event.preventDefault();
-        resize(size.peek() + (event.key === keys[0] ? -STEP : STEP));
+        resize(size.peek() + change);
       }}
     />
   );

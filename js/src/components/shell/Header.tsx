@@ -2,6 +2,7 @@ import { Maximize2, Minimize2, PanelRight, PanelRightOpen, Search } from "lucide
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { composing, SWITCH_KEY } from "../../hosts/keys";
 import { useChat } from "../../state/chat";
+import { keep, kept, keyIn } from "../../state/kept";
 import { useView } from "../../state/view";
 import { Avatar } from "../Avatar";
 import { IconButton } from "../IconButton";
@@ -72,11 +73,14 @@ function TitleField() {
   useLayoutEffect(() => field.current?.select(), []);
   useLayoutEffect(() => field.current?.focus(), []);
 
-  function finish(keep: boolean) {
+  // What was typed and not saved is offered again, for as long as the title is the same.
+  const key = keyIn(chat, `title:${chat.state.title.peek()}`);
+
+  async function finish(saves: boolean) {
     if (!renaming.peek()) return;
     renaming.value = false;
     const title = field.current?.value.trim() ?? "";
-    if (keep && title !== chat.state.title.peek()) void chat.act("rename", { title });
+    if (saves && (title === chat.state.title.peek() || (await chat.act("rename", { title })))) keep(chat, key, null);
   }
 
   return (
@@ -87,12 +91,13 @@ function TitleField() {
       aria-label="Title"
       placeholder="Name this chat"
       maxLength={200}
-      defaultValue={chat.state.title.peek()}
+      defaultValue={kept<string>(key).peek() ?? chat.state.title.peek()}
+      onInput={({ currentTarget }) => keep(chat, key, currentTarget.value)}
       onBlur={() => finish(true)}
       onKeyDown={(event) => {
         if (composing(event) || (event.key !== "Enter" && event.key !== "Escape")) return;
         event.preventDefault();
-        finish(event.key === "Enter");
+        void finish(event.key === "Enter");
       }}
     />
   );

@@ -10,6 +10,7 @@ import { type News, watchNews } from "../../state/news";
 import { isSeenUnderCell } from "../../state/under-cell";
 import type { View } from "../../state/view";
 import { shadowIn } from "../../styles";
+import { goToCard } from "../focus";
 import { IconButton } from "../IconButton";
 
 const MARK = "● ";
@@ -92,7 +93,11 @@ export class Attention {
           <div class="dim clip">{dotted(title.peek(), notebook.peek())}</div>
         </div>
         {(view.panel.peek() || view.host.checkVisibility()) && (
-          <button type="button" class="button" onClick={() => view.show()}>
+          <button
+            type="button"
+            class="button"
+            onClick={() => view.show().then(() => goToCard(view.host.shadowRoot as ShadowRoot) || view.focus())}
+          >
             Show
           </button>
         )}

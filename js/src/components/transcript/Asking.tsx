@@ -1,10 +1,11 @@
 import { ChevronDown, Ellipsis } from "lucide-preact";
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { beingAnswered, keepTyped, type Typed, typedIn } from "../../state/answers";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import type { Approval, Choice, ToolCall } from "../../wire";
 import { Decide } from "../Decide";
+import { land, useCard } from "../focus";
 import { Menu } from "../Menu";
 import { CellLink } from "../notebook/CellLink";
 import { Caution, Details, Title } from "./ToolDetails";
@@ -13,7 +14,7 @@ import { CodeField, codeOf, Field } from "./Typing";
 export function Asking({ call, approval }: { call: ToolCall; approval: Approval }) {
   const chat = useChat();
   const view = useView();
-  const card = useRef<HTMLFieldSetElement>(null);
+  const card = useCard<HTMLFieldSetElement>();
   const [sent, setSent] = useState(false);
   const { id, choices, question, again } = approval;
   const typed = typedIn(id).value;
@@ -23,8 +24,8 @@ export function Asking({ call, approval }: { call: ToolCall; approval: Approval 
 
   async function choose(choice?: Choice) {
     if (disabled || !choice) return;
-    // The button is about to go, and the notebook would take the keyboard.
-    card.current?.closest<HTMLElement>(".log")?.focus({ preventScroll: true });
+    // A disabled button would drop the focus. A field keeps it, in case what it holds is refused.
+    if (card.current && !card.current.querySelector("textarea:focus")) land(card.current);
     view.decided();
     setSent(true);
     const allows = choice.kind.startsWith("allow");
@@ -34,9 +35,10 @@ export function Asking({ call, approval }: { call: ToolCall; approval: Approval 
     setSent(done);
   }
 
-  function close(field: keyof Typed) {
+  /** A field that holds typing stays open. */
+  function leave(field: "code" | "reason") {
     card.current?.querySelector<HTMLElement>(`.opens-${field}`)?.focus();
-    type({ [field]: undefined });
+    if (field === "code" ? code === codeOf(call) : !reason) type({ [field]: undefined });
   }
 
   // A lasting choice is in the menu, unless there is no other way to say the same.
@@ -93,7 +95,7 @@ export function Asking({ call, approval }: { call: ToolCall; approval: Approval 
             locked={sent}
             onInput={(code) => type({ code })}
             onSubmit={() => choose(yes)}
-            onEscape={() => code === codeOf(call) && close("code")}
+            onEscape={() => leave("code")}
           />
         )}
       </div>
@@ -109,7 +111,7 @@ export function Asking({ call, approval }: { call: ToolCall; approval: Approval 
                 aria-label="Give a reason"
                 aria-expanded={reason !== undefined}
                 disabled={disabled}
-                onClick={() => type({ reason: reason === undefined ? "" : undefined })}
+                onClick={() => (reason === undefined ? type({ reason: "" }) : leave("reason"))}
               >
                 <ChevronDown size={12} />
               </button>
@@ -130,7 +132,7 @@ export function Asking({ call, approval }: { call: ToolCall; approval: Approval 
             locked={sent}
             onInput={(reason) => type({ reason })}
             onSubmit={() => choose(no)}
-            onEscape={() => close("reason")}
+            onEscape={() => leave("reason")}
           />
           Enter rejects.{" "}
           {approval.takes_reason ? "The agent reads this at once." : "This goes as your message when the turn ends."}{" "}

@@ -6,6 +6,7 @@ import { plural } from "../../format";
 import { groupsOf, Slab, useNextSlice } from "../../markdown/Slab";
 import type { Entry, Part } from "../../state/transcript";
 import type { ToolCall } from "../../wire";
+import { goToCard } from "../focus";
 import { Fold } from "./Fold";
 import { lettersOf, runsIn, titleOf } from "./looks";
 import { below, isAsking, isOpen, isPrinting, type Nesting, nestingOf, TOP } from "./nesting";
@@ -117,10 +118,7 @@ function Reminder({ entry, nesting }: Omit<Level, "position">) {
     earlier.filter((at) => stepsAt(entry, below(nesting, at)).some(isAsking)),
   );
   function go({ currentTarget }: Event) {
-    const card = (currentTarget as HTMLElement).closest(".reply-body")?.querySelector<HTMLElement>(".substeps .asking");
-    if (!card) return;
-    card.tabIndex = -1;
-    card.focus();
+    goToCard((currentTarget as HTMLElement).closest(".reply-body") as HTMLElement);
   }
   if (!asker) return null;
   return (

@@ -9,7 +9,7 @@ import { type Entry, textOf } from "../../state/transcript";
 import { useView } from "../../state/view";
 import type { Attachment } from "../../wire";
 import { AlsoReplaced, confirmGoingBack, laterThan } from "../changes/GoingBack";
-import { Editor } from "../Editor";
+import { Editor, useIsEdited } from "../Editor";
 import { CellLink } from "../notebook/CellLink";
 import { Sought } from "./found";
 import { LeftOut } from "./LeftOut";
@@ -24,12 +24,9 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
   const attachments = entry.parts.value.flatMap(({ value }) => (value.type === "attachment" ? [value] : []));
   const text = textOf(entry);
   const edit = useRef<HTMLButtonElement>(null);
-  const [editing, setEditing] = useState(false);
+  const target = `sent:${entry.id}` as const;
+  const editing = useIsEdited(target);
   const [opened, setOpened] = useState<Attachment | null>(null);
-  const finish = () => {
-    setEditing(false);
-    edit.current?.focus({ preventScroll: true });
-  };
   const reach = useMemo(() => (editing ? laterThan(chat, entry.id) : null), [editing]);
   async function resend(text: string, kept: number[]) {
     if (!(await confirmGoingBack(chat, view, entry.id, "send", (await reach) ?? 0))) return false;
@@ -50,12 +47,13 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
       )}
       {editing ? (
         <Editor
+          target={target}
           label="Edited text"
           text={text}
           attachments={attachments}
           action="Send again"
           onSave={resend}
-          onCancel={finish}
+          onCancel={() => requestAnimationFrame(() => edit.current?.focus({ preventScroll: true }))}
         >
           {reach && <AlsoReplaced later={reach} />}
         </Editor>
@@ -91,7 +89,7 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
         <Time seconds={created} />
         <Copy text={() => text} label="Copy message" />
         {chat.usable.value && !replaced && !steered.length && (
-          <button ref={edit} type="button" class="action" onClick={() => setEditing(!editing)}>
+          <button ref={edit} type="button" class="action" onClick={() => view.edits.open(target)}>
             Edit
           </button>
         )}

@@ -1,8 +1,11 @@
 import { useState } from "preact/hooks";
+import { keepTyped, typedIn } from "../../state/answers";
 import { useChat } from "../../state/chat";
 import type { FormField, Question } from "../../wire";
 import { Decide } from "../Decide";
+import { land, useCard } from "../focus";
 import { byWords } from "./facts";
+import { Unused } from "./Typing";
 
 type Answers = Question["answers"];
 type Answer = Answers[string];
@@ -12,7 +15,28 @@ const FEW = 6;
 const INPUT_TYPES = { email: "email", uri: "url", date: "date", "date-time": "datetime-local" } as const;
 
 export function QuestionForm({ question }: { question: Question }) {
-  return question.state === "pending" ? <Open question={question} /> : <Settled question={question} />;
+  if (question.state === "pending") return <Open question={question} />;
+  return (
+    <>
+      <Settled question={question} />
+      <Unused request={question.id} text={unused(question)} />
+    </>
+  );
+}
+
+/** What this person typed, if the form was settled some other way. */
+function unused({ id, fields, answers }: Question): string {
+  const typed = typedIn(id).value?.answers ?? {};
+  const differs = ({ name, options, kind }: FormField) =>
+    !options.length &&
+    kind !== "boolean" &&
+    Object.hasOwn(typed, name) &&
+    typed[name] &&
+    typed[name] !== `${answers[name]}`;
+  return fields
+    .filter(differs)
+    .map(({ name, label }) => `${label}: ${typed[name]}`)
+    .join("\n");
 }
 
 function defaultsOf(fields: FormField[]): Answers {
@@ -22,33 +46,38 @@ function defaultsOf(fields: FormField[]): Answers {
 
 function Open({ question: { id, message, fields } }: { question: Question }) {
   const chat = useChat();
-  const [answers, setAnswers] = useState(() => defaultsOf(fields));
+  const card = useCard<HTMLFormElement>();
+  const typed = typedIn(id);
+  const answers = { ...defaultsOf(fields), ...typed.value?.answers };
   const [sent, setSent] = useState(false);
   const [problem, setProblem] = useState("");
   const disabled = sent || !chat.usable.value;
 
-  async function answer(answers: Answers | null, control: HTMLElement) {
-    control.closest<HTMLElement>(".log")?.focus({ preventScroll: true });
+  async function answer(answers: Answers | null) {
+    land(card.current as HTMLElement); // a disabled button would drop the focus
     setSent(true);
-    await chat.request("answer_question", { question: id, answers }).catch((error: Error) => {
-      setProblem(error.message);
-      setSent(false);
-    });
+    await chat.request("answer_question", { question: id, answers }).then(
+      () => keepTyped(chat, id, {}),
+      (error: Error) => {
+        setProblem(error.message);
+        setSent(false);
+      },
+    );
   }
 
   function submit(event: Event) {
     event.preventDefault();
-    const typed = ({ name, kind, format }: FormField) => {
+    const given = ({ name, kind, format }: FormField) => {
       const value = answers[name] ?? "";
       // The kernel may be in another time zone.
       if (value && format === "date-time") return [name, new Date(String(value)).toISOString()];
       return [name, value !== "" && (kind === "number" || kind === "integer") ? Number(value) : value];
     };
-    void answer(Object.fromEntries(fields.map(typed)), event.target as HTMLElement);
+    void answer(Object.fromEntries(fields.map(given)));
   }
 
   return (
-    <form class="card asking question" aria-label={message} onSubmit={submit}>
+    <form ref={card} class="card asking question" aria-label={message} onSubmit={submit}>
       <b class="plain" dir="auto">
         {message}
       </b>
@@ -57,7 +86,7 @@ function Open({ question: { id, message, fields } }: { question: Question }) {
           key={field.name}
           field={field}
           value={answers[field.name] ?? ""}
-          set={(value) => setAnswers((before) => ({ ...before, [field.name]: value }))}
+          set={(value) => keepTyped(chat, id, { answers: { ...typed.peek()?.answers, [field.name]: value } })}
         />
       ))}
       {problem && (
@@ -69,7 +98,7 @@ function Open({ question: { id, message, fields } }: { question: Question }) {
         <Decide type="submit" class="button primary" disabled={disabled}>
           Answer
         </Decide>
-        <Decide disabled={disabled} onClick={(button) => answer(null, button)}>
+        <Decide disabled={disabled} onClick={() => answer(null)}>
           Decline
         </Decide>
       </div>

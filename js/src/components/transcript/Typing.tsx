@@ -83,18 +83,22 @@ export function CodeField({ call, ...field }: Props & { call: ToolCall }) {
 }
 
 export function Unsent({ call, approval: { id, state, reason } }: { call: ToolCall; approval: Approval }) {
-  const chat = useChat();
   const typed = typedIn(id).value;
   if (!typed || state === "pending") return null;
   const used = [codeOf(call), reason];
   const text = [typed.code, typed.reason?.trim()].filter((text) => text && !used.includes(text)).join("\n\n");
+  return <Unused request={id} text={text} />;
+}
+
+export function Unused({ request, text }: { request: string; text: string }) {
+  const chat = useChat();
   if (!text) return null;
   return (
     <div class="card">
       <div class="asking-head dim">
         <span class="grow">What you typed was not used</span>
         <Copy text={() => text} label="Copy what you typed" />
-        <button type="button" class="action" onClick={() => keepTyped(chat, id, {})}>
+        <button type="button" class="action" onClick={() => keepTyped(chat, request, {})}>
           Dismiss
         </button>
       </div>

@@ -1,0 +1,24 @@
+/** What a person has typed outside the input. It is kept apart from its field, which may close or be redrawn. */
+
+import { type Signal, signal } from "@preact/signals";
+import { stash, stashed } from "../hosts/stash";
+import type { Chat } from "./chat";
+
+const texts = new Map<string, Signal<unknown>>();
+
+/** For a field that has no id of its own. */
+export function keyIn(chat: Chat, field: string): string {
+  return `${field}:${chat.state.draft_key.peek()}`;
+}
+
+export function kept<T>(key: string): Signal<T | null> {
+  const typed = texts.get(key) ?? signal(stashed(key));
+  texts.set(key, typed);
+  return typed as Signal<T | null>;
+}
+
+/** Null forgets it. A chat that is not saved leaves nothing in the browser's storage. */
+export function keep<T>(chat: Chat, key: string, typed: T | null): void {
+  kept(key).value = typed;
+  if (typed === null || chat.state.draft_key.peek()) stash(key, typed);
+}

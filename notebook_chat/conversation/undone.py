@@ -7,6 +7,7 @@ from ..limits import shorten
 from . import cell_lines
 from .changes import Change, ChangeKind
 from .messages import Message
+from .transcript import Transcript, Watcher
 
 _LISTED = 40
 
@@ -21,6 +22,35 @@ class News(NamedTuple):
     text: str
     told: list[Told]  # what that speaks of
     known: list[str]  # all that the persona then knows to be undone
+
+
+class UndoneReplies(Watcher):
+    """Finds the replies that there may be news of, without a walk through the whole chat for every prompt."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._possible: set[str] = set()  # those with something undone, and those that have changed since the last look
+        transcript.watchers.append(self)
+
+    def with_those_of(self, known: Sequence[str]) -> list[Message]:
+        """In order. `known` may speak of changes that have been redone since."""
+        transcript = self._transcript
+        possible = filter(None, map(transcript.get, self._possible))
+        self._possible = {reply.id for reply in possible if any(change.undone for change in _changes(reply))}
+        positions = map(transcript.position, self._possible | {key.partition(" ")[0] for key in known})
+        return [transcript.messages[at] for at in sorted(at for at in positions if at is not None)]
+
+    def added(self, message: Message) -> None:
+        self._possible.add(message.id)
+
+    def revised(self, message: Message) -> None:
+        self._possible.add(message.id)
+
+    def part_changed(self, message: Message, index: int) -> None:
+        self._possible.add(message.id)
+
+    def replaced(self, *, only_older: bool) -> None:
+        self._possible = {message.id for message in self._transcript.messages}
 
 
 def news(messages: Sequence[Message], persona: str, known: Sequence[str], *, variables: bool) -> News:

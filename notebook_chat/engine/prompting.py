@@ -42,7 +42,8 @@ def compose(member: Member, question: Message, text: str, reply: Reply) -> Promp
             why = "It could not go back within its earlier one" if earlier.former_ids else "Its earlier one is not here"
             reply.put(Notice(title=f"{member.name} started a new session", detail=f"{why}, so it was given a recap."))
         reply.revise()
-    news = undone.news(chat.transcript.messages, member.name, earlier.undone, variables=chat.access != "off")
+    replies = chat.store.undone.with_those_of(earlier.undone)
+    news = undone.news(replies, member.name, earlier.undone, variables=chat.access != "off")
     blocks += [news.text] if news.text else []
     message.situation, unheard = chat.situation(member.name, news.told)
     if message.situation:

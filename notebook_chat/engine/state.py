@@ -8,6 +8,7 @@ from ..conversation.conversation import Conversation
 from ..conversation.outgoing import Outgoing
 from ..conversation.personas import PersonaConfig, SessionState
 from ..conversation.transcript import Transcript
+from ..conversation.undone import UndoneReplies
 from ..shape import new_id
 from ..signals import Signal
 
@@ -35,6 +36,7 @@ class Store:
     def __init__(self) -> None:
         self.state = ChatState()
         self.transcript = Transcript()
+        self.undone = UndoneReplies(self.transcript)
         self.changed: Signal[()] = Signal()
 
     def update(self, **changes: Any) -> None:

@@ -83,7 +83,10 @@ class Queue:
         self._advance()
 
     def could_steer(self, item: Outgoing) -> bool:
-        return not (item.awaited or item.steer or item.editor) and bool(self._turns_to_steer(item.but(steer="wanted")))
+        """Whether or not a turn is running, so that the whole queue does not change with every turn."""
+        members = filter(None, (self._roster.members.get(name.casefold()) for name in item.to))
+        plain = any(not sendable.takes_as_command(member, self._words(item)) for member in members)
+        return plain and not (item.awaited or item.steer or item.editor)
 
     def waits_for_answer(self, item: Outgoing) -> bool:
         """It will go into a turn, once the approval or the question that is open there has been answered."""

@@ -10,9 +10,15 @@ from ipywidgets.widgets import widget as module
 from ..shape import new_id
 from . import channel, host
 
+_SLOTS = 4
+
 
 class Output:
-    """Make it while the cell runs."""
+    """Make it while the cell runs.
+
+    Where the kernel writes it after every turn, it has several slots, each an output of its own, so that a turn need
+    not send the whole chat. None is added later: that would bring back outputs that the person has cleared.
+    """
 
     def __init__(self) -> None:
         self.anchor = new_id()
@@ -20,27 +26,32 @@ class Output:
         self._request, cell = host.current_request(), host.Cell.running()
         # When VS Code has cleared a cell's old outputs, it forgets the latest display id, which by then may be ours.
         self.is_late = cell is not None and cell.is_in_vs_code
-        self._displayed = not self.is_late
-        if self._displayed:
-            display({"text/html": ""}, raw=True, metadata=self._metadata, display_id=self.anchor)
+        self.slots = _SLOTS if self.is_late or host.is_colab() else 1
+        self._displayed = set() if self.is_late else set(range(self.slots))
+        for slot in sorted(self._displayed):
+            display({"text/html": ""}, raw=True, metadata=self._metadata, display_id=self._id(slot))
 
-    def update(self, data: dict[str, Any]) -> None:
-        """From any thread."""
-        channel.deliver(lambda: self._send(data))
+    def update(self, slot: int, data: dict[str, Any]) -> None:
+        """From any thread. The first time, in the order of the slots."""
+        channel.deliver(lambda: self._send(slot, data))
 
     def empty(self) -> None:
-        if self._displayed:
-            self.update({"text/html": ""})
+        for slot in sorted(self._displayed):
+            self.update(slot, {"text/html": ""})
 
     def follow_running_cell(self) -> None:
         """nbconvert and papermill heed only what answers the cell that they are running."""
         self._request = host.current_request()
 
-    def _send(self, data: dict[str, Any]) -> None:
+    def _id(self, slot: int) -> str:
+        return f"{self.anchor}-{slot}"
+
+    def _send(self, slot: int, data: dict[str, Any]) -> None:
         # VS Code ignores an update whose parent is not a cell's request, so ours is pinned.
         kernel = host.kernel()
-        content = {"data": data, "metadata": self._metadata, "transient": {"display_id": self.anchor}}
-        kind, self._displayed = "update_display_data" if self._displayed else "display_data", True
+        content = {"data": data, "metadata": self._metadata, "transient": {"display_id": self._id(slot)}}
+        kind = "update_display_data" if slot in self._displayed else "display_data"
+        self._displayed.add(slot)
         kernel.session.send(kernel.iopub_socket, kind, content, parent=self._request)
 
 

@@ -90,9 +90,9 @@ class Autosave(Watcher):
     def _note(self, message: Message, delay: float) -> None:
         if self.stores.mode != "off":
             self.journal.unsaved[message.id] = message
-            self.output.note(message)
+            self.output.paging.note(message)
             self.save_soon(delay)
 
     def replaced(self, *, only_older: bool) -> None:
-        self.output.note_all()
+        self.output.paging.note_all()
         self.save_soon()

@@ -9,7 +9,7 @@ from ..storage import homes
 from ..storage.homes import Home
 from ..storage.record import Record, parse
 from ..wire.browser import Browser
-from ..wire.calls import DropBackups, RecallPage
+from ..wire.calls import DropBackups, ListBackup, PageStamp, RecallPage
 from .stores import Stores, on_disk
 
 
@@ -32,6 +32,10 @@ class Backups:
                     return
         if records and records[0].messages and self.found:
             await self.found(records)
+
+    async def pages_in(self, browser: Browser) -> Mapping[int, PageStamp]:
+        """By number, those that it can put into the notebook by itself."""
+        return dict((await browser.call(ListBackup(cache=self._stores.place.name_in_browser))).pages)
 
     async def drop(self, home: Home, conversation: str) -> None:
         request = DropBackups(id=home.id, mark=home.mark, conversation=conversation)

@@ -4,20 +4,18 @@ a display update from the kernel."""
 import asyncio
 import contextlib
 import threading
-from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 from .. import background
-from ..conversation.messages import Message
 from ..errors import Refusal
 from ..hosts.outputs import Output
-from ..storage import pages, results
-from ..storage.record import METADATA_PREFIX, MIME, Bundle, Record
+from ..storage import pages
+from ..storage.record import METADATA_PREFIX, MIME
 from ..wire.browser import Browser
-from ..wire.calls import SavePage
+from ..wire.calls import PageStamp, SavePage
 from .backups import Backups
+from .paging import Page, Paging
 from .stores import Stores
 
 _QUIET_SECONDS = 0.25
@@ -29,17 +27,12 @@ _LATE_SECONDS = 5.0  # that an output waits for the widget to be drawn, by when 
 class CellOutput:
     def __init__(self, stores: Stores, browsers: Mapping[str, Browser], busy: Callable[[], bool]) -> None:
         self._stores, self._browsers, self._busy = stores, browsers, busy
-        self._transcript = stores.store.transcript
         self.output: Output | None = None
-        self.untouched: list[Any] | None = None  # pages that could not be read, and are put back as they were
-        self.backups = Backups(stores, browsers)
-        self._pages: dict[int, Bundle] = {}
-        self._starts = [0]  # the position of each page's first message
+        self.backups, self.paging = Backups(stores, browsers), Paging(stores)
         self._widgets: list[str] = []  # the models that outputs show it by: its own, or its containers'
-        self._head: object = None
-        self._has: dict[str, dict[int, Bundle]] = {}  # by browser: the pages it has been given
+        self._has: dict[str, dict[int, str]] = {}  # by browser: the stamp of each page that it has been given
         self._given_as: dict[str, object] = {}
-        self._kernel_has: list[Bundle] = []
+        self._kernel_has: dict[int, list[str]] = {}  # by slot of the output: the stamps of its pages
         self._held_back_until = 0.0
         self._due: asyncio.TimerHandle | None = None
         self._writing = asyncio.Lock()
@@ -52,21 +45,11 @@ class CellOutput:
         """The chat has been displayed, with `output` after it. An earlier display gives up its copy."""
         if self.output and output:
             self.output.empty()
-        self.output, self._kernel_has, self._has = output, [], {}
+        self.output, self._kernel_has, self._has = output, {}, {}
         self._widgets = [*self._widgets, *widgets] if output else []
         late = output and output.is_late and not any(browser.views for browser in self._browsers.values())
         self._held_back_until = asyncio.get_running_loop().time() + _LATE_SECONDS if late else 0.0
         self.write_soon(_QUIET_SECONDS if self._browsers else _VIEW_PATIENCE_SECONDS)
-
-    def _copy(self, message: Message) -> Message:
-        whole = self._stores.full or message.id in self._stores.held_results
-        return pages.bounded(message if whole else results.without_results(message))
-
-    def note(self, message: Message) -> None:
-        self._pages.pop(bisect_right(self._starts, self._transcript.position(message.id) or 0) - 1, None)
-
-    def note_all(self) -> None:
-        self._pages, self._starts = {}, [0]
 
     def browser_arrived(self, browser: Browser) -> None:
         self._stores.follow_path(browser.notebook)
@@ -91,7 +74,7 @@ class CellOutput:
         """For when no later chance may come. A browser cannot be waited for, so it writes in its own time."""
         if not self._stores.browser_writes and self.output and self._stores.mode != "off":
             await self._stores.restored()
-            self._write_from_kernel(await self._render())
+            self._write_from_kernel(await self.paging.current({}, drawn=True))
 
     async def write_last(self) -> None:
         """The notebook may be saved as soon as the chat has closed, so its browsers get a moment to take the pages."""
@@ -111,63 +94,50 @@ class CellOutput:
             await self.backups.recall()
             if not self.output and not self._browsers:
                 return
-            bundles = await self._render()
+            current = await self.paging.current(await self._last_cut(), drawn=not self._stores.browser_writes)
             if not self._stores.browser_writes:
-                self._write_from_kernel(bundles)
+                self._write_from_kernel(current)
             browsers = list(self._browsers.values())
             self._has = {browser.id: self._has.get(browser.id, {}) for browser in browsers}
             # Browsers that share one document must not each write it.
             writer = next((browser for browser in reversed(browsers) if browser.shared), None)
             await asyncio.gather(
-                *(self._give(browser, bundles) for browser in browsers if not browser.shared or browser is writer)
+                *(self._give(browser, current) for browser in browsers if not browser.shared or browser is writer)
             )
 
-    async def _render(self) -> list[Bundle]:
-        stores, messages = self._stores, self._transcript.messages
-        if self.untouched is not None:
-            note = pages.bundle(Record(**dict(stores.header())))["text/html"]
-            return [{"text/html": note, MIME: record} for record in self.untouched] or [{"text/html": note}]
-        if stores.mode == "local":
-            return [pages.bundle(stores.record(None))]
-        starts = self._starts
-        if (head := stores.record([])) != self._head:  # the first page shows the title; the last has the latest config
-            self._head = head
-            for number in (0, len(starts) - 1):
-                self._pages.pop(number, None)
-        bundles = []
-        for number, start in enumerate(starts):  # it grows as the last page fills
-            if (bundle := self._pages.get(number)) is None:
-                if number + 1 < len(starts):
-                    part = [self._copy(message) for message in messages[start : starts[number + 1]]]
-                elif start + len(part := pages.filled_from(messages, start, self._copy)) < len(messages):
-                    starts.append(start + len(part))
-                bundle = self._pages[number] = pages.bundle(stores.record(part, number))
-                await asyncio.sleep(0)
-                if starts is not self._starts:  # another conversation has taken its place
-                    return await self._render()
-            bundles.append(bundle)
-        return bundles
+    async def _last_cut(self) -> Mapping[int, PageStamp]:
+        """How an earlier kernel cut the chat into pages, if this one has yet to and a browser knows."""
+        if self._stores.browser_writes and self._stores.mode == "notebook" and self._browsers and not self.paging.pages:
+            with contextlib.suppress(Refusal):
+                return await self.backups.pages_in(list(self._browsers.values())[-1])
+        return {}
 
-    def _write_from_kernel(self, bundles: list[Bundle]) -> None:
+    def _write_from_kernel(self, current: list[Page]) -> None:
         if (wait := self._held_back_until - asyncio.get_running_loop().time()) > 0:
             self.write_soon(wait)
-        elif self.output and bundles != self._kernel_has:
-            self._kernel_has, bundles = bundles, [pages.anchored(bundle, self.output.anchor) for bundle in bundles]
-            self.output.update(bundles[0] if len(bundles) == 1 or self.untouched is not None else pages.joined(bundles))
+        elif output := self.output:
+            if self.paging.untouched is None:
+                groups = pages.grouped(current, output.slots)
+            else:  # what cannot be read cannot be joined
+                groups = [current[slot : slot + 1] for slot in range(output.slots)]
+            for slot, group in enumerate(groups):
+                if self._kernel_has.get(slot) != (stamps := [page.stamp for page in group]):
+                    self._kernel_has[slot] = stamps
+                    output.update(slot, pages.joined([pages.anchored(page.bundle, output.anchor) for page in group]))
 
-    async def _give(self, browser: Browser, bundles: list[Bundle]) -> None:
-        """One page at a time, so that the browser stays responsive."""
+    async def _give(self, browser: Browser, current: list[Page]) -> None:
+        """One page at a time, so that the browser stays responsive. One that it has a backup of is not sent again."""
         stores, has, anchor, home = (
             self._stores,
             self._has.setdefault(browser.id, {}),
             self.anchor,
             self._stores.place.home,
         )
-        header = stores.header().model_dump(mode="json", exclude_none=True) if self.untouched is None else None
+        header = stores.header().model_dump(mode="json", exclude_none=True) if self.paging.untouched is None else None
         saving = partial(
             SavePage,
             cache=stores.place.name_in_browser,
-            keep=stores.mode == "notebook" and self.untouched is None,
+            keep=stores.mode == "notebook" and self.paging.untouched is None,
             anchor=anchor,
             widgets=self._widgets,
             id=home.id,
@@ -177,19 +147,25 @@ class CellOutput:
             order=home.order,
             metadata=header
             and {METADATA_PREFIX + key: None for key in stores.former_keys} | {METADATA_PREFIX + home.key: header},
-            count=len(bundles),
+            count=len(current),
         )
         if self._given_as.get(browser.id) != (labels := (stores.place.name_in_browser, home.cell, home.order)):
             self._given_as[browser.id] = labels
             has.clear()
-        shrunk = has.keys() - range(len(bundles))
+        shrunk = has.keys() - range(len(current))
         for number in shrunk:
             del has[number]
         with contextlib.suppress(Refusal):  # it has gone; should it come back, it says hello again
-            for number, bundle in enumerate(bundles):
-                if has.get(number) != bundle or (shrunk and number == 0):
+            backed_up = {} if has else await self.backups.pages_in(browser)
+            for number, page in enumerate(current):
+                if has.get(number) == page.stamp and not (shrunk and number == 0):
+                    continue
+                stamp = PageStamp(stamp=page.stamp, count=page.count)
+                save = partial(saving, page=number, stamp=stamp)
+                saved = await browser.call(save(data=None)) if backed_up.get(number) == stamp else None
+                if saved is None or saved.lacking:
                     # A browser that only keeps a backup needs no HTML.
-                    data = pages.anchored(bundle, anchor) if browser.notebook is not None else {MIME: bundle.get(MIME)}
-                    saved = await browser.call(saving(page=number, data=data))
-                    has[number] = bundle
-                    stores.follow_path(saved.path)
+                    data = page.bundle if browser.notebook is not None else {MIME: page.bundle.get(MIME)}
+                    saved = await browser.call(save(data=data))
+                has[number] = page.stamp
+                stores.follow_path(saved.path)

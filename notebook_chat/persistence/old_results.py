@@ -21,7 +21,7 @@ class OldResults:
         if self._stores.held_results:
             self._stores.held_results = set()
             self._store.update(old_results="removed")
-            self._autosave.output.note_all()
+            self._autosave.output.paging.note_all()
             self.offer_removal()
 
     def offer_removal(self) -> None:

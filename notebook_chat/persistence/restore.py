@@ -97,7 +97,7 @@ class Restore:
         found = await on_disk(self._in_notebook)
         place.notebook = SavedNotebook(place.notebook.path)  # lets go of what was read
         if found.problem:
-            self._autosave.output.untouched = found.unreadable
+            self._autosave.output.paging.untouched = found.unreadable
             text = f"The chat saved in this notebook was left untouched. {found.problem}"
             self._banners.set("record", f"{text} Until then, new messages are kept on this computer only.")
         if transcript.unread and (journal := stores.journal):

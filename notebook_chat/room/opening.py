@@ -71,7 +71,7 @@ def _apply(room: Room, arguments: Arguments) -> None:
     room.ledger.keep_copies(arguments.undo)
     if arguments.full != room.stores.full:
         room.stores.full = arguments.full
-        room.autosave.output.note_all()
+        room.autosave.output.paging.note_all()
     room.old_results.offer_removal()
     _apply_personas(room, arguments.personas)
     if arguments.budget != room.store.state.budget_from_code:

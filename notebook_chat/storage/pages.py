@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from ..conversation.messages import Message
 from ..conversation.parts import Attachment, Diff, Html, Image, Notice, Output, Part, Text, ToolCall
@@ -12,6 +13,7 @@ from .record import MIME, Bundle, Record
 _CLASS = "notebook-chat-"
 _PAGE_MESSAGES = 50
 _PAGE_CHARS = 150_000
+_GROWTH = 8
 LONGEST_MARKDOWN = 50_000  # past this a reply shows as its source: rendering would stall the kernel, then the page
 _LINES_CUT = "… lines cut …\n"
 _IMAGE_CUT = "A large image was left out of the notebook."
@@ -35,12 +37,25 @@ def anchored(page: Bundle, anchor: str | None) -> Bundle:
     return page | {"text/html": page["text/html"].replace(_CLASS, f"{_CLASS}{anchor or ''}", 1)}
 
 
+def grouped[T](pages: Sequence[T], groups: int) -> list[Sequence[T]]:
+    """For a fixed number of outputs. The last page stands alone, and each group changes an eighth as often as the next.
+
+    The groups are the digits of the number of full pages, in base 8.
+    """
+    full = len(pages) - 1
+    starts = [0, *(full - full % _GROWTH**digit for digit in reversed(range(groups - 1)))]
+    return [pages[start:end] for start, end in pairwise([*starts, len(pages)])]
+
+
 def joined(bundles: Sequence[Bundle]) -> Bundle:
-    """The pages as one, for hosts where only a single output can be updated."""
-    messages = [message for page in bundles for message in page[MIME]["messages"]]
+    """Pages as one output."""
+    if len(bundles) < 2:
+        return bundles[0] if bundles else {"text/html": ""}
+    records = [page[MIME] for page in bundles]
+    messages = [message for record in records for message in record["messages"]]
     return {
         "text/html": "".join(page["text/html"] for page in bundles),
-        MIME: bundles[-1][MIME] | {"page": 0, "messages": messages},
+        MIME: records[-1] | {"page": records[0]["page"], "messages": messages},
     }
 
 

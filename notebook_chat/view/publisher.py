@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Final
 
 from ..conversation.messages import Message
 from ..conversation.parts import Text, ToolCall
@@ -13,9 +13,24 @@ from ..conversation.transcript import Transcript, Watcher
 from ..hosts.channel import Channel
 from ..limits import FLUSH_SECONDS, PAGE_MESSAGES
 from ..shape import Shape
-from ..wire.envelope import Add, Append, Batch, Call, Change, Print, PutPart, Receipt, Reset, Revise, SetState, Snapshot
-from ..wire.state import State
+from ..wire.envelope import (
+    Add,
+    Append,
+    Batch,
+    Call,
+    Change,
+    Print,
+    PutPart,
+    Receipt,
+    Reset,
+    Revise,
+    SetList,
+    SetState,
+    Snapshot,
+)
+from ..wire.state import Queued, StaleCell, State
 
+_LONG_LISTS: Final = ("queue", "stale")
 _MARK_SECONDS = 1.0
 _FIRST_WORDS_SECONDS = 0.01
 # A quick tool is over by then: its card is drawn once, and the drawing does not hold up its work in the browser.
@@ -141,9 +156,10 @@ class Publisher(Watcher):
 
     def snapshot(self, wanted: Callable[[Message], bool] | None = None) -> Snapshot:
         """Of the newest page, or of the messages that are `wanted`."""
+        self._behind = True  # so that all views have one state, from which the next batch goes on
         self.catch_up()
         self.flush()
-        self._state = self._read_state()
+        self._state = self._state or self._read_state()
         messages, older = (list(filter(wanted, self._transcript.messages)), 0) if wanted else self._newest_page()
         # Copied, because an answer is kept for sending again while the messages go on changing.
         copies = [message.model_copy(deep=True) if message.streaming else message for message in messages]
@@ -176,7 +192,11 @@ class Publisher(Watcher):
             changes = [change for unsent in self._unsent.values() for change in unsent.changes()]
         if self._state_changed:
             self._state = state = self._read_state()
-            if names := {name for name, value in state if value != getattr(sent, name)}:
+            names = {name for name, value in state if value != getattr(sent, name)}
+            for long in _LONG_LISTS:
+                if long in names:
+                    changes.append(SetList(field=long, pieces=_pieces(getattr(sent, long), getattr(state, long))))
+            if names := names.difference(_LONG_LISTS):
                 changes.append(SetState(fields=state.model_dump(mode="json", include=names)))
         return changes
 
@@ -199,6 +219,20 @@ class Publisher(Watcher):
     def _emit_batch(self, changes: list[Change]) -> None:
         self.seq += 1
         _emit(Batch(seq=self.seq, changes=changes), self.channel, *self.guests)
+
+
+def _pieces[T: (Queued, StaleCell)](old: Sequence[T], new: Sequence[T]) -> list[Any]:
+    """`new`, with each run of items that `old` has as its start and end there."""
+    positions = {item.id: position for position, item in enumerate(old)}
+    pieces: list[T | tuple[int, int]] = []
+    for item in new:
+        if (at := positions.get(item.id)) is None or old[at] != item:
+            pieces.append(item)
+        elif pieces and isinstance(run := pieces[-1], tuple) and run[1] == at:
+            pieces[-1] = run[0], at + 1
+        else:
+            pieces.append((at, at + 1))
+    return pieces
 
 
 def _emit(event: Shape, *channels: Channel | None) -> None:

@@ -14,6 +14,12 @@ class BrowserCall(Shape):
 
 class SavedIn(Shape):
     path: str | None  # the open notebook's, from which the kernel learns of a rename
+    lacking: bool = False  # the backup no longer has the page, so nothing was written
+
+
+class PageStamp(Shape):
+    stamp: str
+    count: int  # of messages
 
 
 class SavePage(BrowserCall):
@@ -32,8 +38,19 @@ class SavePage(BrowserCall):
     metadata: dict[str, Any] | None  # the notebook's. None as a value removes the entry
     page: int
     count: int
-    data: dict[str, Any]
+    stamp: PageStamp
+    data: dict[str, Any] | None  # None takes it from the backup
     Result = SavedIn
+
+
+class BackedUp(Shape):
+    pages: list[tuple[int, PageStamp]] = []
+
+
+class ListBackup(BrowserCall):
+    type: Literal["list_backup"] = "list_backup"
+    cache: str
+    Result = BackedUp
 
 
 class Recalled(Shape):
@@ -207,4 +224,4 @@ class SetOutputs(BrowserCall):
 
 
 CellCall = ReadCells | ListCells | AddCell | ReplaceCell | MoveCell | SwapCells | RunCell | SetOutputs
-AnyCall = SavePage | RecallPage | DropBackups | CellCall
+AnyCall = SavePage | ListBackup | RecallPage | DropBackups | CellCall

@@ -8,7 +8,7 @@ from ..conversation.messages import Heading, Message
 from ..conversation.parts import Part
 from ..shape import Shape
 from .calls import AnyCall
-from .state import State
+from .state import Queued, StaleCell, State
 
 
 class Command(Shape):
@@ -84,7 +84,15 @@ class SetState(Shape):
     fields: dict[str, Any]
 
 
-Change = Annotated[Add | Revise | PutPart | Append | Print | Reset | SetState, Field(discriminator="op")]
+class SetList(Shape):
+    """A list in the state that may be long. Each piece is an item, or the start and end of a slice of the old list."""
+
+    op: Literal["list"] = "list"
+    field: Literal["queue", "stale"]
+    pieces: list[tuple[int, int] | Queued | StaleCell]
+
+
+Change = Annotated[Add | Revise | PutPart | Append | Print | Reset | SetState | SetList, Field(discriminator="op")]
 
 
 class Batch(Shape):

@@ -106,7 +106,7 @@ class Queued(Shape):
     attachments: list[Chip]
     held: bool  # after Stop it waits for a click
     steer: Steer | None
-    could_steer: bool
+    could_steer: bool  # a persona of its that is `steerable`
     waits_for_answer: bool  # it steers a turn once what is open there has been answered
     editing: bool
     problem: str  # why it could not go

@@ -1,5 +1,8 @@
 """Messages that wait keep their order and their hold while one of them is edited."""
 
+import json
+from types import SimpleNamespace
+
 import pytest
 
 from tests.api.viewer import begin, do, said
@@ -46,3 +49,28 @@ def test_a_message_whose_editor_went_away_is_held_with_those_behind_it(chat, age
     agents.open_gate("go")
     assert len(said(chat)) == 2
     assert [item.held for item in queued(chat).values()] == [True, True]
+
+
+def test_a_view_is_sent_each_queued_message_once_however_long_the_queue(make_chat, agents):
+    chat, events = make_chat(bot("Bot", "--steers")), []
+    chat._room.publisher.channel = SimpleNamespace(send=events.append, sync=lambda traits: None)
+    do(chat, "hello")
+    chat.post("gate go")
+    until(agents.prompts)
+    for number in range(20):
+        chat.post(f"say {number}")
+        do(chat, "ping")  # which sends what is unsent
+    do(chat, "drop_queued", queued=list(chat._room.store.state.queue)[5])
+    agents.open_gate("go")
+    assert said(chat)[-1] == "19"
+    do(chat, "ping")
+
+    shown, lengths = [], []
+    changes = [change for event in events for change in event.get("changes", ()) if change.get("field") == "queue"]
+    for change in changes:
+        runs = [shown[slice(*piece)] if isinstance(piece, list) else [piece["text"]] for piece in change["pieces"]]
+        shown = [text for run in runs for text in run]
+        lengths.append(len(shown))
+        assert shown == sorted(shown, key=lambda text: int(text.split()[1]))
+    assert (lengths[:21], lengths[-1]) == ([*range(1, 21), 19], 0)
+    assert json.dumps(events).count('"could_steer"') == 20

@@ -10,6 +10,8 @@ from pathlib import Path
 import psutil
 
 from notebook_chat import background
+from notebook_chat.hosts import channel
+from notebook_chat.storage import pages
 
 from .agent import old_message
 
@@ -33,6 +35,31 @@ def load(chat, messages):
     record = {"format": 1, "id": "old", "key": "old", "conversation": {}, "messages": old}
     Path("old.json").write_text(json.dumps(record))
     chat.load("old.json")
+
+
+def steerable():
+    """The tests' agent, which can also be steered and go back."""
+    from tests.support.scripted import bot
+
+    return bot("Ada", "--steers", "--forks")
+
+
+class PagesDrawn:
+    """Counts the pages that the kernel draws for the notebook from now on."""
+
+    def __init__(self):
+        self.count, self.draw = 0, pages.bundle
+        pages.bundle = self
+
+    def __call__(self, record):
+        self.count += 1
+        return self.draw(record)
+
+
+def save_now(chat):
+    """Into the cell's output, without the usual wait for a quiet moment."""
+    background.submit(chat._room.autosave.output.write_now()).result()
+    channel.release_held()
 
 
 class Stalls:

@@ -14,11 +14,29 @@ from tests.support.scripted import until
 
 CHAT = "chat = Chat(bot('Ada'), bot('Bo')); chat"
 TEXTS = "[message.text for message in chat.messages]"
+COUNT_DRAWN = """
+from notebook_chat.storage import pages
+drawn, draw = [], pages.bundle
+pages.bundle = lambda record: drawn.append(record.page) or draw(record)
+"""
+LOSE_PAGE = """async (page) => {
+    const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const store = (await done(indexedDB.open("notebook-chat"))).transaction("pages", "readwrite").objectStore("pages");
+    const keys = await done(store.getAllKeys());
+    await done(store.delete(keys.find((key) => key[1] === page)));
+}"""
 
 
 def talk(nb, text):
     nb.value(f"chat.ask('say {text}').text")
     wait_until_saved(nb, text)
+
+
+def wait_for_last_page(nb, text):
+    """Asking for the whole of a large notebook, over and over, would keep the browser from writing it."""
+    outputs = "jupyterapp.shell.currentWidget.model.cells.get(0).outputs"
+    last = f"{outputs}.get({outputs}.length - 1)?.data['text/html']"
+    nb.page.wait_for_function(f"text => {last}?.includes(text)", arg=text, polling=200, timeout=120_000)
 
 
 def reopen(nb, path=None):
@@ -254,7 +272,8 @@ def test_large_replies_get_pages_of_their_own_which_later_turns_leave_alone(note
     nb = notebook(CHAT, "for n in range(55): chat.ask(script({'say': f'{n} ' + 'x' * 80_000}))")
     nb.run(0)
     nb.run(1)
-    talk(nb, "after the large ones")
+    nb.value("chat.ask('say after the large ones').text")
+    wait_for_last_page(nb, "after the large ones")
     before = bundles(nb.json())
     assert [len(page[MIME]["messages"]) for page in before] == [1] * 109 + [3]
     expect(nb.page.get_by_text("Show more outputs")).to_be_attached()
@@ -262,8 +281,20 @@ def test_large_replies_get_pages_of_their_own_which_later_turns_leave_alone(note
 
     talk(nb, "one more")
     assert bundles(nb.json())[:-1] == before[:-1]
-    said = nb.value(TEXTS)
-    assert saved_texts(nb.save()) == said
+    said, saved = nb.value(TEXTS), nb.save()
+    assert saved_texts(saved) == said
+
+    # Running the cell clears its outputs. The browser puts them back from its backup, but for one that it has lost.
+    nb.restart()
+    nb.page.evaluate(LOSE_PAGE, 7)
+    nb.value(f"exec({COUNT_DRAWN!r})")
+    nb.run(0)
+    wait_for_last_page(nb, "one more")
+    assert nb.value("drawn") == [7]
+    again = nb.json()
+    assert [page[MIME] for page in bundles(again)] == [page[MIME] for page in bundles(saved)]
+    before, after = (each["cells"][0]["outputs"][-1]["metadata"]["notebook_chat"]["anchor"] for each in (saved, again))
+    assert saved_html(again) == saved_html(saved).replace(before, after)
     move_to_another_machine(nb)
     nb.run(0)
     assert nb.value(TEXTS) == said

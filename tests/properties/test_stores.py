@@ -86,3 +86,10 @@ def test_a_persona_is_told_each_finished_message_exactly_once(events):
             role = "person" if event == "person" else "persona"
             missed.append(transcript.add(Message(role=role, author="Bo", parts=parts, streaming=role == "persona")))
     assert [told.count(message.text) for message in transcript.messages] == [1] * len(transcript.messages)
+
+
+@given(st.integers(1, 2000), st.integers(1, 4))
+def test_grouped_pages_keep_their_order_and_the_last_stands_alone(count, slots):
+    groups = pages.grouped(list(range(count)), slots)
+    assert (len(groups), [page for group in groups for page in group]) == (slots, list(range(count)))
+    assert slots == 1 or groups[-1] == [count - 1]

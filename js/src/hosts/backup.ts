@@ -1,6 +1,6 @@
 /** The browser's own copy of a chat. Running a cell clears its output, which on a remote kernel may be the only other. */
 
-import type { Changed, DropBackups, Recalled, RecallPage, SavePage } from "../wire";
+import type { BackedUp, Changed, DropBackups, ListBackup, Recalled, RecallPage, SavePage } from "../wire";
 
 /** What the view reads of a saved record. */
 export interface Saved {
@@ -9,6 +9,12 @@ export interface Saved {
   mark?: string;
   conversation?: { id: string };
   deleted?: string[];
+}
+
+/** A page's record is kept under `[name, page]`, and its HTML under `[name, page, stamp, count]`. */
+export interface Page {
+  record: Saved | undefined;
+  html: string | undefined;
 }
 
 const STORE = "pages";
@@ -34,18 +40,35 @@ function settled<T>(request: IDBRequest<T>): Promise<T> {
   });
 }
 
-/** Store one page, and drop any beyond the last. */
-export async function keepBackup(saved: SavePage, record: Saved | undefined): Promise<void> {
+/** Store one page, unless that is where it came from, and drop any beyond the last. */
+export async function keepBackup(saved: SavePage, { record, html }: Page): Promise<void> {
+  const { cache, page, stamp } = saved;
   const count = saved.keep ? saved.count : 0;
   await transact((store) => {
-    if (saved.page < count) store.put(record, [saved.cache, saved.page]);
-    return store.delete(pagesFrom(saved.cache, count));
+    if (page < count && saved.data) {
+      store.delete(onePage(cache, page));
+      store.put(record, [cache, page]);
+      store.put({ html, stamp: stamp.stamp }, [cache, page, stamp.stamp, stamp.count]);
+    }
+    return store.delete(pagesFrom(cache, count));
   });
   const occasion = `${saved.cache} ${saved.keep} ${record?.deleted?.length}`;
   if (saved.page === 0 && (!saved.keep || record?.deleted?.length) && !swept.has(occasion)) {
     swept.add(occasion);
     await drop(saved, (name) => name !== saved.cache); // it is named after the path, so a rename leaves one behind
   }
+}
+
+export async function listBackup({ cache }: ListBackup): Promise<BackedUp> {
+  const keys = (await transact((store) => store.getAllKeys(pagesFrom(cache, 0)))) ?? [];
+  const stamped = (keys as [string, number, string, number][]).filter(([, , stamp]) => stamp);
+  return { pages: stamped.map(([, page, stamp, count]) => [page, { stamp, count }]) };
+}
+
+/** Null if another tab has replaced it since it was listed. */
+export async function backedUp({ cache, page, stamp }: SavePage): Promise<Page | null> {
+  const [record, drawn] = (await transact((store) => store.getAll(onePage(cache, page)))) ?? [];
+  return drawn?.stamp === stamp.stamp ? { record, html: drawn.html } : null;
 }
 
 export async function dropBackups(request: DropBackups): Promise<Changed> {
@@ -67,6 +90,10 @@ async function drop(
 
 function pagesFrom(name: string, first: number): IDBKeyRange {
   return IDBKeyRange.bound([name, first], [name, Number.POSITIVE_INFINITY]);
+}
+
+function onePage(name: string, page: number): IDBKeyRange {
+  return IDBKeyRange.bound([name, page], [name, page + 1], false, true);
 }
 
 export async function recallBackup({ cache, page }: RecallPage): Promise<Recalled> {

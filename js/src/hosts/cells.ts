@@ -12,7 +12,9 @@ import { swapCells } from "./swapping";
 
 const UNTOUCHED: Stepped = { done: false, hindrance: null, old: null, place: null };
 
-export function cellActions(model: Model): Omit<Actions, "save" | "recall" | "drop_backups" | "list_cells"> {
+export function cellActions(
+  model: Model,
+): Omit<Actions, "save" | "list_backup" | "recall" | "drop_backups" | "list_cells"> {
   const open = (writing = true) => {
     const notebook = requireDocument(model);
     if (writing && notebook.model.readOnly) throw new Error("The notebook is read-only.");

@@ -1,7 +1,7 @@
 /** Writes the chat into the open notebook, and keeps a backup in the browser. */
 
 import type { SavedIn, SavePage } from "../wire";
-import { keepBackup, type Saved } from "./backup";
+import { backedUp, keepBackup, type Page, type Saved } from "./backup";
 import { chatsOf, markCell } from "./document";
 import { type Cell, type Model, type NotebookDocument, type Outputs, openDocument, type SavedOutput } from "./model";
 import { gapInTyping } from "./typing";
@@ -9,6 +9,7 @@ import { gapInTyping } from "./typing";
 const MIME = "application/vnd.notebook-chat+json";
 const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
 const WIDGET_STATE = "application/vnd.jupyter.widget-state+json";
+const CLASS = "notebook-chat-"; // with the anchor, it names the live widget that hides an output
 const HEADER = "notebook_chat:";
 const EMPTY: SavedOutput = { output_type: "display_data", data: { "text/html": "" }, metadata: {} };
 const STUB_TEXT = "Run this cell to resume the chat.";
@@ -18,22 +19,25 @@ interface Mark {
 }
 
 export async function save(model: Model, saved: SavePage): Promise<SavedIn> {
-  await gapInTyping(); // a long chat is written again each time it is opened, just as the person begins to type
+  const { data } = saved;
+  const page = data ? ({ record: data[MIME], html: data["text/html"] } as Page) : await backedUp(saved);
+  await gapInTyping(); // a long chat is put back each time its cell is run, just as the person begins to type
   const notebook = openDocument(model);
+  if (!page || (notebook && !data && !page.html)) return { path: null, lacking: true };
   if (notebook) {
     writeHeader(notebook, saved);
     markCell(notebook, saved);
     if (!notebook.model.collaborative) takeOver(notebook, saved);
-    for (const cell of notebook.model.cells) writePage(cell, saved);
+    for (const cell of notebook.model.cells) writePage(cell, saved, page);
     stubWidget(notebook, saved);
   }
-  await keepBackup(saved, saved.data[MIME] as Saved | undefined);
-  return { path: notebook?.path ?? null };
+  await keepBackup(saved, page);
+  return { path: notebook?.path ?? null, lacking: false };
 }
 
 /** The static transcript is for when there is no kernel, so it is hidden while the widget is live. */
 export function hideSaved(anchor: string): () => void {
-  const own = `.notebook-chat-${CSS.escape(anchor)}`;
+  const own = `.${CLASS}${CSS.escape(anchor)}`;
   const style = document.head.appendChild(document.createElement("style"));
   const output = `.jp-OutputArea-child:has(> .jp-OutputArea-output > ${own})`;
   const showMore = `${output} + :has(> .jp-TrimmedOutputs)`; // JupyterLab offers the pages past its 50th output
@@ -83,16 +87,20 @@ function takeOver(notebook: NotebookDocument, saved: SavePage): void {
 }
 
 /** Only where the kernel's own output still stands: a cleared output stays cleared. */
-function writePage(cell: Cell, saved: SavePage): void {
+function writePage(cell: Cell, saved: SavePage, { record, html = "" }: Page): void {
   const { outputs, sharedModel } = cell;
   const { own, stale } = pagesIn(cell, saved);
   if (!outputs) return;
   if (own.length) {
     const metadata = { notebook_chat: { anchor: saved.anchor } };
-    const output: SavedOutput = { output_type: "display_data", data: saved.data, metadata };
+    const data = {
+      "text/html": html.replace(CLASS, CLASS + saved.anchor),
+      ...(record !== undefined && { [MIME]: record }),
+    };
+    const output: SavedOutput = { output_type: "display_data", data, metadata };
     const index = own[saved.page];
     if (index === undefined) outputs.add(output);
-    else if (!same(outputs.get(index).toJSON().data, saved.data)) outputs.set(index, output);
+    else if (!same(outputs.get(index).toJSON().data, data)) outputs.set(index, output);
     keepOutOfContents(outputs.get(index ?? outputs.length - 1));
   }
   for (const index of [...stale, ...own.slice(saved.count)].sort((a, b) => b - a)) {

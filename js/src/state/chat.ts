@@ -3,14 +3,14 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { dropBackups, recallBackup } from "../hosts/backup";
+import { dropBackups, listBackup, recallBackup } from "../hosts/backup";
 import { cellActions } from "../hosts/cells";
 import { listCells } from "../hosts/document";
 import type { Model } from "../hosts/model";
 import { watchOutline } from "../hosts/outline";
 import { save } from "../hosts/saving";
 import { Connection, type Params } from "../transport";
-import type { Commands, Results, State } from "../wire";
+import type { Commands, Results, SetList, State } from "../wire";
 import { DockChoice } from "./dock-choice";
 import { Transcript } from "./transcript";
 
@@ -94,6 +94,7 @@ export class Chat {
           batch(() => {
             for (const change of changes) {
               if (change.op === "state") this.setState(change.fields);
+              else if (change.op === "list") this.setList(change);
               else this.transcript.apply(change);
             }
             this.batches.value++;
@@ -106,6 +107,7 @@ export class Chat {
       },
       {
         save: (page) => save(model, page),
+        list_backup: listBackup,
         recall: recallBackup,
         drop_backups: dropBackups,
         list_cells: () => listCells(model),
@@ -136,6 +138,13 @@ export class Chat {
     this.connection.close();
     openChats.value = openChats.peek().filter((chat) => chat !== this);
     this.outline.close();
+  }
+
+  private setList({ field, pieces }: SetList): void {
+    const old = this.state[field].peek();
+    this.setState({
+      [field]: pieces.flatMap((piece): unknown => (Array.isArray(piece) ? old.slice(piece[0], piece[1]) : piece)),
+    });
   }
 
   private setState(fields: object): void {

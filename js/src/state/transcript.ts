@@ -4,7 +4,7 @@ import { batch, type Signal, signal } from "@preact/signals";
 import type { Batch, Heading, Message, Page } from "../wire";
 
 export type Part = Message["parts"][number];
-export type TranscriptChange = Exclude<Batch["changes"][number], { op: "state" }>;
+export type TranscriptChange = Exclude<Batch["changes"][number], { op: "state" | "list" }>;
 
 const MOST_ENTRIES = 70;
 const KEPT_ENTRIES = 50;

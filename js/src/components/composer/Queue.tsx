@@ -82,7 +82,7 @@ function Waiting({ item }: { item: Queued }) {
       {item.held ? <Pause /> : <Clock />}
       <span class="dim clip">{item.editing ? "Being edited" : `${standing}${from}${to}`}</span>
       {text}
-      {item.could_steer && (
+      {item.could_steer && recipients.some(({ steerable }) => steerable) && (
         <Decide label="Steer the running turn" onClick={() => chat.act("steer_queued", { queued })}>
           Steer
         </Decide>

@@ -14,6 +14,9 @@ QUOTED_ANSWER_CHARS = 20_000  # in the error for one that does not fit its type
 CHECKPOINTS = 100  # the turns of one persona that Edit and Retry can fork from
 SAVED_OUTPUT_CHARS = 8_000
 SAVED_IMAGE_CHARS = 200_000
+REPLY_PICTURES = 20  # from the agent's folder
+REPLY_PICTURE_BYTES = 6 * MB  # all of them together
+DOWNLOAD_BYTES = 25 * MB  # of a file that a reply links to
 
 PAGE_MESSAGES = 30
 FLUSH_SECONDS = 0.036

@@ -16,7 +16,7 @@ export function count(value: number): string {
 }
 
 export function duration(seconds: number): string {
-  if (seconds < 0.95) return `${Math.max(0.1, seconds).toFixed(1)} s`;
+  if (seconds < 0.95) return `${Math.max(1, Math.round(seconds * 10)) / 10} s`;
   const whole = Math.round(seconds);
   return whole < 60 ? `${whole} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
 }

@@ -134,7 +134,8 @@ export class Connection {
   private async hello(): Promise<void> {
     const notebook = openDocument(this.model);
     const shared = Boolean(notebook?.model.collaborative);
-    const snapshot = await this.request("hello", { notebook: notebook?.path ?? null, shared }).catch(() => null);
+    const greeting = { notebook: notebook?.path ?? null, shared, utc_offset: -new Date().getTimezoneOffset() };
+    const snapshot = await this.request("hello", greeting).catch(() => null);
     if (!snapshot) {
       if (!this.lost.peek()) setTimeout(() => this.hello(), STALL_MS);
       return;

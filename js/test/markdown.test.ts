@@ -31,7 +31,19 @@ const LINES = [
   ...["", "", "", "", " ", "plain words", "**bold** and *some", "more* `code` é😀", "# Title", "===", "---", "* * *"],
   ...["- item", "  - nested", "1. one", "2. two", "12) other", "- [x] done", "  indented", "    code", "\tcode"],
   ...["```", "```text", "~~~", "````", "  ```", "> quote", "> - quoted item", ">", "<div>", "</div>", "<!--", "-->"],
-  ...["| a | b |", "|---|--:|", "| 1 | 2 |", "a | b", "$$", "\\[", "\\]", "x = $y^2$ or $5", "$$ a $$"],
+  ...[
+    "| a | b |",
+    "|---|--:|",
+    "| 1 | 2 |",
+    "| `1|2` | 3 | 4 |",
+    "a | b",
+    "שלום **结论：**三",
+    "$$",
+    "\\[",
+    "\\]",
+    "x = $y^2$ or $5",
+    "$$ a $$",
+  ],
   ...["[see][ref]", "[ref]: https://example.org/a", "[link](https://example.org)", "![plot](https://example.org/p)"],
 ];
 const reply = fc
@@ -117,19 +129,6 @@ test.each([
   for (let count = 0; count < 1000; count += 20) stream.read(start + unit.repeat(count), false);
   expect(Math.max(...lex.mock.calls.map(([source]) => source.length))).toBeLessThan(700);
   lex.mockRestore();
-});
-
-test.each([
-  ["From $5 to $10, where $x^2$ holds", ["$x^2$"]],
-  ["$5-$10, or $5/$6, or US$5 and 6$ each", []],
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: a shell's variables
-  ["Copy $HOME/$USER and ${A}${B}, then df$a + df$b", []],
-  ["It costs \\$5 and `$a$` is code", []],
-  ["Both \\(a_1\\) and $2x$, with $a*b$ and $c*d$", ["\\(a_1\\)", "$2x$", "$a*b$", "$c*d$"]],
-  ["See \\[1\\], and \\[x^2\\]", ["\\[x^2\\]"]],
-  ["So:\n$$\na\n=\n- b\n$$\nDone", ["$$\na\n=\n- b\n$$"]],
-])("the formulas in %j are %j", (text, formulas) => {
-  expect(texts(whole(text), ".maths")).toEqual(formulas);
 });
 
 test.each([

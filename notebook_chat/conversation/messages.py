@@ -64,6 +64,7 @@ class Heading(Shape):
     author: str = ""
     author_id: str = ""  # a person's identity, or the catalog name of a persona's agent
     created: float = Field(default_factory=time.time)
+    utc_offset: int | None = Field(default=None, gt=-1440, lt=1440)  # in minutes, where it was seen; None is unknown
     revision: int = Field(default=0, ge=0, lt=2**53)  # grows with every change; the higher one wins a merge
     to: list[str] = []
     reply_to: str | None = None

@@ -14,23 +14,24 @@ BEYOND_SCHEMA = ("ask", "auto")  # values, code and cells are within reach, with
 Answer = str | bool | int | float | list[str]
 
 
+class Image(Shape):
+    type: Literal["image"] = "image"
+    mime: str
+    data: str = Field(repr=False)  # base64
+
+
 class Text(Shape):
     """Markdown in a reply; plain text in a person's message and in a tool's output."""
 
     type: Literal["text"] = "text"
     text: str
+    pictures: dict[str, Image] | None = None  # those of the agent's folder that a reply shows, by their address in it
 
 
 class Thinking(Shape):
     type: Literal["thinking"] = "thinking"
     text: str
     seconds: float | None = None  # None while it streams
-
-
-class Image(Shape):
-    type: Literal["image"] = "image"
-    mime: str
-    data: str = Field(repr=False)  # base64
 
 
 class Notice(Shape):

@@ -26,6 +26,16 @@ class Transcript:
         self.unread = 0  # older messages that are still being loaded
         self.watchers: list[Watcher] = []
         self._positions: dict[str, int] = {}
+        self._utc_offset: int | None = None
+        self._unzoned: list[str] = []  # the messages that were added before any browser came
+
+    def seen_from(self, utc_offset: int | None) -> None:
+        """Saved times are in the zone of the person's browser, which the kernel's may be far from."""
+        if utc_offset is not None:
+            self._utc_offset, unzoned, self._unzoned = utc_offset, self._unzoned, []
+            for message in filter(None, map(self.get, unzoned)):
+                message.utc_offset = utc_offset
+                self.revise(message)
 
     def position(self, message_id: str) -> int | None:
         return self._positions.get(message_id)
@@ -44,6 +54,9 @@ class Transcript:
         # Merging sorts by time, so the order must hold even when a clock is behind.
         if self.messages and message.created <= self.messages[-1].created:
             message.created = math.nextafter(self.messages[-1].created + 1e-6, math.inf)
+        if self._utc_offset is None:
+            self._unzoned.append(message.id)
+        message.utc_offset = self._utc_offset
         self._positions[message.id] = len(self.messages)
         self.messages.append(message)
         for watcher in self.watchers:

@@ -1,14 +1,15 @@
 """The wording that every static rendering shares."""
 
 import json
+import math
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 from .changes import Change
 from .cost import as_shown
-from .messages import Message
-from .parts import Question, ToolCall
+from .messages import Charge, Message
+from .parts import Question, Thinking, ToolCall
 
 SHARED = json.loads(Path(__file__).with_suffix(".json").read_bytes())  # with the view
 LEFT_OUT = "The rest is kept only on the machine where this happened."
@@ -20,23 +21,43 @@ def dollars(amount: float) -> str:
     return f"${as_shown(amount):,.4f}".removesuffix("0").removesuffix("0")
 
 
+def duration(seconds: float) -> str:
+    if seconds < 0.95:
+        return f"{max(1, math.floor(max(0, seconds) * 10 + 0.5)) / 10} s"
+    whole = math.floor(seconds + 0.5)  # as the view rounds
+    return f"{whole} s" if whole < 60 else f"{whole // 60} min {whole % 60} s"
+
+
+def charged(charge: Charge) -> str:
+    return f"{f'{charge.amount:,.4f}'.rstrip('0').removesuffix('.')} {charge.unit}"
+
+
 def when(message: Message) -> str:
+    """In the zone of the browser that saw it, or else in this machine's."""
+    zone = None if message.utc_offset is None else timezone(timedelta(minutes=message.utc_offset))
     try:
-        return f"{datetime.fromtimestamp(message.created):%Y-%m-%d %H:%M}"
+        moment = datetime.fromtimestamp(message.created, UTC).astimezone(zone)
     except (OverflowError, OSError, ValueError):
         return ""
+    text = moment.isoformat(" ", "minutes")
+    return f"{text[:16]} UTC{text[16:].removeprefix('+00:00')}"
+
+
+def thought(thinking: Thinking) -> str:
+    return "Thought" if thinking.seconds is None else f"Thought for {duration(thinking.seconds)}"
 
 
 def footer(message: Message) -> str:
     m = message
+    reason = "" if m.failure else m.stop_reason
     facts = [
+        reason and SHARED["stops"].get(reason, f"Stopped: {reason.replace('_', ' ')}"),
         m.model_name or m.model,
         m.effort,
-        m.tokens and f"{'≥ ' if m.tokens_at_least else ''}{m.tokens:,} tokens",
+        m.tokens and f"{'≥ ' if m.tokens_at_least else ''}{m.tokens:,} token{'s' * (m.tokens != 1)}",
         m.cost is not None and SHARED["costs"][m.cost_basis].format(dollars(m.cost)),
-        m.charge and f"{m.charge.amount:g} {m.charge.unit}",
-        m.seconds is not None and f"{max(0.1, m.seconds):.{0 if m.seconds >= 1 else 1}f} s",
-        SHARED["stops"].get(m.stop_reason, m.stop_reason or "").lower(),
+        m.charge and charged(m.charge),
+        m.seconds is not None and not (m.failure and not m.parts) and duration(m.seconds),
     ]
     return " · ".join(str(fact) for fact in facts if fact)
 

@@ -43,6 +43,7 @@ class Guest:
             return message.reply_to in self._question.ids or message.streaming or bool(message.steered)
 
         self._question.watched.set()
+        room.store.transcript.seen_from(command.utc_offset)
         if not self._has_left:
             room.publisher.guests.add(self._channel)
         return room.publisher.snapshot(wanted)

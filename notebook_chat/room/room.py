@@ -35,6 +35,7 @@ from ..undo.variables.source import Variables
 from ..view.browsers import Browsers
 from ..view.publisher import Publisher
 from ..wire.state import SaveMode, State
+from .pictures import Pictures
 from .setup import Setup
 from .view_state import state_of
 
@@ -82,6 +83,7 @@ class Room:
         self._tools = KernelTools(chat, turns, self.notebook, self.runs, self.ledger)
         chat.servers_for, chat.screen = self._tools.servers_for, NotebookGuard(chat, turns, place).screen
         chat.briefing = lambda: briefing_for(chat.access, place.notebook_name)
+        turns.began.listeners.append(Pictures(chat).follow)
         self.situation = Situation(chat, browsers.all)
         chat.situation = self.situation.note_for
         self.runs.coming.listeners.append(self.situation.follow_run)

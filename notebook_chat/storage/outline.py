@@ -1,8 +1,9 @@
 """A message as a flat list of things to show, so that each export format only has to spell them."""
 
 import difflib
+import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,6 +23,7 @@ from ..conversation.parts import (
     ToolCall,
 )
 from ..limits import shorten
+from . import prose
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
 _LISTED_CHANGES = 20
@@ -34,17 +36,18 @@ class Piece:
     kind: Literal["markdown", "plain", "aside", "code", "image", "list", "steps", "bubble"]
     text: str  # for an image, its data: address
     inside: "tuple[Piece, ...]" = ()  # what an aside opens to, or what a list, a subagent's steps or a bubble hold
+    blocks: Sequence[prose.Node] = ()  # of Markdown
 
 
-def outlined(messages: Iterable[Message]) -> Iterator[tuple[Message, Iterator[Piece]]]:
-    """A message that steered a reply stands within that reply."""
+def outlined(messages: Iterable[Message], longest: float = math.inf) -> Iterator[tuple[Message, Iterator[Piece]]]:
+    """A message that steered a reply stands within that reply. Markdown past the `longest` stands as its source."""
     by_id = {message.id: message for message in messages}
     for message in by_id.values():
         if not any(reply in by_id for reply in message.steered):
-            yield message, _pieces(message, {} if message.steered else by_id)
+            yield message, _pieces(message, {} if message.steered else by_id, longest)
 
 
-def _pieces(message: Message, others: Mapping[str, Message]) -> Iterator[Piece]:
+def _pieces(message: Message, others: Mapping[str, Message], longest: float) -> Iterator[Piece]:
     if message.went_next:
         yield _aside(wording.SHARED["went_next"])
     if message.unprompted:
@@ -59,14 +62,20 @@ def _pieces(message: Message, others: Mapping[str, Message]) -> Iterator[Piece]:
     for part in message.parts:
         match part:
             case Text():
-                yield Piece("markdown" if message.role == "persona" else "plain", part.text)
+                yield (
+                    _markdown(part.text, longest, part.pictures)
+                    if message.role == "persona"
+                    else Piece("plain", part.text)
+                )
             case Thinking():
-                yield _aside(f"Thought for {max(1, round(part.seconds or 0))} s", part.text)
+                yield Piece("aside", wording.thought(part), (_markdown(part.text, longest),))
             case Image():
                 yield _output(part)
             case Notice(steered_by=str(steer)) if steer in others:
                 title = f"{others[steer].author} · {wording.SHARED['steered']}".removeprefix(" · ")
-                yield Piece("bubble", title, tuple(_pieces(others[steer], {})))
+                yield Piece("bubble", title, tuple(_pieces(others[steer], {}, longest)))
+            case Notice(compaction=True) if part.detail:
+                yield Piece("aside", part.title, (_markdown(part.detail, longest),))
             case Notice():
                 yield _aside(part.title, part.detail)
             case Attachment(pointer=True):
@@ -83,6 +92,18 @@ def _pieces(message: Message, others: Mapping[str, Message]) -> Iterator[Piece]:
     yield from _changes(message)
     if message.role == "persona" and (footer := wording.footer(message)):
         yield _aside(footer)
+
+
+def _markdown(text: str, longest: float, pictures: Mapping[str, Image] | None = None) -> Piece:
+    if len(text) > longest:
+        return Piece("plain", text)
+    sources = {path: source for path, image in (pictures or {}).items() if (source := _source(image))}
+    return Piece("markdown", text, blocks=prose.read(text, sources))
+
+
+def _source(image: Image) -> str | None:
+    sound = image.mime in IMAGE_TYPES and _BASE64.fullmatch(image.data)
+    return f"data:{image.mime};base64,{image.data}" if sound else None
 
 
 def _steps(message: Message) -> dict[int, list[ToolCall]]:
@@ -147,6 +168,6 @@ def _output(output: str | Output) -> Piece:
             lines = difflib.unified_diff(output.old.splitlines(), output.new.splitlines(), lineterm="")
             return Piece("code", "\n".join([output.path, *list(lines)[2:]]))
         case Image():
-            if output.mime in IMAGE_TYPES and _BASE64.fullmatch(output.data):
-                return Piece("image", f"data:{output.mime};base64,{output.data}")
+            if source := _source(output):
+                return Piece("image", source)
             return Piece("aside", "An image that cannot be shown")

@@ -7,7 +7,7 @@ from itertools import pairwise
 from ..conversation.messages import Message
 from ..conversation.parts import Attachment, Diff, Html, Image, Notice, Output, Part, Text, ToolCall
 from ..limits import SAVED_IMAGE_CHARS, SAVED_OUTPUT_CHARS, shorten
-from . import html
+from . import html, latex
 from .record import MIME, Bundle, Record
 
 _CLASS = "notebook-chat-"
@@ -28,6 +28,7 @@ def bundle(record: Record) -> Bundle:
         messages = [Message(role="system", parts=[Notice(title=note)])]
     return {
         "text/html": html.fragment(messages, title, _CLASS, LONGEST_MARKDOWN),
+        "text/latex": latex.fragment(messages, title, LONGEST_MARKDOWN),
         MIME: record.model_dump(mode="json", exclude_none=True),
     }
 
@@ -55,6 +56,7 @@ def joined(bundles: Sequence[Bundle]) -> Bundle:
     messages = [message for record in records for message in record["messages"]]
     return {
         "text/html": "".join(page["text/html"] for page in bundles),
+        "text/latex": "".join(page["text/latex"] for page in bundles),
         MIME: records[-1] | {"page": records[0]["page"], "messages": messages},
     }
 
@@ -88,6 +90,8 @@ def _too_large(image: Image | None) -> bool:
 def _part(part: Part) -> Part:
     if isinstance(part, Image) and _too_large(part):
         return Notice(title=_IMAGE_CUT)
+    if isinstance(part, Text) and part.pictures:  # its path stands in for a large one
+        return part.model_copy(update={"pictures": {k: v for k, v in part.pictures.items() if not _too_large(v)}})
     if isinstance(part, Attachment):
         update = {"image": None, "text": _IMAGE_CUT} if _too_large(part.image) else {"text": _cut(part.text)}
         return part.model_copy(update=update)

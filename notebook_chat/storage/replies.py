@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from ..conversation.messages import Message
-from . import html, pages, results
+from . import html, latex, pages, results
 
 _ELEMENT = "notebook-chat-replies"  # js/src/replies.tsx
 
@@ -19,5 +19,6 @@ def bundle(replies: Sequence[Message], remark: str, cell: str | None, *, full: b
     lines = [f"{reply.author}: {reply.text}" for reply in replies]
     return {
         "text/html": f"{body}<p><i>{escape(remark)}</i></p>" if remark else body,
+        "text/latex": latex.fragment(copies, longest_markdown=pages.LONGEST_MARKDOWN),
         "text/plain": "\n\n".join(filter(None, [*lines, remark])),
     }

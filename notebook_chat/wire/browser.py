@@ -37,6 +37,7 @@ class Browser:
     calls: dict[str, Waiting]  # those that wait for an answer, from any of the chat's browsers
     notebook: str | None = None  # set where it can reach the open document
     shared: bool = False
+    utc_offset: int | None = None
     outline: Outline = field(default_factory=Outline)  # of that document
     greeted: bool = False
     views: int | None = None  # how often it shows the chat, once it has at all

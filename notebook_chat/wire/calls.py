@@ -1,6 +1,10 @@
 """What the kernel can ask a browser to do. js/src/hosts carries these out."""
 
+import base64
+import gzip
 from typing import Any, ClassVar, Literal
+
+from pydantic import field_serializer
 
 from ..conversation.parts import CellPlace, CellState
 from ..shape import Shape
@@ -41,6 +45,15 @@ class SavePage(BrowserCall):
     stamp: PageStamp
     data: dict[str, Any] | None  # None takes it from the backup
     Result = SavedIn
+
+    @field_serializer("data", when_used="json-unless-none")
+    def _pack(self, data: dict[str, Any]) -> dict[str, Any]:
+        """HTML and LaTeX say again what the record does, so they travel gzipped, as base64."""
+        return data | {
+            mime: base64.b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()
+            for mime, text in data.items()
+            if mime.startswith("text/")
+        }
 
 
 class BackedUp(Shape):

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from ..shape import Shape
 from .envelope import Command
 
@@ -9,6 +11,7 @@ from .envelope import Command
 class Hello(Command):
     notebook: str | None = None  # the open document's path, where the host lets the view reach it
     shared: bool = False  # browsers share that document (jupyter-collaboration)
+    utc_offset: int | None = Field(default=None, gt=-1440, lt=1440)  # in minutes
     early = True
 
 
@@ -86,6 +89,19 @@ class Search(Command):
 class CloseBanner(Command):
     banner: str
     action: int | None = None  # its position
+
+
+class LinkedFile(Shape):
+    name: str
+    on_server: str | None = None  # its path among Jupyter's files
+    data: str = ""  # otherwise its content, as base64
+
+
+class OpenFile(Command):
+    """One that a reply links to."""
+
+    address: str
+    in_jupyter: bool  # the browser can open Jupyter's files
 
 
 class Source(Shape):

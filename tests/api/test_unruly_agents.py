@@ -105,6 +105,28 @@ def test_a_tool_update_may_precede_its_call_and_open_calls_are_closed(make_chat)
     assert reply.tool_calls[1].status not in ("pending", "in_progress")
 
 
+def test_a_character_that_is_cut_between_two_chunks_is_whole(make_chat):
+    def chunk(kind, text):
+        return update(f"agent_{kind}_chunk", content={"type": "text", "text": text})
+
+    def printed(text):
+        return update("tool_call_update", toolCallId="a", _meta={"terminal_output_delta": {"data": text}})
+
+    reply = make_chat(bot()).ask(
+        script(
+            update("tool_call", toolCallId="a", title="Run", kind="execute", status="in_progress"),
+            chunk("thought", "\ud83e"),
+            chunk("thought", "\udd14"),
+            chunk("message", "Up \ud83d"),
+            printed("\ud83c"),
+            chunk("message", "\udcc8\ud83d"),
+            printed("\udf89"),
+            chunk("message", "\udcc9"),
+        )
+    )
+    assert (reply.thinking, reply.text, reply.tool_calls[0].output[0].text) == ("🤔", "Up 📈📉", "🎉")
+
+
 def test_half_a_surrogate_pair_can_still_be_exported(make_chat, workspace):
     chat = make_chat(bot())
     chat.ask(script({"say": "a\ud83db"}))

@@ -30,7 +30,7 @@ def kept_text(nb, index):
     """Waits for the cell's static copy, which must be all that it holds."""
     until(lambda: any("text/html" in output.get("data", {}) for output in outputs(nb, index)))
     (output,) = outputs(nb, index)
-    assert output["data"].keys() == {"text/html", "text/plain"}
+    assert output["data"].keys() == {"text/html", "text/latex", "text/plain"}
     return output["data"]["text/plain"]
 
 

@@ -72,7 +72,7 @@ def test_an_interrupt_or_a_failure_keeps_what_was_said_and_no_widget(kernel):
     kernel.manager.interrupt_kernel()
     (copy, error), _ = finish(kernel, request)
     assert (copy["text/plain"], error["ename"]) == ("Bot: Waiting", "KeyboardInterrupt")
-    assert "stopped" in copy["text/html"]
+    assert "Stopped" in copy["text/html"]
 
     (copy, error), _ = ask(kernel, "%%chat\ncrash")
     assert copy["text/plain"] == "Bot: About to exit"

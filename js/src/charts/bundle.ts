@@ -1,5 +1,6 @@
 /** A bundle of its own, which the kernel sends when the first chart appears. It keeps a chart's frame in its card. */
 
+import { fromBase64 } from "../bytes";
 import type { Chart, Commands } from "../wire";
 import type { Order, Report } from "./messages";
 import { sandbox } from "./sandbox";
@@ -33,7 +34,7 @@ function unpacked(spec: string): Promise<string> {
       next.enqueue(chunk);
     },
   });
-  const packed = new Blob([Uint8Array.from(atob(spec), (letter) => letter.charCodeAt(0))]).stream();
+  const packed = fromBase64(spec).stream();
   return new Response(packed.pipeThrough(new DecompressionStream("gzip")).pipeThrough(bounded)).text();
 }
 

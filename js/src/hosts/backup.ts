@@ -11,10 +11,11 @@ export interface Saved {
   deleted?: string[];
 }
 
-/** A page's record is kept under `[name, page]`, and its HTML under `[name, page, stamp, count]`. */
+/** A page's record is kept under `[name, page]`, and its HTML and LaTeX under `[name, page, stamp, count]`. */
 export interface Page {
   record: Saved | undefined;
   html: string | undefined;
+  latex: string | undefined;
 }
 
 const STORE = "pages";
@@ -41,14 +42,14 @@ function settled<T>(request: IDBRequest<T>): Promise<T> {
 }
 
 /** Store one page, unless that is where it came from, and drop any beyond the last. */
-export async function keepBackup(saved: SavePage, { record, html }: Page): Promise<void> {
+export async function keepBackup(saved: SavePage, { record, html, latex }: Page): Promise<void> {
   const { cache, page, stamp } = saved;
   const count = saved.keep ? saved.count : 0;
   await transact((store) => {
     if (page < count && saved.data) {
       store.delete(onePage(cache, page));
       store.put(record, [cache, page]);
-      store.put({ html, stamp: stamp.stamp }, [cache, page, stamp.stamp, stamp.count]);
+      store.put({ html, latex, stamp: stamp.stamp }, [cache, page, stamp.stamp, stamp.count]);
     }
     return store.delete(pagesFrom(cache, count));
   });
@@ -68,7 +69,7 @@ export async function listBackup({ cache }: ListBackup): Promise<BackedUp> {
 /** Null if another tab has replaced it since it was listed. */
 export async function backedUp({ cache, page, stamp }: SavePage): Promise<Page | null> {
   const [record, drawn] = (await transact((store) => store.getAll(onePage(cache, page)))) ?? [];
-  return drawn?.stamp === stamp.stamp ? { record, html: drawn.html } : null;
+  return drawn?.stamp === stamp.stamp ? { record, html: drawn.html, latex: drawn.latex } : null;
 }
 
 export async function dropBackups(request: DropBackups): Promise<Changed> {

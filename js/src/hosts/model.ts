@@ -12,6 +12,7 @@ export interface Model {
   widget_manager?: {
     context?: Partial<NotebookDocument>;
     kernel?: Kernel;
+    rendermime?: { linkHandler?: { handleLink(node: HTMLElement, path: string): void } | null };
     has_model?(id: string): boolean;
     get_model?(id: string): Promise<{ views?: Record<string, Promise<{ el?: HTMLElement; luminoWidget?: unknown }>> }>;
   };

@@ -20,7 +20,9 @@ interface Mark {
 
 export async function save(model: Model, saved: SavePage): Promise<SavedIn> {
   const { data } = saved;
-  const page = data ? ({ record: data[MIME], html: data["text/html"] } as Page) : await backedUp(saved);
+  const page = data
+    ? ({ record: data[MIME], html: data["text/html"], latex: data["text/latex"] } as Page)
+    : await backedUp(saved);
   await gapInTyping(); // a long chat is put back each time its cell is run, just as the person begins to type
   const notebook = openDocument(model);
   if (!page || (notebook && !data && !page.html)) return { path: null, lacking: true };
@@ -87,7 +89,7 @@ function takeOver(notebook: NotebookDocument, saved: SavePage): void {
 }
 
 /** Only where the kernel's own output still stands: a cleared output stays cleared. */
-function writePage(cell: Cell, saved: SavePage, { record, html = "" }: Page): void {
+function writePage(cell: Cell, saved: SavePage, { record, html = "", latex }: Page): void {
   const { outputs, sharedModel } = cell;
   const { own, stale } = pagesIn(cell, saved);
   if (!outputs) return;
@@ -95,6 +97,7 @@ function writePage(cell: Cell, saved: SavePage, { record, html = "" }: Page): vo
     const metadata = { notebook_chat: { anchor: saved.anchor } };
     const data = {
       "text/html": html.replace(CLASS, CLASS + saved.anchor),
+      ...(latex && { "text/latex": latex }),
       ...(record !== undefined && { [MIME]: record }),
     };
     const output: SavedOutput = { output_type: "display_data", data, metadata };

@@ -18,7 +18,7 @@ export function LinkedPicture({ address, label }: { address: string; label: stri
   const [wanted, setWanted] = useState(false);
   if (wanted || /^data:image\//i.test(address)) return <Shown address={address} label={label || "Image"} />;
   const host = /^https?:\/\//i.test(address) && URL.canParse(address) && new URL(address).host;
-  if (!host) return <span class="tag">{label ? `${label} (${address})` : address}</span>;
+  if (!host) return <span class="tag">{label || "Image"}</span>;
   return (
     <button type="button" class="button" title={address} onClick={() => setWanted(true)}>
       <ImageIcon size={14} />

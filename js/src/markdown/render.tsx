@@ -3,6 +3,8 @@
 import type { Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { CodeBlock } from "./CodeBlock";
+import { direction } from "./direction";
+import { FileLink, FolderPicture, isPath } from "./FileLink";
 import { Maths } from "./Maths";
 import { LinkedPicture } from "./Picture";
 import type { Block } from "./stream";
@@ -28,18 +30,18 @@ function blockOf(token: Block): ComponentChildren {
   switch (token.type) {
     case "paragraph":
     case "text":
-      return <p dir="auto">{token.tokens ? spans(withoutCheckbox(token.tokens)) : token.text}</p>;
+      return <p dir={direction(token)}>{token.tokens ? spans(withoutCheckbox(token.tokens)) : token.text}</p>;
     case "heading":
-      return h(`h${token.depth}`, { dir: "auto" }, spans(token.tokens));
+      return h(`h${token.depth}`, { dir: direction(token) }, spans(token.tokens));
     case "code":
       return <CodeBlock pieces={[...(token.lines ?? []), token.text]} language={token.lang?.split(/\s/)[0] ?? ""} />;
     case "blockquote":
-      return <blockquote dir="auto">{blocks(token.tokens)}</blockquote>;
+      return <blockquote dir={direction(token)}>{blocks(token.tokens)}</blockquote>;
     case "list":
-      return token.ordered ? (
-        <ol start={Number(token.start)}>{token.items.map(itemOf)}</ol>
-      ) : (
-        <ul>{token.items.map(itemOf)}</ul>
+      return h(
+        token.ordered ? "ol" : "ul",
+        { dir: direction(token), start: token.ordered ? Number(token.start) : undefined },
+        token.items.map(itemOf),
       );
     case "table":
       return tableOf(token);
@@ -65,12 +67,13 @@ function itemOf({ task, checked, tokens }: Tokens.ListItem) {
   );
 }
 
-function tableOf({ header, rows }: Tokens.Table) {
-  const cell = ({ header, align, tokens }: Tokens.TableCell) =>
-    h(header ? "th" : "td", { class: align ?? undefined }, spans(tokens));
+function tableOf(table: Tokens.Table) {
+  const { header, rows } = table;
+  const cell = (cell: Tokens.TableCell) =>
+    h(cell.header ? "th" : "td", { class: cell.align ?? undefined, dir: direction(cell) }, spans(cell.tokens));
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <div class="table" tabIndex={0}>
+    <div class="table" dir={direction(table)} tabIndex={0}>
       <table>
         <thead>
           <tr>{header.map(cell)}</tr>
@@ -94,13 +97,14 @@ function spanOf(token: Block): ComponentChildren {
     case "codespan":
       return <code>{token.text}</code>;
     case "br":
-      return <br />;
     case "html":
-      return /^<br ?\/?>$/i.test(token.raw) ? <br /> : token.raw; // the only way to break a line in a table
+      return <br />;
     case "link":
       return linkOf(token);
-    case "image":
-      return <LinkedPicture key={token.href} address={decode(token.href)} label={decode(token.text)} />;
+    case "image": {
+      const address = decode(token.href);
+      return h(isPath(address) ? FolderPicture : LinkedPicture, { key: address, address, label: decode(token.text) });
+    }
     case "maths":
       return token.tex ? <Maths tex={token.tex} display={token.display} source={token.raw.trim()} /> : token.raw;
     default:
@@ -109,7 +113,14 @@ function spanOf(token: Block): ComponentChildren {
 }
 
 function linkOf({ href, text, tokens, autolink }: Tokens.Link) {
-  return autolink ? link(href, text) : link(decode(href), spans(tokens));
+  if (autolink) return link(href, text);
+  const address = decode(href);
+  if (!isPath(address)) return link(address, spans(tokens));
+  return (
+    <FileLink address={address} label={text}>
+      {spans(tokens)}
+    </FileLink>
+  );
 }
 
 export function link(address: string, label: ComponentChildren) {

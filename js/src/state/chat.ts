@@ -3,6 +3,7 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import { withTextUnpacked } from "../bytes";
 import { dropBackups, listBackup, recallBackup } from "../hosts/backup";
 import { cellActions } from "../hosts/cells";
 import { listCells } from "../hosts/document";
@@ -106,7 +107,7 @@ export class Chat {
           this.state.personas.peek().some(({ status }) => status === "starting"),
       },
       {
-        save: (page) => save(model, page),
+        save: async (page) => save(model, { ...page, data: page.data && (await withTextUnpacked(page.data)) }),
         list_backup: listBackup,
         recall: recallBackup,
         drop_backups: dropBackups,

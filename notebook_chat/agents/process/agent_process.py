@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections import deque
 from collections.abc import Callable
 from typing import cast
@@ -15,9 +14,9 @@ from ..failures import AgentFailure
 from ..log import AgentLog
 from ..pick import Json
 from . import guard, reaper
+from .halves import Halves
 from .launch import Launch
 
-_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 
 
@@ -32,6 +31,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         self.fault: str | None = None
         self._inbox: asyncio.Queue[Json | None] = asyncio.Queue()
         self._partial = {_STDOUT: bytearray(), _STDERR: bytearray()}
+        self._halves = Halves()
         self._ending: asyncio.Task[None] | None = None
         self._transport: asyncio.SubprocessTransport
 
@@ -137,9 +137,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         text = line.decode(errors="replace")
         if fd == _STDOUT:
             try:
-                message = json.loads(text)
-                if _SURROGATE.search(line):  # half of a pair could be neither sent on nor saved
-                    message = json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace"))
+                message = self._halves.parse(text)
             except (ValueError, RecursionError):
                 message = None
             if isinstance(message, dict):

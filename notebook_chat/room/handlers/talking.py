@@ -29,6 +29,7 @@ async def send(room: Room, browser: Browser, command: wire.Send) -> wire.Sending
     attachments = room.chips.going_with(command.text, room.roster.names, [*pointers, *command.attachments])
     if to:
         attachments = await room.chips.with_typed(command.text, room.roster.names, attachments)
+    room.store.transcript.seen_from(browser.utc_offset)
     item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments)
     waits = room.setup.holds_back(to)
     room.queue.submit(item.but(held=waits, awaits_setup=waits, steer="wanted" if command.steers and to else None))

@@ -1,6 +1,7 @@
 """Connecting a browser, and reading the transcript."""
 
 import asyncio
+import base64
 import re
 
 from ... import background, heavy, limits
@@ -11,6 +12,7 @@ from ...hosts.widget import asset
 from ...kernel import chart_scripts
 from ...kernel.outline import Outline
 from ...limits import PAGE_MESSAGES
+from ...storage import folder_files
 from ...wire import viewing as wire
 from ...wire.browser import Browser
 from ...wire.envelope import Page, Snapshot
@@ -22,6 +24,8 @@ _PRELOAD_SECONDS = 0.2
 
 async def hello(room: Room, browser: Browser, command: wire.Hello) -> Snapshot:
     browser.notebook, browser.shared, browser.greeted = command.notebook, command.shared, True
+    browser.utc_offset = command.utc_offset
+    room.store.transcript.seen_from(command.utc_offset)
     room.autosave.output.browser_arrived(browser)
     background.spawn(room.second_look.take())
     room.engine.changed()
@@ -85,6 +89,15 @@ async def load_script(room: Room, browser: Browser, command: wire.LoadScript) ->
     if command.name in chart_scripts.FILES:
         return wire.Source(text=await asyncio.to_thread(chart_scripts.read, command.name))
     return wire.Source(text=asset(f"{command.name}.js"))
+
+
+async def open_file(room: Room, browser: Browser, command: wire.OpenFile) -> wire.LinkedFile:
+    path = await asyncio.to_thread(folder_files.find, room.engine.chat.cwd, command.address)
+    notebook = room.stores.place.path if command.in_jupyter else None
+    if notebook and browser.notebook and (on_server := folder_files.on_server(path, notebook, browser.notebook)):
+        return wire.LinkedFile(name=path.name, on_server=on_server)
+    content = await asyncio.to_thread(folder_files.read, path, limits.DOWNLOAD_BYTES)
+    return wire.LinkedFile(name=path.name, data=base64.b64encode(content).decode())
 
 
 async def close_banner(room: Room, browser: Browser, command: wire.CloseBanner) -> None:

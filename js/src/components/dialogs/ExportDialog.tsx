@@ -1,6 +1,7 @@
+import { download } from "../../hosts/files";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
-import type { Download, Export } from "../../wire";
+import type { Export } from "../../wire";
 import { Dialog, useAttempt } from "./Dialog";
 
 const FORMATS: [Export["format"], name: string, use: string][] = [
@@ -9,7 +10,6 @@ const FORMATS: [Export["format"], name: string, use: string][] = [
   ["json", "JSON", "Everything, and it can be imported again"],
   ["ipynb", "Notebook", "Code blocks become cells"],
 ];
-const DOWNLOAD_MS = 60_000;
 
 export function ExportDialog({ entry = null }: { entry?: string | null }) {
   const chat = useChat();
@@ -25,7 +25,14 @@ export function ExportDialog({ entry = null }: { entry?: string | null }) {
             class="entry"
             aria-label={name}
             aria-description={use}
-            onClick={() => attempt(chat.request("export", { format, entry }).then(download), closeDialog)}
+            onClick={() =>
+              attempt(
+                chat
+                  .request("export", { format, entry })
+                  .then(({ name, mime, text }) => download(name, new Blob([text], { type: mime }))),
+                closeDialog,
+              )
+            }
           >
             <span class="entry-text">
               {name}
@@ -37,12 +44,4 @@ export function ExportDialog({ entry = null }: { entry?: string | null }) {
       </div>
     </Dialog>
   );
-}
-
-function download({ name, mime, text }: Download): void {
-  const href = URL.createObjectURL(new Blob([text], { type: mime }));
-  const link = document.body.appendChild(Object.assign(document.createElement("a"), { href, download: name }));
-  link.click(); // VS Code sees only links that are in the page
-  link.remove();
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
 }

@@ -1,6 +1,7 @@
 import { type Signal, useComputed } from "@preact/signals";
 import { FoldVertical } from "lucide-preact";
 import { duration } from "../../format";
+import { Pictures } from "../../markdown/FileLink";
 import { Markdown } from "../../markdown/Markdown";
 import { Picture } from "../../markdown/Picture";
 import { useChat } from "../../state/chat";
@@ -26,7 +27,11 @@ interface Props {
 export function PartView({ part: { value: part }, entry, live, steps }: Props) {
   switch (part.type) {
     case "text":
-      return <Markdown text={part.text} streaming={live} />;
+      return (
+        <Pictures.Provider value={part.pictures}>
+          <Markdown text={part.text} streaming={live} />
+        </Pictures.Provider>
+      );
     case "thinking":
       return <Thought thought={part} live={live && part.seconds === null} />;
     case "image":

@@ -13,6 +13,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Literal
 
+from . import upgrades
+
 if TYPE_CHECKING:
     import acp as acp
     import chardet as chardet
@@ -52,6 +54,7 @@ async def load(library: Library) -> None:
             await importing
 
 
+@upgrades.explained()
 def _import(library: Library) -> None:
     _importing.acquire()
     before = set(sys.modules)
@@ -84,7 +87,8 @@ def _free_lock() -> None:
 def __getattr__(name: str) -> ModuleType:
     if name not in (*_MODULES, "chardet", "jupytext", "nbformat", "nest_asyncio2", "uvicorn"):
         raise AttributeError(name)
-    return import_module(name)
+    with upgrades.explained():
+        return import_module(name)
 
 
 if sys.platform != "win32":

@@ -8,6 +8,7 @@ from pydantic import PydanticInvalidForJsonSchema, PydanticSchemaGenerationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import PydanticOmit, core_schema
 
+from .. import upgrades
 from ..conversation.json_answer import KINDS, Wanted
 from ..errors import Refusal
 
@@ -44,6 +45,7 @@ class _Schema(GenerateJsonSchema):
         return False  # it would only repeat the field's name
 
 
+@upgrades.explained()
 def describe(returns: Any) -> tuple[TypeAdapter[Any], JsonSchemaValue]:
     """Refuses a type that no answer could fit."""
     # pydantic would take a dict for a schema of its own, and a function for something to call.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, overload
 
 import traitlets
 
-from .. import background
+from .. import background, upgrades
 from ..agents.persona import Persona
 from ..conversation.changes import Change
 from ..conversation.controls import Value
@@ -55,6 +55,7 @@ class Chat(ChatWidget):
         undo: False keeps no copies, so changes to variables and files are listed but cannot be undone.
     """
 
+    @upgrades.explained()
     def __init__(
         self,
         *personas: Who,
@@ -97,7 +98,7 @@ class Chat(ChatWidget):
         self._display: Display = Display(self, self._room, in_notebook=place is not None)
         self._caller: Caller = Caller(self._display)
         if place is None and (problem := self._room.settings_problem):  # a widget shows it itself
-            warnings.warn(problem, stacklevel=2)
+            warnings.warn(problem, stacklevel=3)  # past the decorator
         registry.register(self._caller)
         channel.release_held()
 

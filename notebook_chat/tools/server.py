@@ -14,6 +14,7 @@ from .. import background, heavy
 from ..agents import library_logs, loopback
 from ..agents.mcp_server import OWN_SERVER, McpServer
 from ..conversation.texts import encodable
+from ..upgrades import RestartNeeded
 from .tool import Result, Tool
 
 _PROGRESS_SECONDS = 10
@@ -49,6 +50,9 @@ class ToolServer:
             while not self._closing.is_set():
                 try:
                     await self._run()
+                except RestartNeeded as error:
+                    background.log.error("The kernel tools could not be served. %s", error)
+                    break
                 except Exception as error:
                     if not background.is_shortage(error):
                         background.log.exception("The kernel tools could not be served")

@@ -13,6 +13,7 @@ from ...conversation.parts import Image
 from ...conversation.personas import Checkpoint, Totals
 from ...conversation.reply import Reply
 from ...limits import EXIT_SECONDS, REQUEST_SECONDS, START_SECONDS
+from ...upgrades import RestartNeeded
 from .. import library_logs, pick
 from ..catalog import CATALOG
 from ..failures import AgentFailure
@@ -66,8 +67,10 @@ class Session:
             await heavy.load("acp")  # while the agent starts
             if spec.reports_each_call:
                 await heavy.load("genai_prices")
-        except BaseException:
+        except BaseException as error:
             await process.end(0)
+            if isinstance(error, RestartNeeded):
+                raise AgentFailure(str(error)) from error
             raise
         library_logs.keep_quiet()
         return cls(name, spec, process, owner, own_servers)

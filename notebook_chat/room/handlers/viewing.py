@@ -13,6 +13,7 @@ from ...kernel import chart_scripts
 from ...kernel.outline import Outline
 from ...limits import PAGE_MESSAGES
 from ...storage import folder_files
+from ...upgrades import RestartNeeded
 from ...wire import viewing as wire
 from ...wire.browser import Browser
 from ...wire.envelope import Page, Snapshot
@@ -29,16 +30,19 @@ async def hello(room: Room, browser: Browser, command: wire.Hello) -> Snapshot:
     room.autosave.output.browser_arrived(browser)
     background.spawn(room.second_look.take())
     room.engine.changed()
-    background.spawn(_preload(with_tools=room.engine.chat.access != "off"))
+    background.spawn(_preload(room))
     return room.publisher.snapshot()
 
 
-async def _preload(*, with_tools: bool) -> None:
+async def _preload(room: Room) -> None:
     """Someone is looking, so a message is likely."""
     await asyncio.sleep(_PRELOAD_SECONDS)
-    await heavy.load("acp")
-    if with_tools:
-        await heavy.load("mcp")
+    try:
+        await heavy.load("acp")
+        if room.engine.chat.access != "off":
+            await heavy.load("mcp")
+    except RestartNeeded as error:
+        room.banners.set("restart", str(error), "error")
 
 
 async def showing(room: Room, browser: Browser, command: wire.Showing) -> None:

@@ -17,6 +17,13 @@ _GROWTH = 8
 LONGEST_MARKDOWN = 50_000  # past this a reply shows as its source: rendering would stall the kernel, then the page
 _LINES_CUT = "… lines cut …\n"
 _IMAGE_CUT = "A large image was left out of the notebook."
+# With no kernel, JupyterLab leaves "Loading widget..." above the transcript for good, and none of our code runs.
+_HINT = (
+    '<style>.jp-OutputArea-child:has(~ * > .jp-OutputArea-output > [class^="notebook-chat-"])'
+    " > .lm-Panel.jp-OutputArea-output:not(.jupyter-widgets, :has(*)) {visibility:hidden; font-size:0;"
+    ' &::before {content:"Run this cell to resume the chat."; visibility:visible; font-size:var(--jp-ui-font-size1)}}'
+    "</style>"
+)
 
 
 def bundle(record: Record) -> Bundle:
@@ -27,7 +34,7 @@ def bundle(record: Record) -> Bundle:
         note = "No messages yet." if conversation else "This chat's transcript is not kept in the notebook."
         messages = [Message(role="system", parts=[Notice(title=note)])]
     return {
-        "text/html": html.fragment(messages, title, _CLASS, LONGEST_MARKDOWN),
+        "text/html": html.fragment(messages, title, _CLASS, LONGEST_MARKDOWN) + ("" if record.page else _HINT),
         "text/latex": latex.fragment(messages, title, LONGEST_MARKDOWN),
         MIME: record.model_dump(mode="json", exclude_none=True),
     }

@@ -127,6 +127,15 @@ def test_a_notebook_carries_its_chat_to_another_machine_and_reads_well_without_a
     convert = [sys.executable, "-m", "nbconvert", "--to", "html", "--stdout", nb.path]
     assert "<strong>$5</strong>" in subprocess.run(convert, capture_output=True, text=True, check=True).stdout
 
+    nb.close()
+    nb.server.end_kernels()
+    nb.command("docmanager:open", path=nb.name, kernelPreference={"shouldStart": False, "canStart": False})
+    expect(nb.cell(0).locator("strong")).to_be_visible()
+    waiting = nb.cell(0).get_by_text("Loading widget")
+    expect(waiting).to_have_css("visibility", "hidden")
+    assert "Run this cell to resume" in waiting.evaluate("node => getComputedStyle(node, '::before').content")
+
+    nb = reopen(nb)
     nb.run(0)
     assert nb.value("chat.ask('hello').model") == "deep"
     assert "it costs" in nb.agents.prompts()[0]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import background
-from ..hosts import channel, host, main_thread, outputs
+from ..hosts import channel, host, lacks, main_thread, outputs
 from ..hosts.widget import ChatWidget
 from ..room.handlers import HANDLERS
 from ..room.room import Room
@@ -92,9 +92,8 @@ class Display:
         room.browsers.show_widget = self._show_if_hidden
         room.browsers.forget_all()
         self._attach(None)
-        if self.channel and not self.channel.passes_clicks:
-            text = "This kernel holds clicks back while a cell runs, so a blocking ask() needs approve=."
-            room.banners.set("clicks", text, "info")
+        if self.channel:
+            room.banners.set("kernel", lacks.described(passes_clicks=self.channel.passes_clicks), "info")
         room.autosave.save_soon()
         room.publisher.catch_up()
 

@@ -1,5 +1,6 @@
 """Says when a cell of the notebook begins and ends. IPython also announces code from the chat, and nested cells."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,10 @@ from .run_scope import is_in_chat_run
 def is_under_way() -> bool:
     """Whether IPython is in a cell. Events cannot tell: a chat may be made outside any, as by a button's callback."""
     shell = host.shell()
-    return shell is not None and shell.display_trap._nested_level > 0
+    if shell is None:
+        return False
+    depth = getattr(getattr(shell, "display_trap", None), "_nested_level", None)
+    return sys.displayhook is shell.displayhook if depth is None else bool(depth > 0)
 
 
 def listen(began: Callable[[Any], None], ended: Callable[[Any], None]) -> Callable[[], None]:

@@ -34,9 +34,13 @@ def is_colab() -> bool:
     return "google.colab" in sys.modules
 
 
+def names_requests() -> bool:
+    return hasattr(kernel(), "get_parent")
+
+
 def current_request() -> Request:
     """The message that the kernel is working on."""
-    request: Request = found.get_parent() if (found := kernel()) else {}
+    request: Request = kernel().get_parent() if names_requests() else {}
     return request or {}
 
 

@@ -6,6 +6,7 @@ missing, they take the ordinary route.
 """
 
 import contextlib
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -25,7 +26,7 @@ def install() -> bool:
     """Whether clicks now get through."""
     global _tap
     if _tap is None:
-        with contextlib.suppress(AttributeError):
+        with contextlib.suppress(AttributeError, TypeError):
             _tap = _Tap(host.kernel())
     return _tap is not None
 
@@ -40,6 +41,10 @@ class _Tap:
     def __init__(self, kernel: Any) -> None:
         self._kernel, self._stream, self._session = kernel, kernel.shell_stream, kernel.session
         self._pass_on, self._publish_status = self._stream._recv_callback, kernel._publish_status
+        # Whatever is missing must fail now. Later it would cost the kernel a message, or all of them.
+        inspect.signature(self._pass_on).bind([])
+        inspect.signature(self._publish_status).bind("idle", "shell", {})
+        inspect.signature(self._stream.on_recv).bind(self._receive, copy=False)
         self.on_main_thread = getattr(kernel, "shell_channel_thread", None) is None
         self._cell_running = True
         self._unreported: list[Any] = []

@@ -8,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import anywidget
 import traitlets
@@ -72,10 +73,13 @@ class ChatWidget(_Widget):
     height = traitlets.Int(560, min=200).tag(sync=True)
     dock = traitlets.Bool(False).tag(sync=True)
     _key = traitlets.Unicode("").tag(sync=True)  # names the chat in its notebook, before the view has said hello
+    _has_kernel = traitlets.Bool(True).tag(sync=True)  # marimo, for one, shows widgets without IPython
+    _id = traitlets.Unicode("").tag(sync=True)  # of its model, which anywidget does not tell the view
 
     def __init__(self, height: int, dock: bool, key: str) -> None:
         self._observed: Future[None] | None = None
-        super().__init__(height=height, dock=dock, _key=key)
+        model, has_kernel = uuid4().hex, host.kernel() is not None
+        super().__init__(height=height, dock=dock, model_id=model, _id=model, _key=key, _has_kernel=has_kernel)
 
     def _hold_weakly(self) -> Callable[[], None]:
         """ipywidgets and the comm keep every widget alive. Returns what closes this one once it has been collected."""

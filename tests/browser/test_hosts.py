@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.support.lab import Notebook, Server, kernel_environment, load_lab, notebook_json
 from tests.support.saved import saved_texts, wait_until_saved
 from tests.support.scripted import until
+from tests.support.shell import ask
 
 
 @pytest.fixture(params=["JupyterLab", "Notebook 7"])
@@ -165,6 +166,19 @@ def test_comms_on_subshells_give_the_same_result(tmp_path, page):
         server.close()
 
 
+# The kernel needs these itself, so only the chat is kept from seeing them.
+WITHOUT_THE_REST = """
+class Narrow:
+    def __getattr__(self, name, kernel=get_ipython().kernel):
+        if name.startswith("_") or name in ("get_parent", "iopub_socket"):
+            raise AttributeError(name)
+        return getattr(kernel, name)
+from notebook_chat.hosts import host
+host.kernel = Narrow
+Chat(bot())
+"""
+
+
 def test_without_the_kernels_private_api_the_chat_works_and_says_what_it_cannot_do(notebook):
     hide = "stream, get_ipython().kernel.shell_stream = get_ipython().kernel.shell_stream, None"
     nb = notebook(f"{hide}\nchat = Chat(bot())\nget_ipython().kernel.shell_stream = stream\nchat")
@@ -173,8 +187,14 @@ def test_without_the_kernels_private_api_the_chat_works_and_says_what_it_cannot_
     nb.chat().send("say still here")
     wait_until_saved(nb, "still here")
 
+    nb.set_source(0, WITHOUT_THE_REST)
+    nb.run(0)
+    for cost in ("holds clicks back", "cannot update a cell's output", "does not say which cell"):
+        expect(nb.chat().root).to_contain_text(cost)
+    ask(nb.chat(), "here too")
 
-def test_a_batch_run_rejects_approvals_and_saves_the_transcript(tmp_path):
+
+def test_a_batch_run_rejects_approvals_and_saves_the_transcript(tmp_path, notebook):
     path = tmp_path / "batch.ipynb"
     path.write_text(json.dumps(notebook_json("chat = Chat(bot()); chat", "chat.ask('edit');", "chat.ask('say last');")))
     command = [sys.executable, "-m", "nbconvert", "--to", "notebook", "--execute", "--inplace", path]
@@ -183,3 +203,15 @@ def test_a_batch_run_rejects_approvals_and_saves_the_transcript(tmp_path):
     texts = saved_texts(json.loads(path.read_text()))
     assert (texts[1].endswith("reject_once."), texts[2:]) == (True, ["say last", "last"])
     assert "Nobody was there to answer" in path.read_text()
+
+    # It has also saved the widget's state, from which JupyterLab draws a chat that has no kernel.
+    nb = notebook()
+    nb.close()
+    nb.path.write_text(path.read_text())
+    trust = [sys.executable, "-m", "jupyter", "trust", nb.path]
+    subprocess.run(trust, env=kernel_environment(nb.server.home), check=True)
+    nb.open()
+    expect(nb.cell(0)).to_contain_text("No kernel is behind this chat")
+    expect(nb.cell(0).get_by_text("last", exact=True)).to_be_visible()
+    nb.run(0)
+    expect(nb.chat().log).to_contain_text("say last")

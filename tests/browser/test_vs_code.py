@@ -5,9 +5,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.front_end import FrontEnd
+from tests.support.front_end import FramedFrontEnd, FrontEnd
 from tests.support.saved import saved_texts, wait_until_saved
-from tests.support.shell import ask
+from tests.support.scripted import until, update
+from tests.support.shell import ask, options, play
 
 
 @pytest.fixture
@@ -102,7 +103,7 @@ def test_a_cell_that_gains_a_name_goes_on_with_its_chat(vs_code):
     expect(nb.chat().log).to_contain_text("before the name")
 
 
-def test_it_follows_a_dark_theme_and_leaks_no_key_but_save(vs_code):
+def test_it_follows_a_dark_theme_and_leaves_the_editor_only_its_own_keys_and_its_menu(vs_code):
     nb = vs_code("Chat(bot())")
     nb.run(0)
     chat = nb.chat()
@@ -113,9 +114,60 @@ def test_it_follows_a_dark_theme_and_leaks_no_key_but_save(vs_code):
     for key in ("Shift+Enter", "Escape", "Control+s"):
         chat.input.press(key)
     chat.button("Chat menu").press("b")
-    assert nb.page.evaluate("front.leakedKeys") == ["Ctrl+s"]
+    for key in ("F1", "Control+p", "Control+Shift+P", "Control+z", "Control+Enter", "p"):
+        chat.input.press(key)
+    assert nb.page.evaluate("front.leakedKeys") == ["Ctrl+s", "F1", "Ctrl+p", "Ctrl+Shift+P"]
+    chat.input.click(button="right")
+    assert nb.page.evaluate("front.menus") == [True]
+    expect(chat.root).not_to_contain_text("does not fully work")
     nb.page.evaluate("""() => {
         document.body.style.cssText = '--vscode-editor-background: #fff; --vscode-editor-foreground: #333';
         document.body.dataset.vscodeThemeKind = 'vscode-light';
     }""")
     nb.page.wait_for_function(f"input => ({lightness})(input) < 100", arg=chat.input.element_handle())
+
+
+def test_the_wheel_moves_one_thing_at_a_time_and_lists_open_where_they_are_seen(server, page, write_notebook):
+    commands = [{"name": f"command{number}", "description": "Does a thing"} for number in range(30)]
+    nb = FramedFrontEnd(server, page, write_notebook("Chat(bot())"), "vscode")
+    nb.run(0)
+    chat = nb.chat()
+    text = {"type": "text", "text": "A line.\n\n" * 60}
+    reply = play(
+        chat,
+        update("available_commands_update", availableCommands=commands),
+        update("agent_message_chunk", content=text),
+    )
+    expect(reply.get_by_role("button", name="Retry")).to_be_attached()
+
+    def left():
+        return chat.log.evaluate("log => log.scrollHeight - log.clientHeight - log.scrollTop")
+
+    until(lambda: left() < 1)
+    chat.log.hover()
+    page.mouse.wheel(0, 70)  # the transcript is at its end, so this one is the notebook's
+    until(lambda: nb.page.evaluate("front.wheeled") == 70)
+    page.mouse.wheel(0, -200)
+    until(lambda: left() > 100)
+    assert nb.page.evaluate("front.wheeled") == 70
+
+    popup = chat.root.locator(".popup")
+
+    def is_seen():
+        box, editor = popup.bounding_box(), page.locator("#editor").bounding_box()
+        return editor["y"] <= box["y"] and box["y"] + box["height"] <= editor["y"] + editor["height"]
+
+    nb.scroll_to(320)  # the chat's top is out of sight
+    chat.input.fill("/")
+    expect(options(chat).first).to_be_attached()
+    until(is_seen)
+    expect(options(chat).first).to_be_in_viewport()
+    chat.input.fill("")
+    expect(popup).to_have_count(0)
+
+    nb.scroll_to(-400)  # and now its bottom
+    chat.button("Chat menu").press("Enter")
+    until(is_seen)
+    chat.root.get_by_role("menuitem", name="New chat").press("End")
+    expect(chat.root.get_by_role("menuitem", name="Delete")).to_be_in_viewport()
+    assert page.locator("#editor").evaluate("editor => editor.scrollTop") == 0

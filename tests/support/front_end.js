@@ -9,6 +9,10 @@ class FrontEnd {
   requests = new Map();
   disposed = new Set();
   leakedKeys = [];
+  /** Whether each right-click brought up a menu. */
+  menus = [];
+  /** How far the wheel has scrolled the notebook. */
+  wheeled = 0;
   dummyWrites = 0;
   /** How many times a custom message is delivered: 0 drops it, 2 repeats it. */
   copies = () => 1;
@@ -17,8 +21,27 @@ class FrontEnd {
     this.host = host;
     document.body.addEventListener("keydown", (event) => {
       if (!["Shift", "Control"].includes(event.key))
-        this.leakedKeys.push(`${event.ctrlKey ? "Ctrl+" : ""}${event.key}`);
+        this.leakedKeys.push(`${event.ctrlKey ? "Ctrl+" : ""}${event.shiftKey ? "Shift+" : ""}${event.key}`);
     });
+    if (host !== "vscode") return;
+    addEventListener("wheel", (event) => this.onWheel(event));
+    addEventListener("contextmenu", (event) => this.onContextMenu(event));
+  }
+
+  /** VS Code scrolls the notebook, unless it finds something along `parentNode` that can still scroll. */
+  onWheel({ target, deltaY, defaultPrevented }) {
+    for (let node = target; node instanceof Element && node !== document.body; node = node.parentNode) {
+      if (/visible|hidden/.test(getComputedStyle(node).overflowY)) continue;
+      if (deltaY < 0 ? node.scrollTop > 0 : node.scrollTop + node.clientHeight < node.scrollHeight) return;
+    }
+    if (!defaultPrevented) this.wheeled += deltaY;
+  }
+
+  /** It replaces the browser's menu by its own, which is empty in an output unless an element asks for its items. */
+  onContextMenu(event) {
+    event.preventDefault();
+    const asked = event.target.closest("[data-vscode-context]")?.dataset.vscodeContext ?? "{}";
+    this.menus.push(JSON.parse(asked).preventDefaultContextMenuItems === false);
   }
 
   /** Cells are renamed on every opening, as VS Code's are. */
@@ -195,6 +218,14 @@ class FrontEnd {
     };
     instance.stop = instance.widget.initialize({ model: instance.proxy });
     return instance;
+  }
+
+  /** A widget with nothing behind it. What it sends is dropped. */
+  showAlone(state) {
+    this.copies = () => 0;
+    this.models.set("alone", { state });
+    const output = { data: { [WIDGET_VIEW]: { model_id: "alone" } }, element: document.createElement("div") };
+    return this.draw(this.newCell({}), output);
   }
 
   closeModel(id) {

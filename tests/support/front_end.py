@@ -14,6 +14,11 @@ body { --jp-layout-color0: white; --jp-layout-color1: white; --jp-ui-font-color1
   --vscode-editor-background: #1f1f1f; --vscode-editor-foreground: #ccc; --vscode-input-background: #313131 }
 .cell-output-ipywidget-background { background: white !important }
 </style><body data-vscode-theme-kind="vscode-dark">"""
+# Its outputs are in one frame from another origin, as tall as the notebook. The editor clips that, and moves it.
+EDITOR_PAGE = """<!doctype html><body style="margin:0; background:#181818">
+<div id="editor" style="position:absolute; inset:100px 0 auto; height:600px; overflow:hidden">
+<iframe sandbox="allow-scripts" srcdoc=""
+  style="position:absolute; top:0; width:100%; height:12394px; border:0"></iframe></div>"""
 COLAB_PAGE = "<!doctype html><script>window.google = {colab: {}}</script><body>"
 
 COLAB_KERNEL = """
@@ -33,14 +38,19 @@ session.send = send
 
 class FrontEnd:
     def __init__(self, server, page, path, host, kernel="python3"):
-        self.server, self.page, self.path, self.host, self.kernel_name = server, page, path, host, kernel
+        self.server, self.path, self.host, self.kernel_name = server, path, host, kernel
         self.folder, self.agents, self.kernel = path.parent, Agents(path.parent), None
         html = COLAB_PAGE if host == "colab" else VS_CODE_PAGE
-        page.goto(f"{server.url}/login")  # any page of the server's, so that its websockets are in reach
-        page.set_content(html)
-        page.add_script_tag(path=Path(__file__).with_suffix(".js"))
-        page.evaluate("host => { window.front = new FrontEnd(host) }", host)
+        self.page = self.enter(page)
+        self.page.set_content(html)
+        self.page.add_script_tag(path=Path(__file__).with_suffix(".js"))
+        self.page.evaluate("host => { window.front = new FrontEnd(host) }", host)
         self.open()
+
+    def enter(self, page):
+        """Where the outputs are to be."""
+        page.goto(f"{self.server.url}/login")  # any page of the server's, so that its websockets are in reach
+        return page
 
     def open(self):
         """Read the notebook from disk, with a new kernel."""
@@ -86,3 +96,15 @@ class FrontEnd:
 
     def save(self):
         self.path.write_text(json.dumps(self.json()))
+
+
+class FramedFrontEnd(FrontEnd):
+    """As VS Code lays it out. `page` is the frame, and `editor` the page around it."""
+
+    def enter(self, page):
+        self.editor = super().enter(page)
+        page.set_content(EDITOR_PAGE)
+        return page.main_frame.child_frames[0]
+
+    def scroll_to(self, pixels):
+        self.editor.evaluate("pixels => { document.querySelector('iframe').style.top = `${-pixels}px` }", pixels)

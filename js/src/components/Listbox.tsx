@@ -1,6 +1,7 @@
 import { Check } from "lucide-preact";
 import { type ComponentChildren, Fragment } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { revealCurrent } from "./Popup";
 
 export interface Choice {
   value: string;
@@ -26,9 +27,7 @@ interface Props<T> {
 
 export function Listbox<T extends Choice>({ id, label, choices, current, selected, onPoint, onChoose }: Props<T>) {
   const list = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    list.current?.querySelector("[data-current=true]")?.scrollIntoView({ block: "nearest" });
-  }, [current, choices.length]);
+  useEffect(() => revealCurrent(list.current), [current, choices.length]);
   return (
     <div
       ref={list}

@@ -1,6 +1,7 @@
 import type { ComponentChildren, HTMLAttributes } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { composing } from "../hosts/keys";
+import { type Span, watchSight } from "../hosts/sight";
 import "./popup.css";
 
 const GAP = 4;
@@ -18,6 +19,8 @@ export function Popup({ anchor, onClose, class: className = "", onKeyDown, ...re
   const own = useRef<HTMLDivElement>(null);
   const close = useRef(onClose);
   close.current = onClose;
+  const inSight = useRef<Span>(undefined);
+  const settle = () => place(own.current as HTMLDivElement, anchor, inSight.current);
 
   useLayoutEffect(() => {
     const popup = own.current as HTMLDivElement;
@@ -28,18 +31,26 @@ export function Popup({ anchor, onClose, class: className = "", onKeyDown, ...re
       const path = event.composedPath();
       if (!path.includes(popup) && !path.includes(anchor)) close.current();
     };
-    const follow = ({ target }: Event) => popup.contains(target as Node) || place(popup, anchor);
+    const follow = ({ target }: Event) => popup.contains(target as Node) || settle();
     // Scrolls and moves of focus inside a shadow root are not seen from the document.
     for (const root of [document, anchor.getRootNode()]) {
       root.addEventListener("focusin", leave, options);
       root.addEventListener("scroll", follow, options);
     }
     document.addEventListener("pointerdown", leave, options);
-    addEventListener("resize", () => place(popup, anchor), options);
-    return () => listening.abort();
+    addEventListener("resize", settle, options);
+    const stopWatching = watchSight(chatAround(anchor), (span) => {
+      inSight.current = span;
+      settle();
+      revealCurrent(popup);
+    });
+    return () => {
+      listening.abort();
+      stopWatching();
+    };
   }, [anchor]);
 
-  useLayoutEffect(() => place(own.current as HTMLDivElement, anchor));
+  useLayoutEffect(settle);
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the caller gives the role
@@ -59,11 +70,21 @@ export function Popup({ anchor, onClose, class: className = "", onKeyDown, ...re
   );
 }
 
-function place(popup: HTMLElement, anchor: HTMLElement): void {
-  const box = (anchor.closest(".chat") ?? document.body).getBoundingClientRect();
+/** Scrolls only the list. The host's own frame has to stay where the host put it. */
+export function revealCurrent(list: HTMLElement | null): void {
+  const options = { block: "nearest", container: "nearest" } as const;
+  list?.querySelector("[data-current=true]")?.scrollIntoView(options);
+}
+
+function chatAround(anchor: HTMLElement): Element {
+  return anchor.closest(".chat") ?? document.body;
+}
+
+function place(popup: HTMLElement, anchor: HTMLElement, inSight: Span = { top: 0, bottom: innerHeight }): void {
+  const box = chatAround(anchor).getBoundingClientRect();
   const at = anchor.getBoundingClientRect();
-  const above = at.top - Math.max(box.top, 0) - GAP - MARGIN;
-  const below = Math.min(box.bottom, innerHeight) - at.bottom - GAP - MARGIN;
+  const above = at.top - Math.max(box.top, inSight.top) - GAP - MARGIN;
+  const below = Math.min(box.bottom, inSight.bottom) - at.bottom - GAP - MARGIN;
   const { style } = popup;
   style.setProperty("--room", `${box.width - 2 * MARGIN}px`);
   const down = popup.scrollHeight <= below || below >= above;

@@ -2,6 +2,9 @@
 
 import type { Panel } from "./panel";
 
+const LAYOUT_FRAMES = 10;
+const BORDERS = 2;
+
 export class Column {
   private readonly rules = document.createElement("style");
 
@@ -20,6 +23,14 @@ export class Column {
     this.reserve(`${pixels}px`);
     // JupyterLab's own search box would lie over the chat's header.
     this.rules.textContent = `#${CSS.escape(this.panel.node.id)} > .jp-DocumentSearch-overlay { right: ${pixels}px }`;
+  }
+
+  /** Resolves to whether the cells still lie under the column, once the panel has had time to lay them out. */
+  async coversCells(): Promise<boolean> {
+    for (let frame = 0; frame < LAYOUT_FRAMES; frame++) await new Promise(requestAnimationFrame);
+    const { node, content } = this.panel;
+    const isOpen = this.host.parentNode === node && this.host.offsetWidth > 0;
+    return isOpen && Math.abs(node.clientWidth - content.node.offsetWidth) <= BORDERS;
   }
 
   close(): void {

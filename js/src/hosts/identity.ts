@@ -1,6 +1,7 @@
 /** Who is at this browser. Two tabs of one person get the same answer. */
 
 import type { Person } from "../wire";
+import { inVsCode } from "./vs-code";
 
 const STORED_ID = "notebook-chat:person";
 
@@ -26,7 +27,7 @@ async function jupyterUser(): Promise<Person> {
 /** With no name from the host, the kernel uses its own user's. */
 function browserUser(): Person {
   // These hosts give every frame storage of its own, and have one person to a kernel.
-  if ("google" in globalThis || document.body.dataset.vscodeThemeKind) return { id: "editor", name: "" };
+  if ("google" in globalThis || inVsCode()) return { id: "editor", name: "" };
   try {
     const id = localStorage.getItem(STORED_ID) ?? randomId();
     localStorage.setItem(STORED_ID, id);

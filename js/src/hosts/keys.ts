@@ -1,7 +1,9 @@
 /** Keeps what is typed in the chat away from the notebook's shortcuts. */
 
+import { inNotebookPanel } from "./lacks";
 import { type Model, openDocument } from "./model";
 import { keyPressed } from "./typing";
+import { fitVsCode, isEditorKey } from "./vs-code";
 
 const KEY_S = 83; // unlike `key`, the same in a Cyrillic or Greek layout
 
@@ -16,17 +18,25 @@ export function keepKeys(host: HTMLElement, model: Model): void {
   // JupyterLab takes keys before they reach us, so it has to be asked not to. That silences its Ctrl+S too.
   host.dataset.lmSuppressShortcuts = "true";
   host.dataset.jpSuppressContextMenu = "true";
+  fitVsCode(host);
   host.addEventListener("keydown", (event) => {
     keyPressed();
     const saves = (event.ctrlKey || event.metaKey) && !event.altKey && !event.shiftKey && event.keyCode === KEY_S;
-    const notebook = saves ? openDocument(model) : null;
-    if (!saves || notebook) event.stopPropagation();
-    if (notebook) {
-      event.preventDefault();
-      notebook.save().catch(() => {}); // JupyterLab shows its own dialog
-    }
+    if (saves) save(host, model, event);
+    else if (!isEditorKey(event)) event.stopPropagation();
   });
   for (const type of ["keypress", "keyup", "paste"]) host.addEventListener(type, (event) => event.stopPropagation());
+}
+
+/** Other hosts take the key as it is. */
+function save(host: HTMLElement, model: Model, event: KeyboardEvent): void {
+  const notebook = openDocument(model);
+  if (!notebook && !inNotebookPanel(host)) return;
+  event.stopPropagation();
+  event.preventDefault();
+  // JupyterLab shows its own dialog for a failure. It heeds the key if that comes from outside the chat.
+  if (notebook) notebook.save().catch(() => {});
+  else host.parentElement?.dispatchEvent(new KeyboardEvent("keydown", event));
 }
 
 /** When the focused control goes away, as an answered approval does, the next key would go to the notebook. */

@@ -1,9 +1,11 @@
 /** The parts of anywidget's model, and of JupyterLab's objects behind it, that we use. */
 
+import { can } from "./lacks";
+
 export interface Model {
   get(name: "height"): number;
-  get(name: "_polling" | "dock"): boolean;
-  get(name: "_bundle" | "_key"): string;
+  get(name: "_polling" | "_has_kernel" | "dock"): boolean;
+  get(name: "_bundle" | "_key" | "_id"): string;
   /** Only the widget under a `%%chat` cell has these. */
   get(name: "_question" | "_cell" | "_last_words"): string | null | undefined;
   off(event: string, callback: (content: never) => void): void;
@@ -14,8 +16,15 @@ export interface Model {
     kernel?: Kernel;
     rendermime?: { linkHandler?: { handleLink(node: HTMLElement, path: string): void } | null };
     has_model?(id: string): boolean;
-    get_model?(id: string): Promise<{ views?: Record<string, Promise<{ el?: HTMLElement; luminoWidget?: unknown }>> }>;
+    get_model?(id: string): Promise<WidgetModel | undefined>;
   };
+}
+
+/** The model of ipywidgets, of which anywidget's is a part. */
+interface WidgetModel {
+  views?: Record<string, Promise<{ el?: HTMLElement; luminoWidget?: unknown }>>;
+  comm?: unknown;
+  comm_live?: boolean;
 }
 
 export interface LuminoSignal<T> {
@@ -117,7 +126,20 @@ export interface NotebookDocument {
 /** The open notebook, in JupyterLab and Notebook 7. VS Code has a dummy that accepts everything and saves nothing. */
 export function openDocument(model: Model): NotebookDocument | null {
   const context = model.widget_manager?.context;
-  return typeof context?.path === "string" && context.model?.cells ? (context as NotebookDocument) : null;
+  return typeof context?.path === "string" && isAsKnown(context) ? (context as NotebookDocument) : null;
+}
+
+/** One that has only some of what we use would fail halfway through a change, so it counts as none. */
+function isAsKnown(context: Partial<NotebookDocument>): boolean {
+  const { model, sessionContext } = context;
+  if (!sessionContext || !model?.cells?.[Symbol.iterator]) return false;
+  const [cell] = model.cells;
+  return (
+    can(context, "save") &&
+    can(model, "getMetadata", "setMetadata", "deleteMetadata") &&
+    can(model.sharedModel, "insertCell", "deleteCell", "moveCell") &&
+    (!cell || (can(cell, "getMetadata", "setMetadata") && can(cell.sharedModel, "getSource", "setSource", "toJSON")))
+  );
 }
 
 export function requireDocument(model: Model): NotebookDocument {

@@ -1,11 +1,13 @@
 /** The notebook's panel in JupyterLab and Notebook 7. The way there is private API, so it may not be found. */
 
+import { can, inNotebookPanel, type Lacks } from "./lacks";
 import { type Cell, type LuminoSignal, type Model, type NotebookDocument, openDocument } from "./model";
 
 export interface CellWidget {
   model: Cell;
   node: HTMLElement;
   ready?: Promise<void>;
+  isDisposed?: boolean;
   headingInfo?: { level: number };
   headingCollapsed?: boolean;
   /** While it is hidden, it is outside the cell's node. */
@@ -48,6 +50,7 @@ export interface Panel {
 const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
 const SEARCH_MS = 1000; // another library's view may never finish rendering
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [20, 2000];
+const MISSES = 3; // a cell that is being moved or redrawn may cause one
 
 const panels = new WeakMap<NotebookDocument, Panel>();
 
@@ -62,15 +65,26 @@ export async function findPanel(model: Model): Promise<Panel | undefined> {
   return panel;
 }
 
-/** The panel that shows `el`. After a reload that can take seconds, so it keeps looking. Returns how to stop. */
-export function watchPanel(model: Model, el: HTMLElement, found: (panel: Panel) => void): () => void {
+/**
+ * The panel that shows `el`. After a reload that can take seconds, so it keeps looking. Where the page shows that
+ * there is one, `lacks` is told what is out of reach. Returns how to stop.
+ */
+export function watchPanel(model: Model, el: HTMLElement, lacks: Lacks, found: (panel: Panel) => void): () => void {
   const notebook = openDocument(model);
-  let [timer, stopped] = [0, false];
+  let [timer, stopped, misses] = [0, false, 0];
   async function look(pause: number): Promise<void> {
+    const due = inNotebookPanel(el);
+    if (!notebook && el.isConnected) return lacks.set("document", due);
     const panel = notebook && (await search(model, notebook, el));
-    if (stopped || !notebook) return;
-    if (panel) found(panel);
-    else timer = window.setTimeout(look, pause, Math.min(2 * pause, LONGEST_PAUSE_MS));
+    if (stopped) return;
+    misses = due && !panel ? misses + 1 : 0;
+    lacks.set("panel", misses >= MISSES);
+    if (panel) {
+      const code = panel.content.widgets.find((cell) => cell.model.type === "code");
+      lacks.set("docking", !can(panel, "fit"));
+      lacks.set("running", Boolean(code) && !can(code?.constructor, "execute"));
+      found(panel);
+    } else timer = window.setTimeout(look, pause, Math.min(2 * pause, LONGEST_PAUSE_MS));
   }
   void look(FIRST_PAUSE_MS);
   return () => {
@@ -95,7 +109,8 @@ function search(model: Model, notebook: NotebookDocument, el?: HTMLElement): Pro
       Object.values(views).map(async (rendering) => {
         const view = await rendering;
         let panel = el && !view.el?.contains(el) ? null : (view.luminoWidget as Panel | null | undefined);
-        while (panel && !(panel.context === notebook && panel.content?.widgets)) panel = panel.parent;
+        while (panel && !(panel.context === notebook && panel.node && panel.content?.node && panel.content.widgets))
+          panel = panel.parent;
         return panel ?? Promise.reject();
       }),
     );

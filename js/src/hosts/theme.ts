@@ -1,5 +1,7 @@
 /** Light or dark, as the host has it now. */
 
+import { inVsCode } from "./vs-code";
+
 export type Theme = "light" | "dark";
 
 const PREFERS_DARK = "(prefers-color-scheme: dark)";
@@ -21,7 +23,7 @@ export function watchTheme(changed: (theme: Theme) => void): () => void {
   observer.observe(document.documentElement, { attributeFilter: ["theme"] });
   const preference = matchMedia(PREFERS_DARK);
   preference.addEventListener("change", report);
-  const backdrop = document.body.dataset.vscodeThemeKind ? clearWhiteBackdrop() : null;
+  const backdrop = inVsCode() ? clearWhiteBackdrop() : null;
   return () => {
     observer.disconnect();
     preference.removeEventListener("change", report);

@@ -7,7 +7,9 @@ import { withTextUnpacked } from "../bytes";
 import { dropBackups, listBackup, recallBackup } from "../hosts/backup";
 import { cellActions } from "../hosts/cells";
 import { listCells } from "../hosts/document";
+import { Lacks } from "../hosts/lacks";
 import type { Model } from "../hosts/model";
+import { otherHost, savedState } from "../hosts/no-kernel";
 import { watchOutline } from "../hosts/outline";
 import { save } from "../hosts/saving";
 import { Connection, type Params } from "../transport";
@@ -74,6 +76,9 @@ export class Chat {
   readonly waiting = computed(
     () => this.usable.value && this.state.personas.value.find(({ status }) => status === "needs_you")?.name,
   );
+  /** Why no kernel will ever answer, if that is so. */
+  readonly noKernel = signal<string | null>(null);
+  readonly lacks = new Lacks();
   readonly connection: Connection;
   readonly dockChoice: DockChoice;
   private readonly outline;
@@ -107,7 +112,10 @@ export class Chat {
           this.state.personas.peek().some(({ status }) => status === "starting"),
       },
       {
-        save: async (page) => save(model, { ...page, data: page.data && (await withTextUnpacked(page.data)) }),
+        save: async (page) => {
+          const data = page.data && (await withTextUnpacked(page.data));
+          return this.lacks.unless("writing", save(model, { ...page, data }));
+        },
         list_backup: listBackup,
         recall: recallBackup,
         drop_backups: dropBackups,
@@ -115,7 +123,10 @@ export class Chat {
         ...cellActions(model),
       },
     );
-    if (!model.get("_question")) openChats.value = [...openChats.peek(), this];
+    if (model.get("_question")) return;
+    openChats.value = [...openChats.peek(), this];
+    this.noKernel.value = otherHost(model);
+    void savedState(model).then((why) => (this.noKernel.value ??= why));
   }
 
   /** For callers that show a refusal themselves. */

@@ -17,7 +17,12 @@ const holders = signal<Dock[]>([]);
 
 export class Dock {
   readonly docked = computed(() => holders.value.includes(this));
-  readonly possible = computed(() => Boolean(this.view.panel.value?.fit) && !this.chat.state.closed.value);
+  readonly possible = computed(
+    () =>
+      Boolean(this.view.panel.value) &&
+      !this.view.lacks.found.value.includes("docking") &&
+      !this.chat.state.closed.value,
+  );
   readonly widest = computed(() => Math.round(Math.max(this.room.value / 2, this.room.value - LEFT_TO_CELLS)));
   readonly narrowest = computed(() => Math.min(NARROWEST, this.widest.value));
   readonly width = computed(() => this.fitted(this.chosenWidth.value));
@@ -48,6 +53,7 @@ export class Dock {
     });
     return () => {
       clearTimeout(timer);
+      unhide();
       stop();
       this.leave();
     };
@@ -91,6 +97,7 @@ export class Dock {
     observer.observe(panel.node, { box: "border-box" });
     const column = this.keepingPlace(() => new Column(panel, this.view.host, this.view.el));
     const stop = effect(() => column.resize(this.width.value));
+    void column.coversCells().then((covers) => covers && this.view.lacks.set("docking", true));
     this.closeColumn = () => {
       stop();
       observer.disconnect();

@@ -4,6 +4,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Scroller } from "../components/transcript/scroller";
+import { Lacks } from "../hosts/lacks";
 import { type CellWidget, findPanel, type Panel, watchCells, watchPanel } from "../hosts/panel";
 import { bringForward, cellAround, scrollTo } from "../hosts/revealing";
 import { hostTheme, watchTheme } from "../hosts/theme";
@@ -34,6 +35,7 @@ export class View {
   readonly theme = signal(hostTheme());
   /** Of its notebook, once found. Only JupyterLab and Notebook 7 have one. */
   readonly panel = signal<Panel | null>(null);
+  readonly lacks = new Lacks();
   /** Of the live chats in its panel, this is the one that speaks under the cells: the docked one, or the last used. */
   readonly foremost = computed((): boolean => {
     const live = views.value.filter(({ chat, panel }) => panel.value === this.panel.value && chat.usable.value);
@@ -67,7 +69,7 @@ export class View {
       this.edits.start(),
       this.active.follow(),
       watchTheme((now) => (this.theme.value = now)),
-      watchPanel(this.chat.model, this.el, (panel) => (this.panel.value = panel)),
+      watchPanel(this.chat.model, this.el, this.lacks, (panel) => (this.panel.value = panel)),
       this.followCells(),
     ];
     return () => {

@@ -62,7 +62,8 @@ def no_input(scope: Scope) -> Iterator[None]:
             # As in a cell, so that `from getpass import getpass` leaves the person one that works.
             stack.enter_context(replaced(builtins, "input", kernel.raw_input))
             stack.enter_context(replaced(getpass, "getpass", kernel.getpass))
-            readers = [(kernel, "_input_request")]
+            if hasattr(kernel, "_input_request"):
+                readers = [(kernel, "_input_request")]
         for owner, name in readers:
             stack.enter_context(scope.diverted(owner, name, _refuse_input))
         yield

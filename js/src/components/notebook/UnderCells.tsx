@@ -21,16 +21,18 @@ export function UnderCells({ rows }: { rows: Map<string, ComponentChildren> }) {
 
 function Row({ cell, row }: { cell: CellWidget; row: ComponentChildren }) {
   const { model } = useChat();
-  const { theme } = useView();
+  const { theme, lacks } = useView();
   const [root, setRoot] = useState<ShadowRoot | null>(null);
   useLayoutEffect(() => {
     const host = document.createElement("div");
     host.className = "notebook-chat-row";
     keepKeys(host, model);
     let wanted = true;
-    void cell.ready?.then(() => {
+    void Promise.resolve(cell.ready).then(() => {
       const footer = cell.layout?.widgets?.find((widget) => widget.hasClass("jp-Cell-footer"))?.node;
-      if (!footer || !wanted) return;
+      if (!wanted || cell.isDisposed) return;
+      lacks.set("footers", !footer);
+      if (!footer) return;
       footer.style.height = "auto";
       setRoot(shadowIn(footer.appendChild(host)));
     });

@@ -17,6 +17,7 @@ import { DockedLine } from "./DockedLine";
 import { Empty } from "./Empty";
 import { Frame } from "./Frame";
 import { Header } from "./Header";
+import { HostLacks, NoKernel } from "./HostNotes";
 import { switchFocus } from "./switching";
 import "./shell.css";
 
@@ -30,6 +31,8 @@ function pastesNowhere({ keyCode, key, ctrlKey, metaKey, shiftKey, target }: Key
 
 export function App({ attention }: { attention: Attention }) {
   const root = useRef<HTMLElement>(null);
+  const { noKernel, ready } = useChat();
+  if (noKernel.value && !ready.value) return <NoKernel why={noKernel.value} />;
   return (
     <>
       <Frame shell={root}>
@@ -131,6 +134,7 @@ function Banners() {
   const close = (banner: string, action: number | null) => chat.act("close_banner", { banner, action });
   return (
     <div class="tray banners">
+      <HostLacks />
       {chat.state.banners.value.map(({ id, level, text, actions }) => (
         <Note
           key={id}

@@ -35,8 +35,11 @@ class History:
 
     async def new(self) -> None:
         async with self._stores.switching:
-            await self._switch(ConversationEntry(conversation=Conversation()), [])
-            self._roster.start_from_defaults()
+            await self._begin_another()
+
+    async def _begin_another(self) -> None:
+        await self._switch(ConversationEntry(conversation=Conversation()), [])
+        self._roster.start_from_defaults()
 
     async def open(self, entry_id: str) -> None:
         async with self._stores.switching:
@@ -87,18 +90,28 @@ class History:
             text = f"This browser kept an earlier conversation of this chat ({len(messages):,} messages)."
             self._banners.set("recalled", text, "info", {"Restore it": lambda: self.open_records(records)})
 
-    async def delete(self, entry_id: str | None) -> None:
-        """None is the conversation on show."""
-        if entry_id is None:
+    async def delete_shown(self, seen: str | None) -> None:
+        """`seen` is the conversation that the person was asked about. Someone else may have left it since."""
+        async with self._stores.switching:
+            if seen in self._store.state.deleted:
+                return
+            if seen not in (None, self._store.state.conversation.id):
+                raise Refusal("Another conversation is on show now, so nothing was deleted. Yours is in History.")
             self._engine.queue.drop_all()
             kept = Kept("chat", Summary(self._stores.conversation_entry(), 0, None, ""), [])
-            await self.new()
-        elif isinstance(found := await self.listing.take(entry_id), ForeignSession):
+            await self._begin_another()
+        await self._delete(kept)
+
+    async def delete(self, entry_id: str) -> None:
+        if isinstance(found := await self.listing.take(entry_id), ForeignSession):
             if stored := (await self._roster.get(found.persona).ready()).stored:
                 await stored.delete(found.id)
-            return
-        elif not (kept := found).entry().deletable:
+        elif found.entry().deletable:
+            await self._delete(found)
+        else:
             raise Refusal("Another cell or notebook is showing that conversation. Delete it there.")
+
+    async def _delete(self, kept: Kept) -> None:
         await self._release(kept)
         await self._erase(kept)
         for name, session in kept.summary.entry.threads.items():

@@ -47,6 +47,7 @@ def state_of(
     chat, state, stores, members = engine.chat, engine.store.state, autosave.stores, engine.roster.members.values()
     rights = [(grant, *grant.partition(":")) for grant in state.grants]
     return State(
+        conversation=state.conversation.id,
         title=state.conversation.title,
         notebook=stores.place.notebook_name,
         anchor=autosave.output.anchor,

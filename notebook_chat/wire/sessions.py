@@ -53,6 +53,7 @@ class OpenHistory(Command):
 
 class Delete(Command):
     entry: str | None = None  # None is the conversation on show
+    seen: str | None = None  # the id that it had when the person was asked
 
 
 class Download(Shape):

@@ -153,6 +153,7 @@ class Limits(Shape):
 class State(Shape):
     """Each field is sent again only when it has changed."""
 
+    conversation: str  # the id of the one on show
     title: str  # empty until an agent or a person names the chat
     notebook: str | None  # the file's name
     anchor: str | None  # marks the cell's static transcript, which the view hides

@@ -29,6 +29,22 @@ def test_a_list_that_is_out_of_date_can_neither_rewind_nor_delete_the_open_conve
     assert all("Open History again" in error for error in errors)
 
 
+def test_delete_takes_only_the_conversation_that_the_person_was_asked_about(make_chat):
+    chat = make_chat(bot())
+    chat.ask("say one")
+    first = do(chat, "hello", notebook=None, shared=False).state.conversation
+    do(chat, "new_chat")
+    chat.ask("say two")
+    assert "nothing was deleted" in begin(chat, "delete", seen=first)().error
+    assert said(chat) == ["say two", "two"]
+
+    second = do(chat, "hello", notebook=None, shared=False).state.conversation
+    do(chat, "delete", seen=second)
+    chat.ask("say three")
+    do(chat, "delete", seen=second)
+    assert said(chat) == ["say three", "three"]
+
+
 def test_a_deleted_conversation_cannot_be_opened_from_an_old_list(make_chat):
     chat = make_chat(bot())
     chat.ask("say one")

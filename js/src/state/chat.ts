@@ -20,6 +20,7 @@ import { Transcript } from "./transcript";
 type Signals<T> = { readonly [K in keyof T]: Signal<T[K]> };
 
 const NOTHING_YET: State = {
+  conversation: "",
   title: "",
   notebook: null,
   anchor: null,

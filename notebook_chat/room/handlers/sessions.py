@@ -32,7 +32,10 @@ async def open_history(room: Room, browser: Browser, command: wire.OpenHistory) 
 
 
 async def delete(room: Room, browser: Browser, command: wire.Delete) -> None:
-    await room.history.delete(command.entry)
+    if command.entry is None:
+        await room.history.delete_shown(command.seen)
+    else:
+        await room.history.delete(command.entry)
 
 
 async def export(room: Room, browser: Browser, command: wire.Export) -> wire.Download:

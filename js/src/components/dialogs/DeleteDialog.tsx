@@ -8,11 +8,12 @@ export function DeleteDialog() {
   const { closeDialog } = useView();
   const [problem, attempt] = useAttempt();
   const [deleting, setDeleting] = useState(false);
+  const [seen] = useState(chat.state.conversation.peek() || null);
 
   async function remove() {
-    if (deleting) return; // a second click would delete the conversation that follows
+    if (deleting) return;
     setDeleting(true);
-    await attempt(chat.request("delete", { entry: null }), closeDialog);
+    await attempt(chat.request("delete", { entry: null, seen }), closeDialog);
     setDeleting(false);
   }
 

@@ -96,7 +96,9 @@ export function HistoryDialog() {
                 onOpen={() => attempt(chat.request("open_history", { entry: entry.id }), closeDialog)}
                 onExport={() => open(<ExportDialog entry={entry.id} />)}
                 onDelete={() =>
-                  attempt(chat.request("delete", { entry: entry.id }), () => setDeleted((ids) => [...ids, entry.id]))
+                  attempt(chat.request("delete", { entry: entry.id, seen: null }), () =>
+                    setDeleted((ids) => [...ids, entry.id]),
+                  )
                 }
               />
             ))}

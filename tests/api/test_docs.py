@@ -73,7 +73,8 @@ def test_every_link_leads_to_a_file_and_its_heading():
         target = page.parent / name if name else page
         return target.exists() and (not anchor or anchor in anchors(target))
 
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^):]+)\)", page.read_text())]
+    prose = {page: re.sub(r"`[^`\n]*`", "", page.read_text()) for page in PAGES}
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^):]+)\)", prose[page])]
     assert links
     assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
 

@@ -13,8 +13,10 @@ from functools import partial
 
 import psutil
 
+from tests.support.lab import ROOT
+
 from . import report
-from .cases import cell_tools, growing, own_cells, sharing, side_by_side, starting, undo
+from .cases import cell_tools, features, growing, own_cells, saving, sharing, side_by_side, starting, undo
 from .harness import WORK, Lab
 from .peers import PEERS, US
 
@@ -37,7 +39,7 @@ CASES = {
     **WITH_TOOLS,
     "imports": starting.imports,
     "cold": starting.cold,
-    **{name: partial(starting.script, name=name) for name in ("ask", "correcting")},
+    **{name: partial(starting.script, name=name) for name in ("ask", "correcting", "export")},
     "cli": starting.cli,
     "bundle": starting.bundle,
     "frame": growing.frame,
@@ -49,10 +51,14 @@ CASES = {
     "turns": sharing.turns,
     "reruns": sharing.reruns,
     "long": growing.long_chat,
+    "opening": saving.opening,
+    "saving": saving.by_the_kernel,
+    "queue": saving.queue,
+    "features": features.at_both_sizes,
     **UNDO,
 }
 # These leave much behind in a page, or would be misled by what others have left there.
-OWN_LAB = {*SIDE_BY_SIDE, *WITH_TOOLS, "own_cells", "turns", "long"}
+OWN_LAB = {*SIDE_BY_SIDE, *WITH_TOOLS, "own_cells", "turns", "long", "opening", "features"}
 
 
 def takes_part(peer, case):
@@ -63,7 +69,7 @@ def measure(lab, case, peer, new):
     """Whatever goes wrong, the figures so far are kept."""
     result = {"figures": {}, "load": os.getloadavg()[0]}
     signal.signal(signal.SIGALRM, lambda *_: lab.kill_browser())
-    longer = cell_tools.DRAWING_SECONDS if case in (*WITH_TOOLS, "own_cells") else undo.SECONDS if case in UNDO else 0
+    longer = cell_tools.DRAWING_SECONDS if case in WITH_TOOLS else undo.SECONDS if case in UNDO else 0
     signal.alarm(lab.limit * (1 if case in SIDE_BY_SIDE else 4) + longer + 120)
     try:
         if new:
@@ -118,6 +124,7 @@ def main():
     parser.add_argument("--peer", dest="peers", action="append", choices=PEERS, help="measure only this; may repeat")
     parser.add_argument("--limit", type=int, default=60, help="seconds to wait for any one result (default: 60)")
     parser.add_argument("--report", action="store_true", help="measure nothing, and print the table again")
+    parser.add_argument("--write", action="store_true", help="also put the table into docs/speed.md")
     options = parser.parse_intermixed_args()
     options.peers = options.peers or list(PEERS)
     if unknown := [case for case in options.cases if case not in CASES]:
@@ -126,7 +133,11 @@ def main():
         run(options)
     if not RESULTS.exists():
         sys.exit("There are no results yet. Run tests/bench/run first.")
-    print(report.markdown([json.loads(line) for line in RESULTS.read_text().splitlines()]))
+    results = [json.loads(line) for line in RESULTS.read_text().splitlines()]
+    print(report.table(results))
+    print(report.origins(results), file=sys.stderr)
+    if options.write:
+        report.write_into(ROOT / "docs/speed.md", results)
 
 
 main()

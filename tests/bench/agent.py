@@ -4,6 +4,8 @@ The last line of a prompt says what to do:
   stream N RATE [TAG]  N Markdown chunks at RATE a second (0 is flat out); chunk i holds the marker z<TAG><i:05>
   old N                message N of an old chat
   huge KIND SIZE TAG   a SIZE share (1 is all) of one of the huge replies, then the marker z<TAG>00000
+  subagent N TAG       a subagent that takes N steps, then the marker z<TAG>00000
+  prints N TAG         a command that prints N lines as it runs, then the marker z<TAG>00000
   tool NAME JSON       call one of the client's MCP tools, and reply with its result and the time it took
   calls FILE TAG       make the MCP calls that a JSON file lists, log each, then write the marker z<TAG>00000
   say TEXT             reply with TEXT
@@ -47,6 +49,7 @@ COMMANDS = [{"name": name, "description": name.title()} for name in ("compact", 
 STARTUP = float(os.getenv("AGENT_STARTUP", "0"))
 THINKING_SECONDS = 0.25  # between calls, so that none is charged for drawing the last
 HUGE_PIECES, HUGE_RATE = 500, 125  # so a whole one takes 4 s, and is drawn many times as it grows
+STEP_RATE, PRINTED_AT_ONCE = 50, 40
 
 sessions, writing = {}, threading.Lock()
 
@@ -177,9 +180,29 @@ class Session:
                 self.say(whole[len(whole) * index // pieces : len(whole) * (index + 1) // pieces])
         self.say(f"\n\nDone z{tag}00000")
 
-    def call(self, title, kind, content):
+    def subagent(self, steps, tag):
+        own = {"toolCallId": uuid.uuid4().hex, "title": "Check the data"}
+        self.update("tool_call", **own, kind="think", status="in_progress", _meta={"claudeCode": {"toolName": "Agent"}})
+        under = {"claudeCode": {"parentToolUseId": own["toolCallId"]}}
+        for index in self.paced(int(steps), STEP_RATE):
+            self.call(
+                f"Run check {index}", "execute", {"type": "content", "content": text(code_line(index))}, _meta=under
+            )
+        self.update("tool_call_update", **own, status="completed")
+        self.say(f"Done z{tag}00000")
+
+    def prints(self, lines, tag):
+        own = {"toolCallId": uuid.uuid4().hex, "title": "pytest"}
+        self.update("tool_call", **own, kind="execute", status="in_progress", rawInput={"command": "pytest"})
+        for index in self.paced(int(lines) // PRINTED_AT_ONCE, STEP_RATE):
+            data = "".join(f"test_{index}_{n} \x1b[32mpassed\x1b[0m\n" for n in range(PRINTED_AT_ONCE))
+            self.update("tool_call_update", **own, _meta={"terminal_output_delta": {"data": data}})
+        self.update("tool_call_update", **own, status="completed", _meta={"terminal_exit": {"exit_code": 0}})
+        self.say(f"Done z{tag}00000")
+
+    def call(self, title, kind, content, **fields):
         call_id = uuid.uuid4().hex
-        self.update("tool_call", toolCallId=call_id, title=title, kind=kind, status="in_progress")
+        self.update("tool_call", toolCallId=call_id, title=title, kind=kind, status="in_progress", **fields)
         self.update("tool_call_update", toolCallId=call_id, status="completed", content=[content])
 
     def tool(self, name, *arguments):

@@ -1,6 +1,7 @@
 """The results as Markdown. Each case and peer shows the median of the runs from the last time it was measured."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from statistics import median
 
@@ -26,19 +27,30 @@ def medians(runs):
     return defaultdict(lambda: math.nan, {name: median(taken) for name, taken in values.items()})
 
 
-def markdown(results):
+def table(results):
     runs = newest_runs(results)
-    table, verdicts = [HEADINGS, ["---"] * len(HEADINGS)], Counter()
+    cells, verdicts = [HEADINGS, ["---"] * len(HEADINGS)], Counter()
     for case, rows in (SIDE_BY_SIDE | OURS_ALONE).items():
         others = ["jupyter-ai", "floor"] if case in SIDE_BY_SIDE else []
         for ours in [US, DOCKED] if case in ALSO_DOCKED else [US]:
             name = f"`{case}`" + ", docked" * (ours == DOCKED)
             for index, row in enumerate(rows(*(medians(runs[case, peer]) for peer in [ours, *others]))):
-                table.append(["" if index else name, *row])
+                cells.append(["" if index else name, *row])
                 verdicts[row.verdict.strip("*")] += 1
-    lines = [f"| {' | '.join(cells)} |" for cells in table]
-    lines += ["", ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()) + ".", ""]
-    shown = [run for group in runs.values() for run in group]
+    lines = [f"| {' | '.join(row)} |" for row in cells]
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    return "\n".join([*lines, "", f"{tally}."])
+
+
+def write_into(page, results):
+    """In place of the table that the page has, and the tally under it."""
+    old = re.compile(rf"^\| {HEADINGS[0]} \| {HEADINGS[1]} \|.*?\n\n[^\n]*", re.M | re.S)
+    page.write_text(old.sub(lambda _: table(results), page.read_text(), count=1))
+
+
+def origins(results):
+    """When each case was last run, and which failed."""
+    lines, shown = [], [run for group in newest_runs(results).values() for run in group]
     for batch in sorted({run["batch"] for run in shown}):
         own = [run for run in shown if run["batch"] == batch]
         cases = ", ".join(dict.fromkeys(run["case"] for run in own))

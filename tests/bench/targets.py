@@ -157,6 +157,49 @@ def long(ours):
         yield at_most(f"{turn}: longest stall in the kernel", "ms", ours[f"{size}_turn_stall_ms"], LONG_TASK_MS)
 
 
+def opening(ours):
+    empty = "An empty chat", ours["empty_enter_to_reply_s"], 2
+    figure = "A message sent straight after opening 10,000 messages, until its reply"
+    yield within(figure, "s", ours["10k_enter_to_reply_s"], *empty)
+    sent = f"All bytes: {show(ours['10k_MB_to_browser'], 'MB')}; empty: {show(ours['empty_MB_to_browser'], 'MB')}"
+    yield at_most("Opening that chat: pages drawn and sent again", "", ours["10k_pages_drawn"], 0, sent)
+
+
+def saving(ours):
+    for host, name in [("vscode", "VS Code"), ("colab", "Colab")]:
+        for how in ("median", "mean"):
+            figure = f"A turn's saving in {name} at 4,000 messages: {how} bytes"
+            yield within(figure, "kB", ours[f"{host}_4000_{how}_kB"], "400", ours[f"{host}_400_{how}_kB"], 1.5)
+
+
+def queue(ours):
+    figure = "300 queued messages and their turns: bytes to the browser"
+    yield within(figure, "MB", ours["300_MB_to_browser"], "75", ours["75_MB_to_browser"], 5)
+
+
+def export(ours):
+    for kind, name in [("md", "Markdown"), ("html", "HTML"), ("ipynb", "a notebook")]:
+        yield within(f"Exporting 10,000 messages as {name}", "ms", ours[f"{kind}_ms"], "JSON", ours["json_ms"], 3)
+
+
+def features(ours):
+    for name, figure in {
+        "card_ms": "A turn that changes 50 frames, until its card",
+        "rows_ms": "Opening a line of that card",
+        "undo_ms": "Undo of them all",
+        "keep_ms": "Keep as cell, of 50 steps",
+        "stale_ms": "A turn that makes 200 cells stale, until it says so",
+        "note_ms": "A message with a note of 200 cells, until its reply",
+        "dock_ms": "Docking, at 1,000 messages and 200 cells",
+        "undock_ms": "Undocking there",
+        "steer_ms": "Steering there, until it is in the reply",
+        "edit_ms": "Edit there, until the new reply",
+        "steps_cpu_s": "A subagent's 500 steps, unfolded: CPU",
+        "output_cpu_s": "20,000 lines of live output: CPU",
+    }.items():
+        yield within(figure, name.rpartition("_")[2], ours[f"large_{name}"], "A tenth", ours[f"usual_{name}"], 10)
+
+
 def undo(ours):
     def beside(figure, mine, its, times, enough=0):
         ratio, target = divide(its, max(mine, 0)), f"{times}× less" + f", or under {enough} ms" * bool(enough)
@@ -188,7 +231,9 @@ SIDE_BY_SIDE = {
     "find": find,
 }
 OURS_ALONE = {
-    **{rows.__name__: rows for rows in (imports, cold, ask, correcting, long)},
+    **{
+        rows.__name__: rows for rows in (imports, cold, ask, correcting, long, opening, saving, queue, export, features)
+    },
     **{kind: partial(huge, what) for kind, what in HUGE.items()},
     **{rows.__name__: rows for rows in (frame, eight, idle, busy, own_cells, turns, reruns, bundle, cli, undo, shapes)},
 }

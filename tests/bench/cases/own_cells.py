@@ -5,7 +5,7 @@ from statistics import median
 from . import cell_tools
 
 CELLS, VARIABLES = 2000, 5000
-SINGLES, APART_MS, TRIALS = 20, 250, 5
+SINGLES, APART_MS, TRIALS = 12, 300, 3
 VALUES = "[[n], n, str(n), numpy.zeros(3), pandas.DataFrame({'a': [n]}) if n % 50 == 4 else {n: n}][n % 5]"
 FILL = f"import numpy, pandas; globals().update({{f'v{{n}}': {VALUES} for n in range({VARIABLES})}})"
 # Straight to the kernel, as JupyterLab sends them, so that its drawing takes no turns at the processor.
@@ -18,10 +18,9 @@ for (const cell of [...panel.model.cells].slice(-arg.count)) {
 """
 
 
-def cells():
-    for n in range(CELLS):
-        blank = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
-        yield blank | {"id": cell_tools.cell_id(n), "source": f"v{2500 + n} = [v{n}, {n}]"}
+def code_cell(number, source):
+    blank = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    return blank | {"id": cell_tools.cell_id(number), "source": source}
 
 
 def cpu_ms(lab, count, apart=0, run=True):
@@ -52,9 +51,12 @@ def added(lab, peer):
     peer.begin()
     yield {"small_first_chunk_ms": first_chunk_ms(lab, peer, "abcdefgh")}
 
-    lab.open(FILL, peer.setup, "chat = Chat(bot, kernel='auto'); chat", more=list(cells()))
-    cell_tools.wait_until_drawn(lab)
-    cpu_ms(lab, CELLS)  # to warm up
+    # JupyterLab would spend minutes of idle time on building every cell's editor, of which the kernel sees nothing.
+    lab.page.evaluate("() => { window.requestIdleCallback = () => 0 }")
+    cells = [code_cell(n, f"v{2500 + n} = [v{n}, {n}]") for n in range(CELLS)]
+    lab.open(FILL, peer.setup, "chat = Chat(bot, kernel='auto'); chat", more=cells)
+    lab.settle()
+    cpu_ms(lab, CELLS // 10)  # to warm up
     yield per_cell(lab, "bare")
 
     lab.run(1)

@@ -60,6 +60,7 @@ def _state(room):
         or room.store.transcript.unread > 0
     )
     fields = {"id", "text", "to", "held", "editor", "awaited"}
+    steerable = {turn.member.name for turn in engine.turns.running if turn.steering}
     return {
         "is_moving": is_moving,
         "conversation": state.conversation.id,
@@ -67,7 +68,7 @@ def _state(room):
         "deleted": sorted(state.deleted),
         "messages": list(map(_message, room.store.transcript.messages)),
         "queue": [{name: getattr(item, name) for name in fields} for item in room.queue.waiting],
-        "could_steer": [item.id for item in room.queue.waiting if room.queue.could_steer(item)],
+        "could_steer": [i.id for i in room.queue.waiting if room.queue.could_steer(i) and steerable & {*i.to}],
         "turns": turns,
         "busy": engine.busy,
         "personas": room.roster.seated,

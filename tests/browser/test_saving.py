@@ -111,6 +111,7 @@ def test_a_notebook_carries_its_chat_to_another_machine_and_reads_well_without_a
     nb.run(0)
     nb.value("chat.configure(model='deep', mode='plan')")
     talk(nb, "it costs **$5**")
+    until(lambda: '"deep"' in json.dumps(nb.json()["metadata"]))  # the kernel writes the outputs if the view is late
     expect(nb.cell(0).get_by_text("1,240 tokens").locator("visible=true")).to_have_count(1)
     saved = nb.save()
     (config,) = (value for key, value in saved["metadata"].items() if key.startswith("notebook_chat"))

@@ -12,7 +12,7 @@ const nameOf = (element) => element.ariaLabel ?? element.textContent.trim();
 
 class Hands {
   unanswered = new Map();
-  cellRuns = false;
+  cellRun = null;
   panel = jupyterapp.shell.currentWidget;
 
   constructor() {
@@ -68,8 +68,9 @@ class Hands {
     }
   }
 
-  /** What went to a kernel that has ended. */
-  forgetUnanswered() {
+  /** JupyterLab tells only the page that restarted it, so in the other a cell waits for ever. */
+  forgetKernel() {
+    this.cellRun = null;
     this.unanswered.clear();
   }
 
@@ -140,11 +141,9 @@ class Hands {
     this.panel.model.cells.get(index).sharedModel.setSource(source);
     this.panel.content.activeCellIndex = index;
     this.panel.content.deselectAll();
-    this.cellRuns = true;
-    jupyterapp.commands
-      .execute("notebook:run-cell")
-      .catch(() => {})
-      .then(() => (this.cellRuns = false));
+    const run = jupyterapp.commands.execute("notebook:run-cell").catch(() => {});
+    this.cellRun = run;
+    run.then(() => this.cellRun === run && (this.cellRun = null));
   }
 
   /** Past JupyterLab's question about a file that the other person has saved since. */
@@ -157,6 +156,9 @@ class Hands {
 
   async tidy() {
     for (const target of CLOSERS) while (await this.press(target, null)) await this.answered();
+    while (this.all(".asking textarea.field").some((field) => field.value)) {
+      await this.type({ name: "Why not.*", within: ".asking:has(textarea:not(:placeholder-shown))" }, "");
+    }
     for (const opener of this.all(":is(.opens-reason, [aria-haspopup])[aria-expanded=true]")) opener.click();
     const { cells, sharedModel } = this.panel.model;
     for (let index = cells.length - 1; index >= 0; index--) {
@@ -195,7 +197,7 @@ class Hands {
       unused: text(".card:has(> .asking-head.dim)"),
       alerts: text("[role=alert]"),
       is_cluttered: this.all(".editor, .sheet, [role=menu], .clash, .asking textarea").length > 0,
-      cell_runs: this.cellRuns,
+      cell_runs: this.cellRun !== null,
       cell: cells.find(({ id }) => id === "cell-1").sharedModel.getSource(),
       added_cells: cells.filter(({ id }) => !id.startsWith("cell-")).map((cell) => cell.sharedModel.getSource()),
     };

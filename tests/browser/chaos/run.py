@@ -18,7 +18,7 @@ CELL = """from tests.browser.chaos.probe import ran, watch
 from tests.kernel.support import tool_bot
 watch(Chat(tool_bot("Ada", "--steers", "--forks"), tool_bot("Bo", "--steers"), tool_bot("Cy"), height=480))"""
 PATIENCE_SECONDS = 45
-MOST_MESSAGES, MOST_SHELVED = 36, 3
+MOST_MESSAGES, MOST_QUEUED, MOST_SHELVED = 36, 5, 3
 
 
 class Run:
@@ -55,6 +55,8 @@ class Run:
             self.alone(one, "delete_from_history")
         elif len(self.kernel["messages"]) > MOST_MESSAGES:
             self.alone(one, self.random.choice(["new_chat", "delete"]))
+        elif len(STEPS["drop"].on(self)) > MOST_QUEUED:
+            self.alone(one, "drop")
         elif first.name in ("reload", "restart", "run_the_cell_again") and chance < 0.7:
             self.interrupted(one, self._choose([step for step in partners if step.types]).name, first.name)
         elif first.is_alone or chance < 0.55:
@@ -182,6 +184,7 @@ class Run:
         """People close what is left open, and take out the cells that they kept."""
         if not any(person.view["is_cluttered"] or person.view["added_cells"] for person in self.people):
             return
+        assert self.trace[-1].count("tidying") < 3, "something cannot be closed"
         self.trace[-1] += ", and tidying up"
         self.is_alone = False
         self.asked.released = {item for item in self.asked.paused if self._is_only_edited(item)}
@@ -222,5 +225,5 @@ class Run:
         self._line = Line(self._nb.folder)
         run_chat(self.people[1].nb)
         for person in self.people:
-            person.do("forgetUnanswered")
+            person.do("forgetKernel")
         until(lambda: self._line.read()["people"] == 2)

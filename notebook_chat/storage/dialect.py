@@ -37,7 +37,9 @@ _SIGN = re.compile(r"[\n\\`*_~\[\]<&$!]")
 _SIGN_OR_ADDRESS = re.compile(rf"{_SIGN.pattern}|{_ADDRESS_STARTS}|(?a:{_EMAIL.pattern})")  # ten times as slow
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 
-_TABLE = re.compile(r"^.*\n[ \t>]*(?=.*\|)(\|? *:?-+:? *(?:\| *:?-+:? *)*\|?) *$(?:\n(?![ \t>]*$).*)*", re.MULTILINE)
+_TABLE = re.compile(
+    r"^.*\n(?=.*\|)[ \t>]*+(\|? *+:?-+:? *+(?:\| *+:?-+:? *+)*\|?) *$(?:\n(?![ \t>]*$).*)*", re.MULTILINE
+)
 _PIPE = re.compile(r"\\.|\|")
 _KEEPS_PIPES = re.compile(rf"\\\||(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)|{_INLINE_MATHS.pattern}", re.ASCII)
 _HELD_PIPE = "\0"  # the parser has replaced any that the text had

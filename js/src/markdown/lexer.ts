@@ -31,11 +31,11 @@ const WITH_PIPES = new RegExp(
   `\\\\\\||(?<!\`)(\`+)(?!\`).+?(?<!\`)\\1(?!\`)|${FORMULAS.source}|\\\\\\(.+?\\\\\\)`,
   "g",
 );
-const TABLE = /^.*\n *(?=.*\|)(\|? *:?-+:? *(?:\| *:?-+:? *)*\|?) *(?=\n|$)(?:\n.*\S.*)*/;
+const TABLE = /^.*\n(?=.*\|) *((?:\| *)?:?-+:? *(?:\| *:?-+:? *)*(?:\| *)?)(?=\n|$)(?:\n.*\S.*)*/;
 // Scripts that put no space between words: Thai, Lao, Burmese, Khmer, Korean, Chinese and Japanese.
 const UNSPACED =
   "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u2fff\u3001-\ud7ff\uf900-\ufaff\uff00-\uffef\u{20000}-\u{3ffff}]";
-const BESIDE_MARKS = new RegExp(`(?<=${UNSPACED}[*~]+)[^\\s*~]|[^\\s*~](?=[*~]+${UNSPACED})|${UNSPACED}`, "gu");
+const BESIDE_MARKS = new RegExp(`[^\\s*~](?:(?<=${UNSPACED}[*~]+.)|(?=[*~]+${UNSPACED}))|${UNSPACED}`, "gu");
 
 function inlineMaths(source: string, before: Token[]): MathsToken | undefined {
   if (source[0] !== "$" && source[0] !== "\\") return undefined;

@@ -151,6 +151,7 @@ class Run:
         self.kernel = kernel
         for person, view in zip(self.people, views, strict=True):
             person.view = view
+            self.asked.give_up(" ".join(view["unused"]))  # it was handed back, in a reply that may fold away or go
         self._tidy()
 
     def _complaints(self, kernel, views):

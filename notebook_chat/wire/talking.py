@@ -88,6 +88,7 @@ class SteerQueued(Command):
 
 class DropQueued(Command):
     queued: str
+    seen: str | None = None  # its text, as the person saw it
 
 
 class AnswerQuestion(Command):

@@ -74,3 +74,13 @@ def test_a_view_is_sent_each_queued_message_once_however_long_the_queue(make_cha
         assert shown == sorted(shown, key=lambda text: int(text.split()[1]))
     assert (lengths[:21], lengths[-1]) == ([*range(1, 21), 19], 0)
     assert json.dumps(events).count('"could_steer"') == 20
+
+
+def test_a_drop_spares_an_edit_that_the_person_has_not_seen(chat):
+    item = queued(chat)["say A"]
+    do(chat, "edit_queued", queued=item.id, editing=True)
+    do(chat, "save_queued", queued=item.id, text="say C", kept=[])
+    assert "edited just now" in begin(chat, "drop_queued", queued=item.id, seen="say A")().error
+    assert list(queued(chat)) == ["say C", "say B"]
+    do(chat, "drop_queued", queued=item.id, seen="say C")
+    assert list(queued(chat)) == ["say B"]

@@ -95,7 +95,10 @@ async def steer_queued(room: Room, browser: Browser, command: wire.SteerQueued) 
 
 
 async def drop_queued(room: Room, browser: Browser, command: wire.DropQueued) -> None:
-    room.queue.drop(room.queue.find(command.queued).id)
+    item = room.queue.find(command.queued)
+    if command.seen not in (None, item.text):
+        raise Refusal("That message was edited just now, so it was not dropped. Read it, and drop it again if need be.")
+    room.queue.drop(item.id)
 
 
 async def answer_question(room: Room, browser: Browser, command: wire.AnswerQuestion) -> None:

@@ -93,7 +93,11 @@ function Waiting({ item }: { item: Queued }) {
         label="Edit queued message"
         onClick={async () => (await claim(true)) && edits.open(target)}
       />
-      <Decide class="icon-button" label="Drop queued message" onClick={() => chat.act("drop_queued", { queued })}>
+      <Decide
+        class="icon-button"
+        label="Drop queued message"
+        onClick={() => chat.act("drop_queued", { queued, seen: item.text })}
+      >
         <X />
       </Decide>
       {cannot && (

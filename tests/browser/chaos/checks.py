@@ -78,7 +78,9 @@ def nothing_lost(asked, kernel, views, journals):
     if kernel["conversation"] in kernel["deleted"]:
         yield "a deleted conversation is back"
     for conversation in asked.deletions & set(kernel["deleted"]):
-        for message_id in asked.said[conversation]:
+        # A message for two personas keeps its id when the second hears it in another conversation.
+        others = {key for one, said in asked.said.items() if one != conversation for key in said}
+        for message_id in asked.said[conversation].keys() - others:
             if message_id in journals():
                 yield f"a journal still holds {asked.said[conversation][message_id]!r}, which was deleted"
     running = {turn["id"] for turn in kernel["turns"]}

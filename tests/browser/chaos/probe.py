@@ -57,6 +57,8 @@ def _state(room):
         or any(item.steer == "underway" for item in room.queue.waiting)
         or (engine.busy and not turns and not any(item.editor for item in room.queue.waiting))
         or room.stores.switching.locked()
+        or room.reproducing._is_due  # what could be kept as a cell is worked out a moment after a run
+        or room.reproducing._checking.locked()
         or room.store.transcript.unread > 0
     )
     fields = {"id", "text", "to", "held", "editor", "awaited"}

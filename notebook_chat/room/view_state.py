@@ -48,6 +48,7 @@ def state_of(
     rights = [(grant, *grant.partition(":")) for grant in state.grants]
     return State(
         conversation=state.conversation.id,
+        deleted=sorted(state.deleted),
         title=state.conversation.title,
         notebook=stores.place.notebook_name,
         anchor=autosave.output.anchor,

@@ -154,6 +154,7 @@ class State(Shape):
     """Each field is sent again only when it has changed."""
 
     conversation: str  # the id of the one on show
+    deleted: list[str]  # the ids of conversations, so that each browser forgets what was typed in them
     title: str  # empty until an agent or a person names the chat
     notebook: str | None  # the file's name
     anchor: str | None  # marks the cell's static transcript, which the view hides

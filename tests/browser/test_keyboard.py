@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.kernel.support import IMPORTS, tool
 from tests.support import replies as own
 from tests.support.scripted import until
-from tests.support.shell import ask, button, chips, dialog, play, queue, replies, run_chat, start
+from tests.support.shell import ask, button, chips, dialog, play, press_and_go_to, queue, replies, run_chat, start
 
 COPY_AN_IMAGE = """async () => {
     const canvas = new OffscreenCanvas(4, 4);
@@ -72,7 +72,31 @@ def test_cards_are_answered_and_changes_kept_by_keyboard_alone(notebook):
     keyboard.press("Enter")
     expect(reply.locator(".change").first).to_be_focused()
     tab_to(button(reply, "Undo n"), most=2)
+
+    chat.button("Edit").first.focus()
+    keyboard.press("Enter")
+    keyboard.down("Enter")  # pressed twice, and then held
+    keyboard.down("Enter")
+    keyboard.up("Enter")
+    expect(chat.button("Send again")).to_be_enabled()
+    expect(chat.root.get_by_label("Edited text")).to_be_focused()
     assert len(nb.agents.prompts()) == 1
+
+
+def test_a_late_answer_from_the_kernel_leaves_the_focus_in_the_cell(notebook):
+    nb, chat = start(notebook, "chat = Chat(bot()); chat", "")
+    code = nb.cell(1).get_by_role("textbox")
+    ask(chat, "one")
+    chat.button("Edit").click()
+    chat.root.get_by_label("Edited text").fill("say two")
+    press_and_go_to(chat.button("Send again"), code)
+    expect(replies(chat).last).to_contain_text("two")
+    expect(code).to_be_focused()
+
+    chat.menu("Budget")
+    press_and_go_to(chat.button("Save"), code)
+    expect(dialog(chat)).to_be_hidden()
+    expect(code).to_be_focused()
 
 
 def test_what_is_typed_outlasts_esc_a_reload_a_dock_and_a_restart(notebook):
@@ -139,3 +163,11 @@ def test_what_is_typed_outlasts_esc_a_reload_a_dock_and_a_restart(notebook):
     expect(replies(chat).last).to_contain_text("Note: because")
     chat.menu("New chat")
     expect(chat.input).to_have_value("say two\nsay again\na draft")
+
+    chat.menu("Rename")
+    expect(field("Title")).to_have_value("")  # what was typed for the last conversation is not this one's
+    keyboard.press("Escape")
+    chat.menu("History")
+    dialog(chat).get_by_role("button", name="Delete", exact=False).first.click()
+    chat.button("Delete permanently").click()
+    nb.page.wait_for_function("!/because|my Title/.test(JSON.stringify(sessionStorage))")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.agents.fakes import AGENT, CODE, NODE, TESTED, Registry
 from tests.support import quickstart
 from tests.support.scripted import until
-from tests.support.shell import member_menu
+from tests.support.shell import member_menu, press_and_go_to
 
 
 @pytest.fixture
@@ -103,12 +103,18 @@ def test_signing_in_by_key_device_code_and_pasted_code(notebook):
     expect(link).to_have_attribute("target", "_blank")
     chat.button("Cancel").click()
 
-    chat.button("Bot account").click()
+    chat.input.fill("half written")
+    press_and_go_to(chat.button("Bot account"), chat.input)
     expect(card).to_contain_text("Paste the code:")
+    nb.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")  # its effects have run
+    expect(chat.input).to_be_focused()  # or the rest of the message would go to the sign-in
     nb.save()
     nb.reload()
-    card.get_by_label("Paste what it asks for").fill(CODE)
-    card.get_by_label("Paste what it asks for").press("Enter")
+    card.get_by_role("link").focus()  # as on coming back from that site
+    nb.page.evaluate("code => navigator.clipboard.writeText(code)", CODE)
+    nb.page.keyboard.press("Control+v")
+    expect(chat.input).to_have_value("half written")
+    nb.page.keyboard.press("Enter")
     expect(chat.log.get_by_text("welcome in", exact=True)).to_be_visible()
     expect(card).to_have_count(0)
     saved = str(nb.save())

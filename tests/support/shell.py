@@ -44,6 +44,11 @@ def button(scope, name):
     return scope.get_by_role("button", name=name, exact=True)
 
 
+def press_and_go_to(control, field):
+    """The focus is in `field` before the kernel can have answered."""
+    control.evaluate("(control, field) => { control.click(); field.focus() }", field.element_handle())
+
+
 def clipboard(nb):
     return nb.page.evaluate("navigator.clipboard.readText()")
 

@@ -8,6 +8,7 @@ import type { Target } from "../state/edits";
 import { useView } from "../state/view";
 import type { Chip } from "../wire";
 import { Decide } from "./Decide";
+import { park } from "./focus";
 import "./editor.css";
 
 interface Props {
@@ -45,7 +46,7 @@ export function Editor({ target, label, text, attachments, action, onSave, onCan
   useLayoutEffect(() => {
     if (edits.justOpened !== target) return;
     edits.justOpened = null;
-    field.current?.focus({ preventScroll: true });
+    park(field.current as HTMLElement);
     field.current?.setSelectionRange(draft.length, draft.length);
   }, []);
 

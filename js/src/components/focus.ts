@@ -1,7 +1,7 @@
 /** Where the focus goes when what held it goes away, as an answered approval does. */
 
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { composing, keepFocus } from "../hosts/keys";
+import { composing, keepFocus, offerFocus } from "../hosts/keys";
 import { GLANCE_MS } from "../state/view";
 
 /** They wait for the person. The focus lands on one as a whole, so that no key meant for the last can answer it. */
@@ -19,6 +19,12 @@ function holdsFocus(element: Element): boolean {
 export function land(element: HTMLElement): void {
   if (!element.hasAttribute("tabindex")) element.tabIndex = -1;
   element.focus({ preventScroll: true });
+}
+
+/** Gives the focus to a field in which Enter sends. */
+export function park(element: HTMLElement, awaitsCard = false): void {
+  parked = { element, awaitsCard };
+  offerFocus(element);
 }
 
 function showCard(card: HTMLElement): void {
@@ -58,14 +64,13 @@ export function guideFocus(root: HTMLElement, home: () => HTMLElement): () => vo
       (awaitsCard ? null : trail.find((element) => element.isConnected && element.matches(PLACES)));
     if (place) return land(place);
     if (awaitsCard && goToCard(root)) return;
-    parked = { element: home(), awaitsCard };
-    parked.element.focus({ preventScroll: true });
+    park(home(), awaitsCard);
   }
 
   function acted(event: Event) {
     const { key, repeat, timeStamp } = event as KeyboardEvent;
-    // An Enter that is held, or pressed twice, would send a half-written message.
-    if (key === "Enter" && parked?.element === event.target && (repeat || timeStamp - lastEnter < GLANCE_MS)) {
+    // An Enter that is held, or pressed twice, was meant for what had the focus before.
+    if (key === "Enter" && (repeat || (parked?.element === event.target && timeStamp - lastEnter < GLANCE_MS))) {
       event.preventDefault();
       event.stopPropagation();
       return;

@@ -59,6 +59,14 @@ export function keepFocus(root: HTMLElement, refocus: () => void): () => void {
   return () => observer.disconnect();
 }
 
+/** For a focus that moves after a wait. By then the person may be at work in a cell, and it stays there. */
+export function offerFocus(element: HTMLElement | null | undefined): void {
+  const { activeElement, body } = document;
+  const isFree = activeElement === body && (window.top === window || document.hasFocus()); // or it is outside our frame
+  if (element && (isFree || (element.getRootNode() as ShadowRoot).activeElement))
+    element.focus({ preventScroll: true });
+}
+
 /** The key belongs to an input method. Safari ends the composition first, and leaves only the key code. */
 export function composing(event: KeyboardEvent): boolean {
   return event.isComposing || event.keyCode === 229;

@@ -17,3 +17,12 @@ export function stashed<T>(key: string, store: Store = "sessionStorage"): T | nu
     return null;
   }
 }
+
+/** All of this tab's whose key begins so. */
+export function dropStashed(start: string): void {
+  try {
+    for (const key of Object.keys(sessionStorage)) {
+      if (key.startsWith(`notebook-chat:${start}`)) sessionStorage.removeItem(key);
+    }
+  } catch {}
+}

@@ -3,7 +3,7 @@
 import type { Signal } from "@preact/signals";
 import type { Question } from "../wire";
 import type { Chat } from "./chat";
-import { keep, kept } from "./kept";
+import { keep, kept, keyIn } from "./kept";
 
 /** A field of an approval is present while it is open. */
 export interface Typed {
@@ -15,15 +15,15 @@ export interface Typed {
 
 const seen = new Set<string>();
 
-export function typedIn(request: string): Signal<Typed | null> {
+export function typedIn(chat: Chat, request: string): Signal<Typed | null> {
   seen.add(request);
-  return kept(`answer:${request}`);
+  return kept(keyIn(chat, request));
 }
 
 export function keepTyped(chat: Chat, request: string, typed: Typed): void {
-  keep(chat, `answer:${request}`, (typed.code ?? typed.reason ?? typed.answers) === undefined ? null : typed);
+  keep(chat, keyIn(chat, request), (typed.code ?? typed.reason ?? typed.answers) === undefined ? null : typed);
 }
 
-export function beingAnswered(): string[] {
-  return [...seen].filter((request) => typedIn(request).peek());
+export function beingAnswered(chat: Chat): string[] {
+  return [...seen].filter((request) => typedIn(chat, request).peek());
 }

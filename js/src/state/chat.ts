@@ -15,12 +15,14 @@ import { save } from "../hosts/saving";
 import { Connection, type Params } from "../transport";
 import type { Commands, Results, SetList, State } from "../wire";
 import { DockChoice } from "./dock-choice";
+import { forgetTypedIn } from "./kept";
 import { Transcript } from "./transcript";
 
 type Signals<T> = { readonly [K in keyof T]: Signal<T[K]> };
 
 const NOTHING_YET: State = {
   conversation: "",
+  deleted: [],
   title: "",
   notebook: null,
   anchor: null,
@@ -119,7 +121,10 @@ export class Chat {
         },
         list_backup: listBackup,
         recall: recallBackup,
-        drop_backups: dropBackups,
+        drop_backups: (request) => {
+          forgetTypedIn(request.conversation);
+          return dropBackups(request);
+        },
         list_cells: () => listCells(model),
         ...cellActions(model),
       },
@@ -168,6 +173,7 @@ export class Chat {
       if ((name === "budget" || name === "kernel") && field?.peek() !== value && this.ready.peek()) {
         this.problem.value = null;
       }
+      if (name === "deleted") for (const conversation of value) forgetTypedIn(conversation);
       if (field) field.value = value;
     }
   }

@@ -2,6 +2,7 @@
 
 import { batch, computed, effect, signal } from "@preact/signals";
 import { count, megabytes } from "../format";
+import { offerFocus } from "../hosts/keys";
 import { stash, stashed } from "../hosts/stash";
 import type { Attachment, NearMiss, Pointer } from "../wire";
 import { Address } from "./address";
@@ -93,7 +94,7 @@ export class Draft {
     const text = this.address.unaddressed(this.text.peek());
     if (text !== this.text.peek()) this.write(text);
     void this.address.pick(persona);
-    this.focus();
+    offerFocus(this.input);
   }
 
   attach(label: string, making: Promise<Attachment>): void {

@@ -1,14 +1,19 @@
 /** What a person has typed outside the input. It is kept apart from its field, which may close or be redrawn. */
 
 import { type Signal, signal } from "@preact/signals";
-import { stash, stashed } from "../hosts/stash";
+import { dropStashed, stash, stashed } from "../hosts/stash";
 import type { Chat } from "./chat";
 
 const texts = new Map<string, Signal<unknown>>();
 
-/** For a field that has no id of its own. */
+/** For a field of the conversation on show. What it holds is deleted with that. */
 export function keyIn(chat: Chat, field: string): string {
-  return `${field}:${chat.state.draft_key.peek()}`;
+  return `${chat.state.conversation.peek()}:${field}`;
+}
+
+export function forgetTypedIn(conversation: string): void {
+  for (const key of texts.keys()) if (key.startsWith(`${conversation}:`)) texts.delete(key);
+  dropStashed(`${conversation}:`);
 }
 
 export function kept<T>(key: string): Signal<T | null> {

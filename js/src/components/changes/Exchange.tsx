@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { offerFocus } from "../../hosts/keys";
 import { useChat } from "../../state/chat";
 import type { Entry } from "../../state/transcript";
 import { type Answer, type Clash, exchange } from "../../state/undo";
@@ -50,7 +51,8 @@ function Question({ entry, changes, redo, rest, answer }: Asked) {
   useLayoutEffect(() => {
     const element = box.current as HTMLElement;
     const opener = (element.getRootNode() as ShadowRoot).activeElement as HTMLElement | null;
-    element.focus();
+    offerFocus(element);
+    if (element.matches(":focus")) element.scrollIntoView({ block: "nearest" });
     return () => void (element.matches(":focus-within") && opener?.focus({ preventScroll: true }));
   }, []);
 

@@ -50,8 +50,7 @@ export function Input() {
     if (completion.press(event) || recall.press(event, input.current as HTMLTextAreaElement)) {
       event.preventDefault();
     } else if (event.key === "Enter" && !event.shiftKey) {
-      // One that is still held was pressed for something else, which then gave the input the focus.
-      if (!event.repeat) void (event.ctrlKey || event.metaKey ? draft.steer() : draft.send());
+      void (event.ctrlKey || event.metaKey ? draft.steer() : draft.send());
       event.preventDefault();
     }
   }

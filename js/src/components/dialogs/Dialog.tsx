@@ -1,6 +1,7 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { offerFocus } from "../../hosts/keys";
 import { useView } from "../../state/view";
 import { IconButton } from "../IconButton";
 import { Note } from "../Note";
@@ -22,7 +23,7 @@ export function Dialog({ title, wide, problem, children }: Props) {
     const opener = (element.getRootNode() as ShadowRoot).activeElement as HTMLElement | null;
     (element.querySelector<HTMLElement>("[data-first]") ?? element).focus({ preventScroll: true });
     // Once the chat behind is no longer inert.
-    return () => queueMicrotask(() => opener?.focus({ preventScroll: true }));
+    return () => queueMicrotask(() => offerFocus(opener));
   }, []);
   return (
     // biome-ignore lint/a11y: Esc and the Close button do the same

@@ -1,7 +1,8 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count, dotted } from "../../format";
+import { offerFocus } from "../../hosts/keys";
 import { useChat } from "../../state/chat";
-import { keep, kept, keyIn } from "../../state/kept";
+import { keep, kept } from "../../state/kept";
 import { useView } from "../../state/view";
 import type { LocalModel, LocalModels, LocalServer } from "../../wire";
 import { Avatar } from "../Avatar";
@@ -15,8 +16,7 @@ export function LocalModelDialog({ finding }: { finding?: boolean }) {
   const chat = useChat();
   const view = useView();
   const [problem, attempt] = useAttempt();
-  const key = keyIn(chat, "address");
-  const [address, setAddress] = useState(() => (finding ? "" : (kept<string>(key).peek() ?? "")));
+  const [address, setAddress] = useState(() => (finding ? "" : (kept<string>("address").peek() ?? "")));
   const [found, setFound] = useState<LocalModels | null>(null);
   const [looking, setLooking] = useState(false);
   const [chosenAgent, setAgent] = useState("");
@@ -35,13 +35,13 @@ export function LocalModelDialog({ finding }: { finding?: boolean }) {
     await attempt(asked, setFound);
   }
   useLayoutEffect(() => void (finding && find()), []);
-  useLayoutEffect(() => list.current?.querySelector("button")?.focus({ preventScroll: true }), [found]);
+  useLayoutEffect(() => offerFocus(list.current?.querySelector("button")), [found]);
 
   const add = (server: LocalServer, { id, name }: LocalModel) =>
     attempt(
       chat.request("add_local_model", { address: server.address, model: id, name, agent: agent?.name ?? "" }),
       (added) => {
-        keep(chat, key, null);
+        keep(chat, "address", null);
         view.closeDialog();
         setTimeout(() => view.draft.pick(added.name)); // once the dialog has given the focus back
       },
@@ -69,7 +69,7 @@ export function LocalModelDialog({ finding }: { finding?: boolean }) {
             value={address}
             onInput={({ currentTarget }) => {
               setAddress(currentTarget.value);
-              keep(chat, key, currentTarget.value || null);
+              keep(chat, "address", currentTarget.value || null);
             }}
           />
           <button type="submit" class={found ? "button" : "button primary"}>

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useChat } from "../../state/chat";
-import { keep, kept, keyIn } from "../../state/kept";
+import { keep, kept } from "../../state/kept";
 import type { OptionChoice, PersonaDefaults, PersonaSettings, Settings } from "../../wire";
 import { Decide } from "../Decide";
 import { Note } from "../Note";
@@ -38,7 +38,7 @@ export function PersonaForm({ persona, all, onChange, onCancel }: Props) {
   const isNew = persona === NEW_PERSONA;
   const agents = all.filter(({ built_in }) => built_in);
   // Closing the dialog keeps what was changed. Only Save and Cancel are done with it.
-  const key = keyIn(chat, `persona:${persona.defaults.name}`);
+  const key = `persona:${persona.defaults.name}`;
   const changes = kept<Partial<PersonaDefaults>>(key);
   const [resumed] = useState(() => changes.peek() !== null);
   const values = {

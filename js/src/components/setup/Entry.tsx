@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { composing } from "../../hosts/keys";
+import { composing, offerFocus } from "../../hosts/keys";
 
 interface Props {
   label: string;
@@ -16,10 +16,9 @@ interface Props {
 export function Entry({ label, action, masked, required, onEnter, onArrow, children }: Props) {
   const field = useRef<HTMLInputElement>(null);
   useEffect(() => {
-    // Not from someone who is at work in the notebook, or their code would go to the sign-in.
-    const input = field.current;
-    if (input && [document.body, (input.getRootNode() as ShadowRoot).host].includes(document.activeElement as Element))
-      input.focus({ preventScroll: true });
+    // Not from someone who is writing, or the rest of their message would go to the sign-in.
+    const input = field.current as HTMLInputElement;
+    if (!((input.getRootNode() as ShadowRoot).activeElement as HTMLInputElement | null)?.value) offerFocus(input);
   }, []);
 
   function enter() {

@@ -73,7 +73,8 @@ function Shell({ root, attention }: { root: RefObject<HTMLElement | null>; atten
     if (view.dialog.peek()) {
       if (key === "Escape") view.closeDialog();
     } else if (typesNowhere(event) || pastesNowhere(event)) {
-      view.draft.focus();
+      // Whoever comes back from a sign-in page has the focus on its link, and their code is no message.
+      ((event.target as Element).closest(".setup")?.querySelector("input") ?? view.draft).focus();
     } else if (key === "ArrowUp" && altKey) {
       if (goToCard(root.current as HTMLElement)) event.preventDefault();
     } else if (isStopKey(event)) {

@@ -17,7 +17,7 @@ export function Asking({ call, approval }: { call: ToolCall; approval: Approval 
   const card = useCard<HTMLFieldSetElement>();
   const [sent, setSent] = useState(false);
   const { id, choices, question, again } = approval;
-  const typed = typedIn(id).value;
+  const typed = typedIn(chat, id).value;
   const { code, reason } = typed ?? {};
   const type = (change: Typed) => keepTyped(chat, id, { ...typed, ...change });
   const disabled = sent || !chat.usable.value;
@@ -30,7 +30,7 @@ export function Asking({ call, approval }: { call: ToolCall; approval: Approval 
     setSent(true);
     const allows = choice.kind.startsWith("allow");
     const said = { code: allows ? (code ?? null) : null, reason: allows ? "" : (reason ?? "") };
-    const done = await chat.act("approve", { approval: id, choice: choice.id, excluded: beingAnswered(), ...said });
+    const done = await chat.act("approve", { approval: id, choice: choice.id, excluded: beingAnswered(chat), ...said });
     if (done) keepTyped(chat, id, {});
     setSent(done);
   }

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useContext, useMemo, useRef, useState } from "preact/hooks";
 import { count, dotted, wording } from "../../format";
+import { offerFocus } from "../../hosts/keys";
 import { Copy } from "../../markdown/Action";
 import { Code } from "../../markdown/Code";
 import { Picture } from "../../markdown/Picture";
@@ -31,7 +32,7 @@ export function PersonMessage({ entry, named }: { entry: Entry; named: boolean }
   async function resend(text: string, kept: number[]) {
     if (!(await confirmGoingBack(chat, view, entry.id, "send", (await reach) ?? 0))) return false;
     const sent = await chat.act("resend", { message: entry.id, text, kept });
-    if (sent) view.draft.focus();
+    if (sent) offerFocus(view.draft.input);
     return sent;
   }
   const isNamed = named || chat.state.people.value.length > 1;

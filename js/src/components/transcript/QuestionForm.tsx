@@ -15,18 +15,18 @@ const FEW = 6;
 const INPUT_TYPES = { email: "email", uri: "url", date: "date", "date-time": "datetime-local" } as const;
 
 export function QuestionForm({ question }: { question: Question }) {
+  const chat = useChat();
   if (question.state === "pending") return <Open question={question} />;
   return (
     <>
       <Settled question={question} />
-      <Unused request={question.id} text={unused(question)} />
+      <Unused request={question.id} text={unused(question, typedIn(chat, question.id).value?.answers)} />
     </>
   );
 }
 
 /** What this person typed, if the form was settled some other way. */
-function unused({ id, fields, answers }: Question): string {
-  const typed = typedIn(id).value?.answers ?? {};
+function unused({ fields, answers }: Question, typed: Answers = {}): string {
   const differs = ({ name, options, kind }: FormField) =>
     !options.length &&
     kind !== "boolean" &&
@@ -47,7 +47,7 @@ function defaultsOf(fields: FormField[]): Answers {
 function Open({ question: { id, message, fields } }: { question: Question }) {
   const chat = useChat();
   const card = useCard<HTMLFormElement>();
-  const typed = typedIn(id);
+  const typed = typedIn(chat, id);
   const answers = { ...defaultsOf(fields), ...typed.value?.answers };
   const [sent, setSent] = useState(false);
   const [problem, setProblem] = useState("");

@@ -32,11 +32,11 @@ export function Field({ label, isCode, text, locked, ...on }: Props & { label: s
     if (field.current?.closest(".asking")?.matches(":focus-within, :hover")) field.current.focus();
   }, []);
   function onKeyDown(event: KeyboardEvent) {
-    const { key, shiftKey, ctrlKey, metaKey, repeat } = event;
+    const { key, shiftKey, ctrlKey, metaKey } = event;
     if (composing(event)) return;
     if (key === "Escape") on.onEscape();
     else if (key !== "Enter" || !(isCode ? shiftKey || ctrlKey || metaKey : !shiftKey)) return;
-    else if (!repeat) on.onSubmit();
+    else on.onSubmit();
     event.preventDefault();
   }
   return (
@@ -83,7 +83,7 @@ export function CodeField({ call, ...field }: Props & { call: ToolCall }) {
 }
 
 export function Unsent({ call, approval: { id, state, reason } }: { call: ToolCall; approval: Approval }) {
-  const typed = typedIn(id).value;
+  const typed = typedIn(useChat(), id).value;
   if (!typed || state === "pending") return null;
   const used = [codeOf(call), reason];
   const text = [typed.code, typed.reason?.trim()].filter((text) => text && !used.includes(text)).join("\n\n");

@@ -199,6 +199,12 @@ def test_both_browsers_go_on_when_one_runs_the_cell(notebook, second_person):
     wait_until_saved(other, "after the run")
     assert saved_texts(other.json())[:2] == ["say current", "current"]
 
+    nb.run(0, wait=False)
+    other.run(0)
+    nb.value("chat.ask('say after both ran it')")
+    for each in (nb, other):
+        expect(each.chat().log).to_contain_text("after both ran it")
+
 
 def test_a_reverted_notebook_catches_up(notebook):
     nb = begin(notebook, CHAT)

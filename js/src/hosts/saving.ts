@@ -75,7 +75,7 @@ function pagesIn(cell: Cell, saved: SavePage): { own: number[]; stale: number[] 
 /** The cell was run in another browser, so this one still has the outputs of the run before. */
 function takeOver(notebook: NotebookDocument, saved: SavePage): void {
   const cells = [...notebook.model.cells].map((cell) => ({ outputs: cell.outputs, ...pagesIn(cell, saved) }));
-  const { outputs, stale = [] } = cells.find(({ stale }) => stale.length) ?? {};
+  const { outputs, stale = [] } = cells.find(({ stale }) => stale.length) ?? unwritten(notebook, saved) ?? {};
   if (!outputs || cells.some(({ own }) => own.length)) return;
   const metadata = { notebook_chat: { anchor: saved.anchor } };
   for (const index of stale) outputs.set(index, { ...outputs.get(index).toJSON(), metadata });
@@ -86,6 +86,17 @@ function takeOver(notebook: NotebookDocument, saved: SavePage): void {
     outputs.set(above, EMPTY); // or JupyterLab would reuse the renderer, which hid itself as its widget closed
     outputs.set(above, { ...view, data: { ...view.data, [WIDGET_VIEW]: { ...shown, model_id: saved.widgets[0] } } });
   }
+}
+
+/** The other run came so soon that this one's output never got its record. Unsure if the cell shows several chats. */
+function unwritten(notebook: NotebookDocument, saved: SavePage) {
+  const outputs = [...notebook.model.cells].find(({ id }) => id === saved.cell)?.outputs;
+  if (!outputs || !saved.anchor) return null;
+  const all = Array.from({ length: outputs.length }, (_, index) => outputs.get(index));
+  const stale = all.flatMap(({ metadata }, index) => (metadata.notebook_chat ? [index] : []));
+  const isBlank = stale.length === 1 && !all.some(({ data }) => data[MIME]);
+  const shown = all.map(({ data }) => (data[WIDGET_VIEW] as { model_id?: string } | undefined)?.model_id);
+  return isBlank && !saved.widgets.some((id) => shown.includes(id)) ? { outputs, stale } : null;
 }
 
 /** Only where the kernel's own output still stands: a cleared output stays cleared. */

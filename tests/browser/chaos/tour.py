@@ -19,6 +19,8 @@ def tour(run):
 
     do(ann, "ask_for_much_code", "allow_for_the_turn", "end_the_allowance", "say", "steer_from_the_queue")
     do(ben, "steer", "let_a_turn_go_on", "edit_and_run", "dock", "ask_for_a_subagent", "reject_with_a_reason")
+    do(ann, "ask_for_a_subagent")
+    run.at_once(ben, "reject", ann, "reject_with_a_reason")
     do(ann, "ask_in_a_cell", "reject", "ask_for_a_long_turn", "say", "say")
     run.at_once(ann, "stop", ben, "edit_in_the_queue")
     do(ann, "drop", "send_now", "retry", twice=60)

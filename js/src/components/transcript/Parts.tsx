@@ -9,7 +9,7 @@ import type { ToolCall } from "../../wire";
 import { goToCard } from "../focus";
 import { Fold } from "./Fold";
 import { lettersOf, runsIn, titleOf } from "./looks";
-import { below, isAsking, isOpen, isPrinting, type Nesting, nestingOf, TOP } from "./nesting";
+import { below, isAsking, isOpen, mustBeSeen, type Nesting, nestingOf, TOP } from "./nesting";
 import { PartView } from "./PartView";
 import type { Steps } from "./ToolCard";
 import { Title } from "./ToolDetails";
@@ -55,7 +55,7 @@ function stepsAt(entry: Entry, positions: number[]): ToolCall[] {
 
 /**
  * The parts of one level, with the steps that only looked folded. Of a level that is not `open`, it draws only what must
- * not be hidden: approvals, and commands that are printing.
+ * not be hidden: approvals, what was typed into them in vain, and commands that are printing.
  */
 function useLevel({ entry, nesting, position }: Level, open: boolean) {
   const positions = nesting.get(position) ?? [];
@@ -66,8 +66,7 @@ function useLevel({ entry, nesting, position }: Level, open: boolean) {
   let foldedUntil = 0;
   return useSlices(parts.length, (index) => {
     const [part, at] = [parts[index] as Signal<Part>, positions[index] as number];
-    if (!open && !stepsAt(entry, [at, ...below(nesting, at)]).some((step) => isAsking(step) || isPrinting(step)))
-      return null;
+    if (!open && !stepsAt(entry, [at, ...below(nesting, at)]).some(mustBeSeen)) return null;
     const end = runs.get(index);
     if (end) {
       foldedUntil = end;

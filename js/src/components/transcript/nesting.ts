@@ -1,6 +1,7 @@
 /** Sorts a reply's parts, which are one flat list, under the subagents whose steps they are. */
 
 import { computed, type ReadonlySignal, type Signal } from "@preact/signals";
+import { typedIn } from "../../state/answers";
 import type { Entry, Part } from "../../state/transcript";
 import type { ToolCall } from "../../wire";
 
@@ -35,6 +36,10 @@ export function below(nesting: Nesting, position: number): number[] {
 
 export function isAsking({ approval }: ToolCall): boolean {
   return approval?.state === "pending";
+}
+
+export function mustBeSeen(step: ToolCall): boolean {
+  return isAsking(step) || isPrinting(step) || Boolean(step.approval && typedIn(step.approval.id).value);
 }
 
 export function isOpen({ status, approval }: ToolCall): boolean {

@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { plural } from "../../format";
 import { groupsOf, Slab, useNextSlice } from "../../markdown/Slab";
+import { useChat } from "../../state/chat";
 import type { Entry, Part } from "../../state/transcript";
 import type { ToolCall } from "../../wire";
 import { goToCard } from "../focus";
@@ -58,6 +59,7 @@ function stepsAt(entry: Entry, positions: number[]): ToolCall[] {
  * not be hidden: approvals, what was typed into them in vain, and commands that are printing.
  */
 function useLevel({ entry, nesting, position }: Level, open: boolean) {
+  const chat = useChat();
   const positions = nesting.get(position) ?? [];
   const parts = positions.map((index) => entry.parts.peek()[index] as Signal<Part>);
   const { streaming } = entry.heading.value;
@@ -66,7 +68,7 @@ function useLevel({ entry, nesting, position }: Level, open: boolean) {
   let foldedUntil = 0;
   return useSlices(parts.length, (index) => {
     const [part, at] = [parts[index] as Signal<Part>, positions[index] as number];
-    if (!open && !stepsAt(entry, [at, ...below(nesting, at)]).some(mustBeSeen)) return null;
+    if (!open && !stepsAt(entry, [at, ...below(nesting, at)]).some((step) => mustBeSeen(chat, step))) return null;
     const end = runs.get(index);
     if (end) {
       foldedUntil = end;

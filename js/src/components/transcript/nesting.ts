@@ -2,6 +2,7 @@
 
 import { computed, type ReadonlySignal, type Signal } from "@preact/signals";
 import { typedIn } from "../../state/answers";
+import type { Chat } from "../../state/chat";
 import type { Entry, Part } from "../../state/transcript";
 import type { ToolCall } from "../../wire";
 
@@ -38,8 +39,8 @@ export function isAsking({ approval }: ToolCall): boolean {
   return approval?.state === "pending";
 }
 
-export function mustBeSeen(step: ToolCall): boolean {
-  return isAsking(step) || isPrinting(step) || Boolean(step.approval && typedIn(step.approval.id).value);
+export function mustBeSeen(chat: Chat, step: ToolCall): boolean {
+  return isAsking(step) || isPrinting(step) || Boolean(step.approval && typedIn(chat, step.approval.id).value);
 }
 
 export function isOpen({ status, approval }: ToolCall): boolean {

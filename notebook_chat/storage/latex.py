@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from ..conversation import wording
 from ..conversation.messages import Message
-from . import maths, prose
+from . import prose, tex
 from .outline import Piece, outlined
 from .prose import Node
 
@@ -35,6 +35,10 @@ _SCRIPTS = {
 }
 _RUN = re.compile("|".join(f"(?P<{name}>[{signs}]+(?: [{signs}]+)*)" for name, (signs, _) in _SCRIPTS.items()))
 _SYMBOL = re.compile("[\\u2300-\\u2bff\\U0001f000-\\U0001faff]")
+# What the font for maths lacks is dropped, and an accent on it crashes XeTeX.
+_NOT_MATHS = re.compile(
+    r"[^ -~\xb1\xb7\xd7\xf7\u0391-\u03c9\u2026\u2100-\u214f\u2190-\u22ff\u27e8-\u27ff\U0001d400-\U0001d7ff]+"
+)
 _FROM_RIGHT = ("Hebrew", "Arabic")
 _STYLES = {"strong": r"\bfseries", "em": r"\itshape"}
 _ALIGNMENTS = {"": r"\raggedright", "center": r"\centering", "right": r"\raggedleft"}
@@ -142,10 +146,10 @@ def _span(node: Node, from_right: bool, struck: bool) -> str:
             return "\\leavevmode\\newline\n"
         case "maths" | "display_maths":
             display = node.kind == "display_maths"
-            if (tex := maths.for_latex(node.text, display)) is None:
+            if (formula := tex.formula(node.text, display)) is None:
                 return _text(node.detail, from_right)
-            tex = _RUN.sub(lambda run: run[0] if run.lastgroup == "Default" else f"\\text{{{_text(run[0])}}}", tex)
-            return f"\\[{tex}\\]" if display else _from_left(f"\\({tex}\\)", from_right)
+            formula = _NOT_MATHS.sub(lambda run: f"\\text{{{_text(run[0])}}}", formula)
+            return f"\\[{formula}\\]" if display else _from_left(f"\\({formula}\\)", from_right)
     inside = _spans(node.inside, from_right, struck or node.kind == "del")
     if node.kind == "link":
         address = quote(node.text, safe="%/:?#@!&=+,;").translate({ord(sign): f"\\{sign}" for sign in "%#&"})
@@ -154,7 +158,7 @@ def _span(node: Node, from_right: bool, struck: bool) -> str:
 
 
 def _struck(text: str) -> str:
-    return " ".join(word and f"\\sout{{\\mbox{{{_text(word)}}}}}" for word in text.split(" "))
+    return re.sub(r"[^ ]{1,30}", lambda word: f"\\sout{{\\mbox{{{_text(word[0])}}}}}\\allowbreak%\n{{}}", text)
 
 
 def _from_left(body: str, needed: bool) -> str:

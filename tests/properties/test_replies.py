@@ -107,6 +107,29 @@ def test_latex_has_every_word_and_formula(example):
         assert (f"\\[{tex}\\]" if display else f"\\({tex}\\)") in page
 
 
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [
+        (r"a \\ *b", r"\begin{gathered}a \\ {}*b\end{gathered}"),
+        (r"\bar{é} ≤ β", r"\bar{\text{é}} ≤ β"),
+        (r"x^\frac12 + y'^2_\min", r"x^{\frac12 }+ y'^2_{\min}"),
+        (r"\mathbb{R^2}^3 - x²", r"\mathbb{R^2}{}^3 - x^{2}"),
+        (r"\sum\limits_i \sqrt[3]{\left[x\right]}", r"\sum\limits_i \sqrt[{3}]{\left[x\right]}"),
+        (r"\begin{array}{l|r} \hline a & b \\[2pt] \end{array}",) * 2,
+        (r"\begin{cases} a & b & c \end{cases}", None),
+        (r"\begin{array}{c} a & b \end{array}", None),
+        (r"\begin{matrix}" + "1&" * 10 + r"1\end{matrix}", None),
+        (r"\text{\alpha}", None),
+        (r"\not\ldots", None),
+        (r"\phantom{" * 30 + "x" + "}" * 30, None),
+        (r"\href{http://h/}{x}", None),
+    ],
+)
+def test_a_formula_that_would_stop_latex_is_respelled_or_shown_as_its_source(written, sent):
+    page = latex.fragment(reply(f"$${written}$$"))
+    assert f"\\[{sent}\\]" in page if sent else "\\[" not in page and "\\$\\$" in page
+
+
 def test_figures_read_as_they_do_live():
     def charged(amount):
         return wording.charged(Charge(amount=amount, unit="credits"))
@@ -131,11 +154,12 @@ def test_any_text_stays_text(text, role):
     "text",
     [
         "$$\n" + "x^{" * 9000 + "}" * 9000 + "\n$$",
+        "$$\n" + "(" * 40_000 + "x\n$$",
         r"$\def\a{{{{{{{{{{{{{{{{{{{{\a}}}}}}}}}}}}}}}}}}}}\a x$",
         "*" * 3000 + "x" + "*" * 3000,
         "> - " * 30 + "x",
     ],
-    ids=["formula", "macro", "marks", "blocks"],
+    ids=["formula", "brackets", "macro", "marks", "blocks"],
 )
 def test_deep_nesting_is_saved_with_its_text(text):
     messages = reply(text)

@@ -17,7 +17,7 @@ class Output:
     """Make it while the cell runs.
 
     Where the kernel writes it after every turn, it has several slots, each an output of its own, so that a turn need
-    not send the whole chat. None is added later: that would bring back outputs that the person has cleared.
+    not send the whole chat. No turn adds one: that would bring back outputs that the person has cleared.
     """
 
     def __init__(self) -> None:

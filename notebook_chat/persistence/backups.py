@@ -37,9 +37,11 @@ class Backups:
         """By number, those that it can put into the notebook by itself."""
         return dict((await browser.call(ListBackup(cache=self._stores.place.name_in_browser))).pages)
 
-    async def drop(self, home: Home, conversation: str) -> None:
-        request = DropBackups(id=home.id, mark=home.mark, conversation=conversation)
-        await asyncio.gather(*(browser.call(request) for browser in self._browsers.values()), return_exceptions=True)
+    async def drop(self, home: Home, conversations: list[str] | None, only: Browser | None = None) -> None:
+        """None stands for any conversation."""
+        request = DropBackups(id=home.id, mark=home.mark, conversations=conversations)
+        browsers = [only] if only else self._browsers.values()
+        await asyncio.gather(*(browser.call(request) for browser in browsers), return_exceptions=True)
 
     async def _is_lacking(self, record: Record) -> bool:
         """Not if another chat on this machine has it, such as that of a notebook which had this one's name."""

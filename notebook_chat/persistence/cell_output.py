@@ -88,7 +88,8 @@ class CellOutput:
         self._due = None
         async with self._stores.looking:
             await self._stores.restored(hurry=False)
-        if self._busy() and self._has:  # the end of the turn saves
+        takes_out = self._stores.mode == "local" or not self.paging.pages
+        if self._busy() and self._has and not takes_out:  # the end of the turn saves
             return
         async with self._writing:
             await self.backups.recall()
@@ -99,11 +100,18 @@ class CellOutput:
                 self._write_from_kernel(current)
             browsers = list(self._browsers.values())
             self._has = {browser.id: self._has.get(browser.id, {}) for browser in browsers}
-            # Browsers that share one document must not each write it.
-            writer = next((browser for browser in reversed(browsers) if browser.shared), None)
-            await asyncio.gather(
-                *(self._give(browser, current) for browser in browsers if not browser.shared or browser is writer)
-            )
+            # Browsers that share one document must not each write it, so the one last heard from does.
+            idle = [browser for browser in browsers if browser.shared][:-1]
+            for browser in idle:
+                self._pass_over(browser, current)
+            await asyncio.gather(*(self._give(browser, current) for browser in browsers if browser not in idle))
+
+    def _pass_over(self, browser: Browser, current: list[Page]) -> None:
+        """Another writes over the pages that it once wrote, but not over its backup of them."""
+        has, stores = self._has[browser.id], self._stores
+        self._has[browser.id] = {at: page.stamp for at, page in enumerate(current) if has.get(at) == page.stamp}
+        if (unwanted := None if stores.mode == "local" else sorted(stores.store.state.deleted)) != []:
+            background.spawn(self.backups.drop(stores.place.home, unwanted, browser))
 
     async def _last_cut(self) -> Mapping[int, PageStamp]:
         """How an earlier kernel cut the chat into pages, if this one has yet to and a browser knows."""
@@ -119,7 +127,7 @@ class CellOutput:
             if self.paging.untouched is None:
                 groups = pages.grouped(current, output.slots)
             else:  # what cannot be read cannot be joined
-                groups = [current[slot : slot + 1] for slot in range(output.slots)]
+                groups = [current[slot : slot + 1] for slot in range(max(output.slots, len(current)))]
             for slot, group in enumerate(groups):
                 if self._kernel_has.get(slot) != (stamps := [page.stamp for page in group]):
                     self._kernel_has[slot] = stamps

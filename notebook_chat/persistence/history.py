@@ -135,7 +135,7 @@ class History:
             for journal in [*own, *(each.file_of_journal for each in earlier)]:
                 await on_disk(partial(journal.delete, kept.conversation))
         if kept.home:  # its own view, which would do this, is not there
-            await self._autosave.output.backups.drop(kept.home, kept.conversation)
+            await self._autosave.output.backups.drop(kept.home, [kept.conversation])
 
     async def _delete_sessions(self, name: str, session_ids: list[str]) -> None:
         seated = self._roster.members.get(name.casefold())

@@ -130,12 +130,12 @@ class Changed(Shape):
 
 
 class DropBackups(BrowserCall):
-    """Of another chat's conversation, which has been deleted."""
+    """For a browser that is not given the pages that would take their place."""
 
     type: Literal["drop_backups"] = "drop_backups"
     id: str
     mark: str
-    conversation: str
+    conversations: list[str] | None  # None for any
     Result = Changed
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.kernel.real_kernel import Kernel
+from tests.support.saved import MIME
 from tests.support.saving_kernel import HOSTS, SavingKernel
 
 
@@ -23,3 +24,7 @@ def test_a_turn_sends_the_last_page_the_chat_is_whole_and_delete_clears_every_ou
     saving.sent("from tests.api.viewer import do; do(chat, 'delete')")
     assert (len(saving.outputs()), saving.messages()) == (4, [])
     assert "the data" not in json.dumps(saving.outputs()).lower()
+
+    newer = [{"format": 2, "page": page} for page in range(6)]
+    saving.sent(f"chat._room.autosave.output.paging.untouched = {newer}")
+    assert [data[MIME] for data in saving.outputs()] == newer

@@ -73,7 +73,7 @@ export async function backedUp({ cache, page, stamp }: SavePage): Promise<Page |
 }
 
 export async function dropBackups(request: DropBackups): Promise<Changed> {
-  await drop(request, (_, first) => first.conversation?.id === request.conversation);
+  await drop(request, (_, first) => request.conversations?.includes(first.conversation?.id ?? "") ?? true);
   return { done: true };
 }
 

@@ -146,7 +146,10 @@ class _Reader:
         match _KINDS.get(name):
             case "group":
                 return tex + self.until({"}"}, depth) + self._take()
-            case "style" | "one" | "named":
+            case "style":
+                _require(not re.match(r"\{ ?['^_}]", styled := self._argument(depth - 1)))
+                return tex + styled
+            case "one" | "named":
                 return tex + self._argument(depth - 1)
             case "two":
                 return tex + self._argument(depth - 1) + self._argument(depth - 1)

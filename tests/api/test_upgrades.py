@@ -39,7 +39,7 @@ def test_the_import_says_to_restart_but_only_if_something_was_installed(tmp_path
 
 
 def test_a_library_that_is_loaded_later_says_so_too_with_no_traceback(tmp_path):
-    kernel = Kernel(tmp_path)
+    kernel = Kernel(tmp_path, forked=False)
     try:
         kernel.run(INSTALL + "chat = Chat(bot())")
         kernel.run("for name in ('acp', 'nbformat'): install(name, 'from pydantic import NewInThisVersion')")

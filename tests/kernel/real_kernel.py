@@ -6,15 +6,15 @@ import uuid
 
 from notebook_chat.conversation.texts import without_colours
 from tests.kernel.support import IMPORTS
-from tests.support.kernels import Manager
+from tests.support.kernels import ForkingManager, Manager
 from tests.support.lab import kernel_environment
 
 
 class Kernel:
     """Driven as a front end would, with no browser."""
 
-    def __init__(self, folder, python=sys.executable, notebook=None, env=None):
-        self.manager = Manager()
+    def __init__(self, folder, python=sys.executable, notebook=None, env=None, forked=True):
+        self.manager = ForkingManager() if forked else Manager()
         self.manager.kernel_spec.argv = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         named = {"JPY_SESSION_NAME": str(folder / notebook)} if notebook else {}
         self.manager.start_kernel(cwd=str(folder), env=kernel_environment(folder / "home") | named | (env or {}))

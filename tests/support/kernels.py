@@ -37,7 +37,11 @@ class OwnPorts:
         weakref.finalize(self, holder.close)
 
 
-class Manager(Forking, OwnPorts, KernelManager):
+class Manager(OwnPorts, KernelManager):
+    pass
+
+
+class ForkingManager(Forking, Manager):
     pass
 
 

@@ -44,7 +44,7 @@ def test_code_is_rejected_approved_always_allowed_and_revoked(notebook):
     nb, chat = started(notebook, SALES, CHAT)
     assert "did not allow" in send(nb, chat, run("del sales"), "Reject")
     assert "1204.5" in send(nb, chat, run("sales"), "Run")
-    expect(chat.log.get_by_role("cell", name="1204.5")).to_be_visible()
+    expect(chat.log.get_by_role("cell", name="1204.5", exact=True)).to_have_count(2)  # in the card, and quoted
     send(nb, chat, run("sales.plot();"), "Always in this chat")
     expect(chat.log.get_by_role("img", name="Output of the tool")).to_be_visible()
     assert send(nb, chat, run("len(sales)")) == "2"

@@ -28,16 +28,16 @@ TEXTS = {
         "## Total\n\na_b < 5 m^2"
     ),
     "df.head(1).style.format({'amount': '{:.0%}'}).hide(['day', 'n'], axis=1).set_caption('Share')": (
-        "Share\n| | amount | shop |\n|---|\n| 0 | 150% | x |"
+        "Share\n| | amount | shop |\n|-|-|-|\n| 0 | 150% | x |"
     ),
     "df[['n']].style.hide().highlight_max()": (
-        "| n |\n|---|\n| 1 |\n| 2 |\n| 3 |\n\n(The table's colours are left out of this text.)"
+        "| n |\n|-|\n| 1 |\n| 2 |\n| 3 |\n\n(The table's colours are left out of this text.)"
     ),
     "df.groupby(['shop', 'n']).agg({'amount': ['min', 'max']})": (
-        "| | | amount | amount |\n| | | min | max |\n| shop | n | | |\n|---|\n"
+        "| | | amount | amount |\n| | | min | max |\n| shop | n | | |\n|-|-|-|-|\n"
         "| x | 1 | 1.5 | 1.5 |\n| x | 3 | 9.0 | 9.0 |\n| y | 2 | 2.5 | 2.5 |"
     ),
-    "import polars; polars.DataFrame({'a': ['x|y']})": 'shape: (1, 1)\n\n| a |\n| str |\n|---|\n| "x\\|y" |',
+    "import polars; polars.DataFrame({'a': ['x|y']})": 'shape: (1, 1)\n\n| a |\n| str |\n|-|\n| "x\\|y" |',
     "from sklearn.linear_model import Ridge; Ridge(alpha=2)": "Ridge(alpha=2)",
     "JSON({'a': [1, 'é']})": '{"a": [1, "é"]}',
     "Markdown('**Done**')": "**Done**",

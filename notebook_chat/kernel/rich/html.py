@@ -150,6 +150,6 @@ def _table(table: Element, _: str) -> str:
     rows = [[re.sub(r"[ \t\r\n]+", " ", cell.strip()).replace("\xa0", " ") for cell in row] for row in table.rows()]
     lines = ["|" + "".join(f" {cell.replace('|', r'\|')} |" if cell else " |" for cell in row) for row in rows]
     if headings := len(table.select(":scope > thead > tr")):
-        lines.insert(headings, "|---|")
+        lines.insert(headings, "|" + "-|" * max(map(len, rows)))  # whole, since an agent may quote the table
     captions = [caption.text.strip() for caption in table.select(":scope > caption")]
     return "\n\n" + "\n".join([*captions, *lines]) + "\n\n"

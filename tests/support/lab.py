@@ -75,6 +75,7 @@ class Server:
         options = ["--allow-root", "--no-browser", "--ip=127.0.0.1", f"--port={20000 + secrets.randbelow(10000)}"]
         options += [f"--IdentityProvider.token={self.token}", "--LabApp.expose_app_in_browser=True"]
         options += ["--JupyterNotebookApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
+        options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
         manager = "ForkingManager" if fork_kernels else "Manager"
         options += [f"--MultiKernelManager.kernel_manager_class=tests.support.server_kernels.{manager}"]
         with self.log.open("w") as log:

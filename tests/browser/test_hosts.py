@@ -215,3 +215,29 @@ def test_a_batch_run_rejects_approvals_and_saves_the_transcript(tmp_path, notebo
     expect(nb.cell(0).get_by_text("last", exact=True)).to_be_visible()
     nb.run(0)
     expect(nb.chat().log).to_contain_text("say last")
+
+
+# ipywidgets looks for a model every 100 ms for two seconds. Here its last wait ends just after the model has come.
+BUSY_PAGE = """{
+  const [later, now] = [setTimeout, Date.now];
+  window.setTimeout = (act, ms, ...rest) => {
+    if (ms !== 100 || !new Error().stack.includes("get_model")) return later(act, ms, ...rest);
+    const timer = setInterval(() => {
+      if (!window.notebookChatBundles) return;
+      clearInterval(timer);
+      Date.now = () => now() + 2000;
+      act();
+    }, 1);
+  };
+}"""
+
+
+def test_the_chat_shows_where_ipywidgets_gave_up_just_as_it_was_restored(notebook, server, page):
+    nb = notebook("Chat(bot())")
+    nb.run(0)
+    nb.chat()
+    nb.save()
+    load_lab(page, server)
+    page.evaluate(f"() => {BUSY_PAGE}")
+    Notebook(server, page, nb.path).open().chat()
+    expect(page.get_by_text("model not found")).to_be_hidden()

@@ -147,3 +147,10 @@ export function requireDocument(model: Model): NotebookDocument {
   if (!notebook) throw new Error("The notebook is no longer open in this browser.");
   return notebook;
 }
+
+export const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
+
+/** The id of the model that an output shows. */
+export function shownWidget(output: Pick<SavedOutput, "data"> | undefined): string | undefined {
+  return (output?.data?.[WIDGET_VIEW] as { model_id?: string } | undefined)?.model_id;
+}

@@ -1,7 +1,7 @@
 /** The notebook's panel in JupyterLab and Notebook 7. The way there is private API, so it may not be found. */
 
 import { can, inNotebookPanel, type Lacks } from "./lacks";
-import { type Cell, type LuminoSignal, type Model, type NotebookDocument, openDocument } from "./model";
+import { type Cell, type LuminoSignal, type Model, type NotebookDocument, openDocument, shownWidget } from "./model";
 
 export interface CellWidget {
   model: Cell;
@@ -47,7 +47,6 @@ export interface Panel {
   };
 }
 
-const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
 const SEARCH_MS = 1000; // another library's view may never finish rendering
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [20, 2000];
 const MISSES = 3; // a cell that is being moved or redrawn may cause one
@@ -123,7 +122,7 @@ function search(model: Model, notebook: NotebookDocument, el?: HTMLElement): Pro
 function shownWidgets(notebook: NotebookDocument): string[] {
   return [...notebook.model.cells].flatMap(({ outputs }) =>
     Array.from({ length: outputs?.length ?? 0 }, (_, index) => {
-      return (outputs?.get(index).data[WIDGET_VIEW] as { model_id?: string } | undefined)?.model_id ?? [];
+      return shownWidget(outputs?.get(index)) ?? [];
     }).flat(),
   );
 }

@@ -3,11 +3,19 @@
 import type { SavedIn, SavePage } from "../wire";
 import { backedUp, keepBackup, type Page, type Saved } from "./backup";
 import { chatsOf, markCell } from "./document";
-import { type Cell, type Model, type NotebookDocument, type Outputs, openDocument, type SavedOutput } from "./model";
+import {
+  type Cell,
+  type Model,
+  type NotebookDocument,
+  type Outputs,
+  openDocument,
+  type SavedOutput,
+  shownWidget,
+  WIDGET_VIEW,
+} from "./model";
 import { gapInTyping } from "./typing";
 
 const MIME = "application/vnd.notebook-chat+json";
-const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
 const WIDGET_STATE = "application/vnd.jupyter.widget-state+json";
 const CLASS = "notebook-chat-"; // with the anchor, it names the live widget that hides an output
 const HEADER = "notebook_chat:";
@@ -95,7 +103,7 @@ function unwritten(notebook: NotebookDocument, saved: SavePage) {
   const all = Array.from({ length: outputs.length }, (_, index) => outputs.get(index));
   const stale = all.flatMap(({ metadata }, index) => (metadata.notebook_chat ? [index] : []));
   const isBlank = stale.length === 1 && !all.some(({ data }) => data[MIME]);
-  const shown = all.map(({ data }) => (data[WIDGET_VIEW] as { model_id?: string } | undefined)?.model_id);
+  const shown = all.map(shownWidget);
   return isBlank && !saved.widgets.some((id) => shown.includes(id)) ? { outputs, stale } : null;
 }
 
@@ -141,7 +149,7 @@ function stubWidget(notebook: NotebookDocument, saved: SavePage): void {
   const shown = new Set<unknown>();
   for (const { outputs } of notebook.model.cells) {
     for (let index = 0; outputs && index < outputs.length; index++) {
-      shown.add((outputs.get(index).data[WIDGET_VIEW] as { model_id?: string } | undefined)?.model_id);
+      shown.add(shownWidget(outputs.get(index)));
     }
   }
   const widgets = notebook.model.getMetadata("widgets") as Record<string, { state?: object } | undefined> | undefined;

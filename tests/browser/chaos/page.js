@@ -28,14 +28,11 @@ class Hands {
     return this.panel.sessionContext.session.kernel;
   }
 
-  /** On a busy machine ipywidgets can give up on a live widget just before it restores it, and never looks again. */
   async seeChat() {
     const [cell] = this.panel.content.widgets;
     const deadline = Date.now() + PATIENCE_MS;
     while (!this.all(".roster").length) {
       if (Date.now() > deadline) throw new Error(`No chat is shown: ${cell.node.textContent}`);
-      if (cell.node.textContent.includes("model not found"))
-        cell.model.outputs.set(0, cell.model.outputs.get(0).toJSON());
       await pause(100);
     }
   }

@@ -122,7 +122,7 @@ export class Chat {
         list_backup: listBackup,
         recall: recallBackup,
         drop_backups: (request) => {
-          forgetTypedIn(request.conversation);
+          for (const conversation of request.conversations ?? []) forgetTypedIn(conversation);
           return dropBackups(request);
         },
         list_cells: () => listCells(model),

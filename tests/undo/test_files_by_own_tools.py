@@ -76,6 +76,17 @@ def test_an_edit_heard_of_too_late_goes_back_only_if_its_old_bytes_are_certain(c
     assert Path("whole").read_text() == "x = 1\n"
 
 
+def test_a_file_that_is_seen_just_as_it_is_emptied_is_not_put_back_empty(chat, pool):
+    write({"a": ""})  # as it then looks: it has lost its size, and still has its old time
+    begin, *rest = edit("a", "x = 1\n", "x = 2\n", "echo x = 2 > a", asks=False)
+    waiting = pool.submit(work, chat, begin, {"gate": ".agent/go"}, *rest)
+    until(lambda: any(one.files.busy for one in chat._room.ledger._sources["file"]._followers.values()))
+    Path(".agent/go").touch()
+    waiting.result()
+    chat.undo()
+    assert Path("a").read_text() == "x = 1\n"
+
+
 def test_in_a_mode_that_does_not_ask_the_folder_is_backed_up_ahead(chat, pool):
     write({"part": "top\nx = 1\n", "gone": "g"})
     before = tree()

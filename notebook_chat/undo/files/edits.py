@@ -61,7 +61,10 @@ class Edit:
     def _just_before(self, path: str, seen: Version, now: Version, diffs: Sequence[Diff]) -> Version | None:
         """What the edit found there, if that can be shown. What we saw may be its result, or half of it."""
         turn = self._turn
-        if self._is_old(seen) if seen.kind != "absent" else now.kind != "absent":
+        # A file that is being emptied loses its size a moment before it gets its new time.
+        had_content = any(diff.old for diff in diffs) or ((scanned := turn.as_scanned(path)) and scanned.size)
+        is_half_emptied = seen.kind == "file" and not seen.size and had_content
+        if (self._is_old(seen) and not is_half_emptied) if seen.kind != "absent" else now.kind != "absent":
             return seen
         content, entry = now.content(path), turn.own.get(path)
         for known in (seen, entry.after if entry else None, turn.as_scanned(path), turn.early_backups.get(path)):

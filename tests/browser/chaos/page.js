@@ -12,15 +12,22 @@ const nameOf = (element) => element.ariaLabel ?? element.textContent.trim();
 
 class Hands {
   unanswered = new Map();
+  gone = new Set();
   cellRun = null;
   panel = jupyterapp.shell.currentWidget;
 
   constructor() {
     this.kernel.anyMessage.connect((_, { direction, msg }) => {
       const content = msg.content?.data?.content;
-      if (direction === "send" && content?.command?.type && !UNAWAITED.test(content.command.type)) {
-        this.unanswered.set(`${content.view} ${content.id}`, content.command.type);
-      } else if (content?.type === "outcome") this.unanswered.delete(`${content.view} ${content.id}`);
+      const widget = msg.content?.comm_id;
+      const key = `${widget} ${content?.view} ${content?.id}`;
+      if (msg.header.msg_type === "comm_close") {
+        // A view may speak just as its cell is run again, and a widget that is gone answers nothing.
+        this.gone.add(widget);
+        for (const each of this.unanswered.keys()) if (each.startsWith(widget)) this.unanswered.delete(each);
+      } else if (direction === "send" && content?.command?.type && !UNAWAITED.test(content.command.type)) {
+        if (!this.gone.has(widget)) this.unanswered.set(key, content.command.type);
+      } else if (content?.type === "outcome") this.unanswered.delete(key);
     });
   }
 

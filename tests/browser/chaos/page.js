@@ -12,6 +12,7 @@ const nameOf = (element) => element.ariaLabel ?? element.textContent.trim();
 
 class Hands {
   unanswered = new Map();
+  seen = new Set();
   gone = new Set();
   cellRun = null;
   panel = jupyterapp.shell.currentWidget;
@@ -20,6 +21,7 @@ class Hands {
     this.kernel.anyMessage.connect((_, { direction, msg }) => {
       const content = msg.content?.data?.content;
       const widget = msg.content?.comm_id;
+      if (widget) this.seen.add(widget);
       const key = `${widget} ${content?.view} ${content?.id}`;
       if (msg.header.msg_type === "comm_close") {
         // A view may speak just as its cell is run again, and a widget that is gone answers nothing.
@@ -75,6 +77,7 @@ class Hands {
   /** JupyterLab tells only the page that restarted it, so in the other a cell waits for ever. */
   forgetKernel() {
     this.cellRun = null;
+    for (const widget of this.seen) this.gone.add(widget); // their views go on asking
     this.unanswered.clear();
   }
 
@@ -147,7 +150,9 @@ class Hands {
     this.panel.content.deselectAll();
     const run = jupyterapp.commands.execute("notebook:run-cell").catch(() => {});
     this.cellRun = run;
-    run.then(() => this.cellRun === run && (this.cellRun = null));
+    run.then(() => {
+      if (this.cellRun === run) this.cellRun = null;
+    });
   }
 
   /** Past JupyterLab's question about a file that the other person has saved since. */

@@ -222,9 +222,9 @@ class Run:
         self.asked.restarts = True
         self._line.close()
         self._nb.restart()
+        for person in self.people:
+            person.do("forgetKernel")
         self.show()
         self._line = Line(self._nb.folder)
         run_chat(self.people[1].nb)
-        for person in self.people:
-            person.do("forgetKernel")
         until(lambda: self._line.read()["people"] == 2)

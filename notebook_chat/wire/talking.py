@@ -1,9 +1,11 @@
 """Commands that send, stop and answer, and that manage the roster."""
 
+from pydantic import Field
+
 from ..conversation.controls import Value
 from ..conversation.messages import Heading
 from ..conversation.parts import Answer, Attachment
-from ..shape import Shape
+from ..shape import Shape, new_id
 from .envelope import Command
 
 
@@ -16,6 +18,8 @@ class Pointer(Shape):
 
 class Send(Command):
     text: str
+    # The view chooses it, so that after a reload it can tell whether the message arrived.
+    message: str = Field(default_factory=new_id, pattern="^[0-9a-z]{2,32}$")
     active: str | None = None  # this person's active persona
     picked: bool = False  # chosen in the To control for this message, which counts as a mention
     attachments: list[Attachment] = []

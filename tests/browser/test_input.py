@@ -183,6 +183,21 @@ def test_a_draft_outlasts_refusals_a_reload_and_a_lost_kernel(notebook):
     assert nb.agents.prompts() == []
 
 
+def test_after_a_reload_only_a_message_that_never_arrived_is_back_in_the_input(notebook):
+    nb, chat = start(notebook)
+    nb.save()
+    socket = "panel.sessionContext.session.kernel._ws"
+    nb.evaluate(f"{socket}.onmessage = () => {{}}")
+    chat.send("say it arrived")
+    until(nb.agents.prompts)
+    nb.evaluate(f"{socket}.send = () => {{}}")
+    chat.send("say it was lost")
+    chat.input.fill("a draft")
+    nb.reload()
+    expect(nb.chat().log.get_by_text("it arrived", exact=True)).to_be_visible()
+    expect(nb.chat().input).to_have_value("say it was lost\na draft")
+
+
 @pytest.mark.parametrize("any_kernel", ["ipykernel6"], indirect=True)
 def test_a_message_held_up_by_a_busy_kernel_says_so_and_goes_through(notebook, any_kernel):
     wait = "open('running', 'w').close(); until(lambda: os.path.exists('go'), 120)"

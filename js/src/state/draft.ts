@@ -1,7 +1,8 @@
 /** The message that this person is writing. Whatever goes wrong with sending it, it comes back here. */
 
-import { batch, computed, effect, signal } from "@preact/signals";
+import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { count, megabytes } from "../format";
+import { randomId } from "../hosts/identity";
 import { offerFocus } from "../hosts/keys";
 import { stash, stashed } from "../hosts/stash";
 import type { Attachment, NearMiss, Pointer } from "../wire";
@@ -11,6 +12,15 @@ import type { Chat } from "./chat";
 export interface Content {
   text: string;
   attachments: Attachment[];
+}
+
+interface Sent extends Content {
+  id: string;
+}
+
+/** What outlasts a reload. Those `underway` may never have reached the kernel. */
+interface Stashed extends Content {
+  underway?: Sent[];
 }
 
 interface Loading {
@@ -28,7 +38,7 @@ export class Draft {
   readonly attachments = signal<Attachment[]>([]);
   readonly loading = signal<Loading[]>([]);
   /** Sent, but not yet taken by the kernel. */
-  readonly underway = signal<Content[]>([]);
+  readonly underway = signal<Sent[]>([]);
   readonly empty = computed(
     () => !/\S/.test(this.text.value) && !this.attachments.value.length && !this.loading.value.length,
   );
@@ -38,6 +48,8 @@ export class Draft {
   readonly choosing = signal(false);
   readonly address: Address;
   input: HTMLTextAreaElement | null = null;
+  /** Put back after a reload, and taken out again if they turn out to have arrived. */
+  private readonly inDoubt = signal<Sent[]>([]);
   private stashing?: ReturnType<typeof setTimeout>;
   private missedSteer = false;
   private stashKey: string | null = null;
@@ -58,13 +70,20 @@ export class Draft {
       this.address.follow(),
       effect(() => {
         const key = this.chat.state.draft_key.value;
-        const kept = key && !this.stashKey && stashed<Content>(`draft:${key}`);
+        const kept = key && !this.stashKey && stashed<Stashed>(`draft:${key}`);
         if (this.stashKey) {
           stash(`draft:${this.stashKey}`, null); // the key changes with the notebook's name
           this.keepSoon();
         }
         this.stashKey = key;
-        if (kept) this.putBack(kept);
+        if (kept) untracked(() => this.restore(kept));
+      }),
+      effect(() => {
+        const { state, transcript } = this.chat;
+        for (const sent of this.inDoubt.value) {
+          const known = [...state.queue.value, ...transcript.entries.value];
+          if (known.some(({ id }) => id === sent.id)) untracked(() => this.takeOut(sent));
+        }
       }),
     ];
     return () => {
@@ -152,7 +171,7 @@ export class Draft {
     const [loading, pointer] = [this.loading.peek(), this.pointer()];
     if (loading.length && (await Promise.all(loading.map(({ attached }) => attached))).includes(false)) return;
     if (this.empty.peek()) return;
-    const content = { text: this.text.peek(), attachments: this.attachments.peek() };
+    const content = { id: randomId(), text: this.text.peek(), attachments: this.attachments.peek() };
     const delivery = this.deliver(content, pointer, asIs, steers);
     batch(() => {
       this.write("");
@@ -165,7 +184,12 @@ export class Draft {
     this.keep();
   }
 
-  private async deliver(content: Content, pointer: Pointer | null, asIs: boolean, steers: boolean): Promise<boolean> {
+  private async deliver(
+    { id, ...content }: Sent,
+    pointer: Pointer | null,
+    asIs: boolean,
+    steers: boolean,
+  ): Promise<boolean> {
     const { chat, address } = this;
     if (!chat.ready.peek()) await connected(chat);
     const to = address.recipients(content.text);
@@ -179,7 +203,7 @@ export class Draft {
       }
     }
     const [active, picked] = [address.chosen.peek(), address.picked.peek()];
-    const sent = chat.request("send", { ...content, pointer, active, picked, as_is: asIs, steers }).then(
+    const sent = chat.request("send", { ...content, message: id, pointer, active, picked, as_is: asIs, steers }).then(
       ({ misses }) => {
         if (misses.length) [this.misses.value, this.missedSteer] = [misses, steers];
         return !misses.length;
@@ -223,6 +247,17 @@ export class Draft {
     this.attachments.value = [...attachments, ...this.attachments.peek()];
   }
 
+  private restore({ underway = [], ...draft }: Stashed): void {
+    for (const content of [draft, ...underway.toReversed()]) this.putBack(content);
+    this.inDoubt.value = underway;
+  }
+
+  private takeOut(sent: Sent): void {
+    remove(this.inDoubt, sent);
+    this.write(`\n${this.text.peek()}\n`.replace(`\n${sent.text}\n`, "\n").slice(1, -1));
+    for (const attachment of sent.attachments) this.detach(attachment);
+  }
+
   private keepSoon(): void {
     this.stashing ??= setTimeout(() => this.keep(), STASH_AFTER_MS);
   }
@@ -232,12 +267,14 @@ export class Draft {
     clearTimeout(this.stashing);
     this.stashing = undefined;
     const size = ({ text, image }: Attachment) => text.length + (image?.data.length ?? 0);
-    // What the kernel has not taken yet may never reach it.
-    const all = [...this.underway.peek(), { text: this.text.peek(), attachments: this.attachments.peek() }];
-    const attachments = all.flatMap((each) => each.attachments).filter((each) => size(each) < STASHED_ATTACHMENT_CHARS);
-    const text = all.flatMap(({ text }) => text || []).join("\n");
-    const content = /\S/.test(text) || attachments.length ? { text, attachments } : null;
-    if (this.stashKey) stash(`draft:${this.stashKey}`, content);
+    const light = <T extends Content>(content: T) => ({
+      ...content,
+      attachments: content.attachments.filter((each) => size(each) < STASHED_ATTACHMENT_CHARS),
+    });
+    const draft = light({ text: this.text.peek(), attachments: this.attachments.peek() });
+    const underway = this.underway.peek().map(light);
+    const isEmpty = !/\S/.test(draft.text) && !draft.attachments.length && !underway.length;
+    if (this.stashKey) stash(`draft:${this.stashKey}`, isEmpty ? null : { ...draft, underway });
   }
 }
 

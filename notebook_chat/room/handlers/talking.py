@@ -29,8 +29,10 @@ async def send(room: Room, browser: Browser, command: wire.Send) -> wire.Sending
     attachments = room.chips.going_with(command.text, room.roster.names, [*pointers, *command.attachments])
     if to:
         attachments = await room.chips.with_typed(command.text, room.roster.names, attachments)
+    if command.message in room.store.state.queue or room.store.transcript.position(command.message) is not None:
+        raise Refusal("That message has already been sent.")
     room.store.transcript.seen_from(browser.utc_offset)
-    item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments)
+    item = Outgoing(id=command.message, text=command.text, to=to, author=browser.author, attachments=attachments)
     waits = room.setup.holds_back(to)
     room.queue.submit(item.but(held=waits, awaits_setup=waits, steer="wanted" if command.steers and to else None))
     if to and not several:

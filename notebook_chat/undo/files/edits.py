@@ -60,14 +60,14 @@ class Edit:
 
     def _just_before(self, path: str, seen: Version, now: Version, diffs: Sequence[Diff]) -> Version | None:
         """What the edit found there, if that can be shown. What we saw may be its result, or half of it."""
-        turn = self._turn
+        turn, scanned = self._turn, self._turn.as_scanned(path)
         # A file that is being emptied loses its size a moment before it gets its new time.
-        had_content = any(diff.old for diff in diffs) or ((scanned := turn.as_scanned(path)) and scanned.size)
+        had_content = any(diff.old for diff in diffs) or (scanned and scanned.size)
         is_half_emptied = seen.kind == "file" and not seen.size and had_content
         if (self._is_old(seen) and not is_half_emptied) if seen.kind != "absent" else now.kind != "absent":
             return seen
         content, entry = now.content(path), turn.own.get(path)
-        for known in (seen, entry.after if entry else None, turn.as_scanned(path), turn.early_backups.get(path)):
+        for known in (seen, entry.after if entry else None, scanned, turn.early_backups.get(path)):
             if known and known.backup and _leads_to(known.content(), diffs, content):
                 return known
         if len(diffs) == 1 and diffs[0].old and content and _encoded(diffs[0].new) == content:

@@ -25,7 +25,7 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="package")
 def lab_page(browser, server):
     """Loading JupyterLab takes seconds, so tests share a page."""
-    page = new_page(browser)
+    page = new_page(browser, reduced_motion="reduce")  # with no GPU, a spinner costs more than most steps
     load_lab(page, server)
     return page
 
@@ -93,7 +93,7 @@ def second_person(browser, server):
     pages = []
 
     def join(notebook):
-        pages.append(new_page(browser))
+        pages.append(new_page(browser, reduced_motion="reduce"))
         load_lab(pages[-1], server)
         return Notebook(server, pages[-1], notebook.path).open()
 

@@ -147,11 +147,12 @@ def test_a_narrow_chat_fits_and_respects_direction_and_reduced_motion(notebook, 
     nb, chat = start(notebook, "chat = Chat(bot('Ada'), bot('Bob'), bot('A very long name indeed')); chat")
     chat.root.evaluate("root => root.style.width = '360px'")
     nb.value("setattr(chat, 'title', 'A long title ' * 9)")
+    nb.page.emulate_media(reduced_motion="no-preference")
+    request.addfinalizer(lambda: nb.page.emulate_media(reduced_motion="reduce"))
     ask(chat, "narrow")
     assert chat.root.evaluate("root => root.shadowRoot.getAnimations().filter(a => a instanceof CSSAnimation)") == []
 
     nb.page.emulate_media(reduced_motion="reduce")
-    request.addfinalizer(lambda: nb.page.emulate_media(reduced_motion="no-preference"))
     chat.send("hang")
     expect(chat.button("Ada, working")).to_be_visible()
     assert chat.root.evaluate("root => root.shadowRoot.getAnimations().length") == 0

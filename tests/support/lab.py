@@ -16,6 +16,7 @@ from playwright.sync_api import expect
 from tests.support.scripted import Agents, until
 
 ROOT = Path(__file__).parents[2]
+CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]  # the first draws no window of its own
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 FONT_CACHE = ROOT / ".work/matplotlib"  # tests/run fills it, which takes seconds
 TIMEOUT_MS = 45_000
@@ -38,7 +39,8 @@ expect.set_options(timeout=TIMEOUT_MS)
 
 def launch_chromium(playwright):
     """The system's if there is one, or else Playwright's own."""
-    found = os.getenv("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    installed = filter(None, map(shutil.which, CHROMIUMS))
+    found = os.getenv("CHROMIUM") or next(installed, None)
     return playwright.chromium.launch(executable_path=found, args=CHROMIUM_FLAGS)
 
 

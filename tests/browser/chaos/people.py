@@ -21,7 +21,6 @@ class Person:
         self.view = None  # as last checked
         self.latest = None  # during a check
         self.sure = True  # nobody else is doing anything, so a control that is late will come
-        nb.page.emulate_media(reduced_motion="reduce")  # drawing a spinner costs more than most steps
         self.arrive()
 
     def arrive(self):

@@ -37,7 +37,6 @@ class Run:
         self._check()
 
     def close(self):
-        self._nb.page.emulate_media(reduced_motion="null")
         self._line.close()
 
     def expect(self, description, condition):

@@ -25,6 +25,13 @@ OFFSET = """(log, text) => {
   return Math.round(paragraph.getBoundingClientRect().top - log.getBoundingClientRect().top);
 }"""
 
+AND_OPEN_THE_MENU = """async (button) => {
+  button.click();
+  await new Promise(requestAnimationFrame);
+  button.getRootNode().querySelector("[aria-label='Chat menu']").click();
+  for (let frame = 0; frame < 70; frame++) await new Promise(requestAnimationFrame);
+}"""
+
 
 def column(page):
     return page.locator(".jp-NotebookPanel > .notebook-chat")
@@ -189,6 +196,12 @@ def test_moving_keeps_the_draft_the_focus_and_the_place_and_all_else_works_at_th
     button(nb.cell(0), "Bring it back").press("Enter")
     expect_no_column(nb)
     expect(chat.input).to_be_focused()
+
+    # Scrolling to its cell takes some frames, in which the person may have opened a menu.
+    chat.button("Dock").click()
+    expect_width(nb, 440)
+    chat.button("Undock").evaluate(AND_OPEN_THE_MENU)
+    expect(chat.root.get_by_role("menuitem", name="New chat")).to_be_focused()
 
 
 def test_a_click_outranks_the_code_until_that_changes_and_moves_nobody_elses_chat(notebook, second_person):

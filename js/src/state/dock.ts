@@ -68,8 +68,7 @@ export class Dock {
       this.chat.dockChoice.choose(docking);
       if (docking && panel) this.enter(panel);
     });
-    if (!docking) await view.show();
-    view.focus(focused);
+    await view.show(() => view.focus(focused));
   }
 
   resize(pixels: number): void {

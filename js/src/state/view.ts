@@ -82,13 +82,21 @@ export class View {
     if (views.peek().at(-1) !== this) views.value = [...views.peek().filter((view) => view !== this), this];
   };
 
-  /** Brings it into sight, from a hidden tab or a cell far off screen too. */
-  async show(): Promise<void> {
+  /**
+   * Brings it into sight, from a hidden tab or a cell far off screen too. That takes some frames, so `takeFocus` is
+   * called only if the person has not gone elsewhere meanwhile.
+   */
+  async show(takeFocus: () => unknown): Promise<void> {
     const panel = this.panel.peek();
     if (panel) bringForward(panel);
-    if (this.dock.docked.peek()) return;
-    await this.showCell();
-    this.draft.input?.scrollIntoView({ block: "nearest" }); // the chat may be taller than the window
+    const holder = () => this.focused() ?? document.activeElement;
+    const before = holder();
+    if (!this.dock.docked.peek()) {
+      await this.showCell();
+      if (holder() !== before && holder() !== document.body) return;
+      this.draft.input?.scrollIntoView({ block: "nearest" }); // the chat may be taller than the window
+    }
+    takeFocus();
   }
 
   async showCell(): Promise<void> {

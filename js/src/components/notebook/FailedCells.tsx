@@ -49,7 +49,7 @@ function addressee({ draft: { address } }: View): string | null {
 function ask(chat: Chat, view: View, cell: ReturnType<typeof seenCell> | null, explain: boolean) {
   const persona = addressee(view);
   if (persona) return chat.request("fix_error", { persona, cell, explain });
-  void view.show().then(() => (view.draft.choosing.value = true));
+  void view.show(() => (view.draft.choosing.value = true));
 }
 
 /** A click. The kernel answers it with a message's id, or refuses. */
@@ -107,7 +107,7 @@ function Offer({ id }: { id: string }) {
         {words}
       </span>
       {words && (
-        <button type="button" class="link" onClick={() => view.show().then(() => view.draft.focus())}>
+        <button type="button" class="link" onClick={() => view.show(() => view.draft.focus())}>
           Go to the chat
         </button>
       )}

@@ -96,7 +96,7 @@ export class Attention {
           <button
             type="button"
             class="button"
-            onClick={() => view.show().then(() => goToCard(view.host.shadowRoot as ShadowRoot) || view.focus())}
+            onClick={() => view.show(() => goToCard(view.host.shadowRoot as ShadowRoot) || view.focus())}
           >
             Show
           </button>

@@ -23,8 +23,7 @@ export function switchFocus(view: View, panel: Panel): () => void {
     const cell = cellAround(panel, element);
     inNotebook = { element, cell, top: view.dock.docked.peek() ? undefined : cell?.node.getBoundingClientRect().top };
     view.focus(inChat); // at once if it can be, so that no key goes astray
-    await view.show();
-    if (document.activeElement === element) view.focus(inChat);
+    await view.show(() => view.focus(inChat));
   }
 
   async function toNotebook() {

@@ -26,6 +26,13 @@ def mentions(text: str, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(spelling[name] for name in found if name in spelling))
 
 
+def readdressed(text: str, names: Sequence[str], before: str, to: Sequence[str]) -> list[str]:
+    """Whom an edit of `before`, which was for `to`, sends it to instead. Nobody, if it leaves the mentions alone."""
+    held, mentioned = mentions(before, names), mentions(text, names)
+    data = set(held) - {*to, *address(text, names)[0]}  # within the text, where they did not route it before
+    return [] if mentioned == held else [name for name in mentioned if name not in data]
+
+
 def recipients(text: str, names: Sequence[str], active: str | None, *, picked: bool, mention_only: bool) -> list[str]:
     """Mentions win. Otherwise the active persona answers, but among several people only if picked."""
     if mentioned := mentions(text, names):

@@ -115,6 +115,8 @@ class Queue:
         if not item or item.steer == "underway" or not (item.editor == editor or (item.held and not item.editor)):
             raise Refusal("That message was sent or edited elsewhere meanwhile. Copy your text, and send it again.")
         again = item.again if (text, attachments) == (item.text, item.attachments) else None
+        if item.names is not None and to != item.to:
+            item = item.but(names=[*item.names, *to])
         item = item.but(text=encodable(text), to=to, attachments=attachments, again=again, editor=None, problem="")
         self._check_content(item)
         self._put(item)

@@ -84,3 +84,26 @@ def test_a_drop_spares_an_edit_that_the_person_has_not_seen(chat):
     assert list(queued(chat)) == ["say C", "say B"]
     do(chat, "drop_queued", queued=item.id, seen="say C")
     assert list(queued(chat)) == ["say B"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "edited", "goes_to", "heard"),
+    [
+        ("say A", "@Cy say B", "Cy", "say B"),
+        ("@Ada @Bo say A", "@Bo say B", "Bo", "say B"),
+        ("@Ada @Bo say A", "@Ada @Bo say B", "Ada", "say B"),
+        ("say @Cy A", "@Bo say @Cy B", "Bo", "say @Cy B"),
+    ],
+)
+def test_a_waiting_retry_changes_its_persona_only_as_its_edit_says(make_chat, agents, asked, edited, goes_to, heard):
+    chat = make_chat(bot("Ada"), bot("Bo"), bot("Cy"))
+    *_, reply = chat.ask_all(asked, to=None if asked.startswith("@") else ["Bo"])
+    chat.post("gate go", to="Ada")
+    do(chat, "retry", message=reply.id, to="Ada")
+    (item,) = queued(chat).values()
+    do(chat, "edit_queued", queued=item.id, editing=True)
+    do(chat, "save_queued", queued=item.id, text=edited, kept=[])
+    agents.open_gate("go")
+    said(chat)
+    assert [message.to for message in chat.messages if message.text == edited] == [[goes_to]]
+    assert heard in [prompt.splitlines()[-1] for prompt in agents.prompts()]

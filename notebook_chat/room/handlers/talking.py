@@ -57,9 +57,7 @@ async def retry(room: Room, browser: Browser, command: wire.Retry) -> None:
 async def resend(room: Room, browser: Browser, command: wire.Resend) -> None:
     original = _message(room, command.message)
     roster, several = room.roster, room.browsers.mention_only
-    # A name that the text already held, and that it did not go to, was data.
-    unaddressed = set(routing.mentions(original.text, roster.names)) - set(original.to)
-    to = [name for name in routing.mentions(command.text, roster.names) if name not in unaddressed]
+    to = routing.readdressed(command.text, roster.names, original.text, original.to)
     to = to or list(dict.fromkeys(map(roster.spelled, original.to)))
     to = to or routing.recipients("", (), roster.active, picked=False, mention_only=several)
     room.chips.check_typed(command.text, roster.names, _IN_AN_EDITOR, original.text)
@@ -84,7 +82,7 @@ async def save_queued(room: Room, browser: Browser, command: wire.SaveQueued) ->
     room.chips.check_typed(command.text, room.roster.names, _IN_AN_EDITOR, item.text)
     kept = room.chips.going_with(command.text, room.roster.names, _kept(item.attachments, command.kept))
     attachments = await room.chips.with_typed(command.text, room.roster.names, kept, item.text)
-    to = routing.mentions(command.text, room.roster.names) if item.names is None else []
+    to = routing.readdressed(command.text, room.roster.names, item.text, item.to)
     room.queue.edit(item.id, browser.id, command.text, to or item.to, attachments)
 
 

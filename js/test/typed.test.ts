@@ -4,7 +4,7 @@ import type { Chat } from "../src/state/chat";
 import { Draft } from "../src/state/draft";
 import { Edits } from "../src/state/edits";
 import { Transcript } from "../src/state/transcript";
-import type { Message } from "../src/wire";
+import type { Attachment, Message } from "../src/wire";
 
 const MESSAGE = { id: "m", parts: [] } as unknown as Message;
 
@@ -13,8 +13,13 @@ function openPage(key: string) {
   const state = { draft_key: signal(key), queue: signal([]) };
   const chat = { state, usable: signal(true), transcript: new Transcript() } as unknown as Chat;
   chat.transcript.reset([MESSAGE], 0);
+  return openView(chat);
+}
+
+function openView(chat: Chat) {
   const draft = new Draft(chat, () => null);
   draft.address.follow = () => () => {};
+  draft.input = document.body.appendChild(document.createElement("textarea"));
   const edits = new Edits(chat, draft);
   const stops = [draft.start(), edits.start()];
   return { chat, draft, edits, close: () => stops.map((stop) => stop()) };
@@ -37,7 +42,7 @@ test("a draft and an edit follow a notebook that is renamed", () => {
 
 test("a message that the kernel has not taken comes back after a reload", () => {
   const { draft, close } = openPage("key");
-  draft.underway.value = [{ text: "sent", attachments: [] }];
+  draft.underway.value = [{ id: "lost", text: "sent", attachments: [] }];
   draft.write("next");
   close();
   expect(openPage("key").draft.text.value).toBe("sent\nnext");
@@ -50,4 +55,33 @@ test("an edit waits while a search shows other messages, and goes to the input o
   expect(draft.text.value).toBe("");
   chat.transcript.reset([], 1);
   expect([draft.text.value, edits.all.value]).toEqual(["an edit", {}]);
+});
+
+test("a picture that did arrive is taken out of the draft, and no blank line with it", () => {
+  const { draft, close } = openPage("key");
+  draft.underway.value = [{ id: "m", text: "", attachments: [{ text: "picture" } as Attachment] }];
+  draft.write("one\n\ntwo");
+  close();
+  const after = openPage("key").draft;
+  expect([after.text.value, after.attachments.value]).toEqual(["one\n\ntwo", []]);
+});
+
+test.each([0, 1])("of two views, only the one that an edit was typed in gets it back (%i)", (typing) => {
+  const first = openPage("key");
+  first.edits.change("sent:m", { text: "an" });
+  const views = [first, openView(first.chat)];
+  views[typing]?.edits.change("sent:m", { text: "an edit" });
+  first.chat.transcript.reset([], 0);
+  expect(views.map(({ draft }) => draft.text.value)).toEqual(["", ""].with(typing, "an edit"));
+  for (const view of views) view.close();
+});
+
+test("an edit that is sent from one view does not turn up in another's input", () => {
+  const { chat, edits } = openPage("key");
+  edits.change("sent:m", { text: "an edit" });
+  const other = openView(chat);
+  edits.change("sent:m", { saving: true });
+  chat.transcript.reset([], 0);
+  edits.close("sent:m");
+  expect([other.draft.text.value, other.edits.all.value]).toEqual(["", {}]);
 });

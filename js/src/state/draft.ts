@@ -254,7 +254,7 @@ export class Draft {
 
   private takeOut(sent: Sent): void {
     remove(this.inDoubt, sent);
-    this.write(`\n${this.text.peek()}\n`.replace(`\n${sent.text}\n`, "\n").slice(1, -1));
+    if (sent.text) this.write(`\n${this.text.peek()}\n`.replace(`\n${sent.text}\n`, "\n").slice(1, -1));
     for (const attachment of sent.attachments) this.detach(attachment);
   }
 

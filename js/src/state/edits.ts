@@ -1,6 +1,6 @@
 /** The messages whose editors are open. An edit outlasts a reload, and goes to the input if its message does not last. */
 
-import { effect, signal, untracked } from "@preact/signals";
+import { effect, type Signal, signal, untracked } from "@preact/signals";
 import { stash, stashed } from "../hosts/stash";
 import type { Chat } from "./chat";
 import type { Draft } from "./draft";
@@ -15,10 +15,17 @@ interface Edit {
   removed?: number[];
   /** Its message may go at any moment, as the person meant it to. */
   saving?: boolean;
+  /** Of the view that it was last changed in. */
+  nearest?: Draft;
 }
 
+type All = Partial<Record<Target, Edit>>;
+
+/** The views of a chat share them, or each would hand the same edit back. */
+const byChat = new WeakMap<Chat, Signal<All>>();
+
 export class Edits {
-  readonly all = signal<Partial<Record<Target, Edit>>>({});
+  readonly all: Signal<All>;
   /** Only an editor that the person has just opened takes the focus. */
   justOpened: Target | null = null;
   private stashKey: string | null = null;
@@ -26,7 +33,10 @@ export class Edits {
   constructor(
     private readonly chat: Chat,
     private readonly draft: Draft,
-  ) {}
+  ) {
+    this.all = byChat.get(chat) ?? signal({});
+    byChat.set(chat, this.all);
+  }
 
   /** Returns how to stop. */
   start(): () => void {
@@ -34,10 +44,10 @@ export class Edits {
     return effect(() => {
       const key = state.draft_key.value && `edits:${state.draft_key.value}`;
       if (key !== this.stashKey) untracked(() => this.moveTo(key));
-      for (const [target, { text, saving }] of this.entries()) {
+      for (const [target, { text, saving, nearest }] of this.entries()) {
         if (saving || !usable.value || this.stands(target)) continue;
         untracked(() => {
-          if (text) this.draft.putBack({ text, attachments: [] });
+          if (text) (nearest?.input?.isConnected ? nearest : this.draft).putBack({ text, attachments: [] });
           this.close(target);
         });
       }
@@ -51,7 +61,7 @@ export class Edits {
 
   change(target: Target, change: Edit): void {
     const all = this.all.peek();
-    this.set({ ...all, [target]: { ...all[target], ...change } });
+    this.set({ ...all, [target]: { ...all[target], ...change, nearest: this.draft } });
   }
 
   close(target: Target): void {
@@ -80,7 +90,7 @@ export class Edits {
     this.set({ ...earlier, ...this.all.peek() });
   }
 
-  private set(all: Partial<Record<Target, Edit>>): void {
+  private set(all: All): void {
     this.all.value = all;
     const changed = untracked(() => this.entries()).flatMap(([target, { text, removed }]) =>
       text === undefined && !removed ? [] : [[target, { text, removed }]],

@@ -59,9 +59,11 @@ class Browsers:
         if given and not given.startswith("Anonymous "):
             return given
         if identity not in self._names:
-            said = (m.author for m in reversed(self._transcript.messages) if identity and m.author_id == identity)
-            own = local_person().name
-            names = itertools.chain([next(said, ""), own, given], (f"{own} {number}" for number in itertools.count(2)))
+            signed = {m.author_id: m.author for m in self._transcript.messages if m.author_id}
+            earlier, own = signed.get(identity, ""), local_person().name
+            # After a restart, someone who has yet to speak may have come first and been given it.
+            self._names = {other: name for other, name in self._names.items() if name != earlier or other in signed}
+            names = itertools.chain([earlier, own, given], (f"{own} {number}" for number in itertools.count(2)))
             self._names[identity] = next(name for name in names if name and name not in self._names.values())
         return self._names[identity]
 

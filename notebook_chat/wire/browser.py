@@ -44,10 +44,6 @@ class Browser:
     misses: int = 0
     importing: list[str] = field(default_factory=list)
 
-    @property
-    def author(self) -> Person:
-        return self.person
-
     async def call[R: Shape](self, request: Answerable[R]) -> R:
         call = Call(view=self.id, call=new_id(), request=cast(AnyCall, request))
         waiting = Waiting(self.id, asyncio.get_running_loop().create_future(), asyncio.timeout(_CALL_SECONDS))

@@ -24,3 +24,13 @@ def test_only_the_first_without_a_name_is_taken_for_the_machine_s_user():
 def test_after_a_restart_each_has_the_name_that_the_transcript_shows():
     said = Message(role="person", author="Anonymous Leda", author_id="b")
     assert names([("b", "Anonymous Leda"), ("a", "Anonymous Io")], said) == ["Anonymous Leda", local_person().name]
+
+
+def test_a_newcomer_who_is_first_after_a_restart_gives_the_name_back():
+    own = local_person().name
+    said = Message(role="person", author=own, author_id="a")
+    arrivals = [("b", "Anonymous Leda"), ("a", "Anonymous Io")]
+    # Until the other comes, it may be the machine's user in a new browser.
+    assert names(arrivals * 2, said) == [own, own, "Anonymous Leda", own]
+    also_said = Message(role="person", author=own, author_id="b")
+    assert names(arrivals * 2, said, also_said) == [own, "Anonymous Io"] * 2

@@ -14,12 +14,12 @@ from ..room import Room
 async def approve(room: Room, browser: Browser, command: wire.Approve) -> None:
     turn, reason = waiting_for(room, command.approval), encodable(command.reason).strip()
     code = None if command.code is None else encodable(command.code)
-    decision = Decision(command.choice, browser.author.name, code, reason, command.excluded)
+    decision = Decision(command.choice, browser.person.name, code, reason, command.excluded)
     call = turn.approvals.check(command.approval, decision)
     if reason and call.approval and not call.approval.takes_reason:
         # ACP's answer has no room for words, and a message is the one thing that every agent reads.
         text = f"I rejected your step “{_named(call)}”. {reason}"
-        room.queue.submit(Outgoing(text=text, to=[turn.member.name], author=browser.author, names=()))
+        room.queue.submit(Outgoing(text=text, to=[turn.member.name], author=browser.person, names=()))
     turn.approvals.approve(command.approval, decision)
 
 

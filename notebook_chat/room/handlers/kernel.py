@@ -41,7 +41,7 @@ async def upload(room: Room, browser: Browser, command: wire.Upload) -> Attachme
 async def fix_error(room: Room, browser: Browser, command: wire.FixError) -> wire.Submitted:
     to, error = [room.roster.spelled(command.persona)], room.chips.of_error(command.cell)
     text = _EXPLAIN if command.explain else _FIX
-    room.queue.submit(item := Outgoing(text=text, to=to, author=browser.author, attachments=[error]))
+    room.queue.submit(item := Outgoing(text=text, to=to, author=browser.person, attachments=[error]))
     if (last := room.chips.last_error) and last.cell_id == error.cell_id:
         room.chips.dismissed = last
     return wire.Submitted(message=item.id)
@@ -57,7 +57,7 @@ async def use_code(room: Room, browser: Browser, command: wire.UseCode) -> None:
     if room.notebook.is_editable or not command.run:
         await room.notebook.insert_below(command.code, run=command.run, cell=command.under)
     else:
-        room.runs.run_for_person(browser.author.name, command.code, room.store.transcript)
+        room.runs.run_for_person(browser.person.name, command.code, room.store.transcript)
 
 
 async def undo_cell_change(room: Room, browser: Browser, command: wire.UndoCellChange) -> None:

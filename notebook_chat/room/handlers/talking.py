@@ -32,7 +32,7 @@ async def send(room: Room, browser: Browser, command: wire.Send) -> wire.Sending
     if command.message in room.store.state.queue or room.store.transcript.position(command.message) is not None:
         raise Refusal("That message has already been sent.")
     room.store.transcript.seen_from(browser.utc_offset)
-    item = Outgoing(id=command.message, text=command.text, to=to, author=browser.author, attachments=attachments)
+    item = Outgoing(id=command.message, text=command.text, to=to, author=browser.person, attachments=attachments)
     waits = room.setup.holds_back(to)
     room.queue.submit(item.but(held=waits, awaits_setup=waits, steer="wanted" if command.steers and to else None))
     if to and not several:
@@ -63,7 +63,7 @@ async def resend(room: Room, browser: Browser, command: wire.Resend) -> None:
     room.chips.check_typed(command.text, roster.names, _IN_AN_EDITOR, original.text)
     kept = room.chips.going_with(command.text, roster.names, _kept(original.attachments, command.kept))
     attachments = await room.chips.with_typed(command.text, room.roster.names, kept, original.text)
-    item = Outgoing(text=command.text, to=to, author=browser.author, attachments=attachments)
+    item = Outgoing(text=command.text, to=to, author=browser.person, attachments=attachments)
     room.engine.going_back.edit(original, item)
 
 
@@ -102,7 +102,7 @@ async def drop_queued(room: Room, browser: Browser, command: wire.DropQueued) ->
 
 
 async def answer_question(room: Room, browser: Browser, command: wire.AnswerQuestion) -> None:
-    waiting_for(room, command.question).approvals.answer(command.question, command.answers, browser.author.name)
+    waiting_for(room, command.question).approvals.answer(command.question, command.answers, browser.person.name)
 
 
 async def add_persona(room: Room, browser: Browser, command: wire.AddPersona) -> None:

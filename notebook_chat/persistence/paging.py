@@ -56,8 +56,8 @@ class Paging:
         if stores.mode == "local":
             return [Page.of(pages.bundle(stores.record(None)))]
         if (head := stores.record([])) != self._head:
-            self._head = head
-            self._checked -= {0, len(cut) - 1}
+            is_ours = self._head and _whose(self._head) == _whose(head)
+            self._head, self._checked = head, self._checked - {0, len(cut) - 1} if is_ours else set()
         number = start = 0
         while start < len(messages) or not number:  # an empty chat has a page too
             if number not in self._checked:
@@ -102,8 +102,11 @@ class Paging:
 
 def _heading(head: Record, *, is_first: bool, is_last: bool) -> Sequence[object]:
     """Every page carries the whole head, but the title is read from the first, and the config from the last."""
-    whose = [head.id, head.key, head.mark, head.conversation and head.conversation.id]
-    return [*whose, is_first and (head.conversation, head.deleted), is_last and head.model_dump_json()]
+    return [*_whose(head), is_first and (head.conversation, head.deleted), is_last and head.model_dump_json()]
+
+
+def _whose(head: Record) -> Sequence[object]:
+    return [head.id, head.key, head.mark, head.conversation and head.conversation.id]
 
 
 def _copy(message: Message, whole: bool) -> Message:

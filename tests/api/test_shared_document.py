@@ -82,3 +82,11 @@ def test_keeping_it_out_does_not_wait_for_the_turn_to_end(shared, agents):
     do(shared.chat, "set_save", save="local")
     assert shared.written_by("a") == []
     agents.open_gate("go")
+
+
+def test_every_page_takes_a_new_name(shared):
+    shared.written_by("a")
+    place = shared.chat._room.stores.place
+    place.home = place.home.but(key="name:other")
+    shared.written_by("a")
+    assert [record["key"] for record in shared.document] == ["name:other"] * 3

@@ -104,7 +104,8 @@ class Turn:
         except AgentFailure as error:
             self.message.failure, self.message.stop_reason = self._fit_to_save(error), "error"
             member.failed(member.doubted_key(error) or error)
-            if member.failure and member.failure.needs_setup:
+            # Asked again once it has used a tool, it could do the same work twice.
+            if member.failure and member.failure.needs_setup and not self.message.tool_calls:
                 member.unanswered = self.prompt
                 if self._opens_session:  # Claude keeps a prompt that it refused, and once resumed would hear it twice
                     member.chat.store.update_session(member.name, session_id=None)

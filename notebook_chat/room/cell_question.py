@@ -157,7 +157,8 @@ class CellQuestion:
 
 
 def _needs_setup(turn: Turn) -> bool:
-    return turn.message.failure is not None and turn.message.failure.kind in ("sign_in", "not_installed")
+    failure = turn.message.failure
+    return failure is not None and failure.kind in ("sign_in", "not_installed") and not turn.message.tool_calls
 
 
 def _text_alone(message: Message) -> Message:

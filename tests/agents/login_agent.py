@@ -87,6 +87,11 @@ def handle_with_sign_in(method, params):
 def prompt_with_sign_in(session, request_id, blocks):
     if refuses("session/prompt"):
         return base.send(id=request_id, error={"code": -32000, "message": "Authentication required"})
+    if blocks[-1].get("text") == "work until the login expires":
+        call = {"sessionUpdate": "tool_call", "toolCallId": "1", "title": "Append a row", "status": "completed"}
+        base.send(method="session/update", params={"sessionId": session.id, "update": call})
+        MARK.unlink()
+        return base.send(id=request_id, error={"code": -32000, "message": "Authentication required"})
     return prompt(session, request_id, blocks)
 
 

@@ -44,6 +44,17 @@ def test_after_a_login_a_new_process_gets_the_kept_message_and_the_queue(home, m
     assert len(agents.started()) == 2
 
 
+def test_work_that_a_login_s_end_cut_short_is_not_asked_for_again(home, make_chat, agents):
+    (home / "signed-in").touch()
+    chat = make_chat(Persona("Bot", command=AGENT))
+    with pytest.raises(AgentError, match="needs you to sign in"):
+        chat.ask("work until the login expires")
+    sign_in(chat, "terminal")
+    enter(chat, CODE)
+    assert (len(agents.prompts()), shown(chat).failure) == (1, None)
+    assert chat.ask("say on it goes").text == "on it goes"
+
+
 @pytest.mark.parametrize("method", ["terminal", "printed"])
 def test_a_wrong_code_is_reported_in_the_login_s_words_and_never_shown(chat, method):
     sign_in(chat, method)

@@ -41,6 +41,12 @@ class _Schema(GenerateJsonSchema):
         except PydanticInvalidForJsonSchema:
             raise PydanticOmit from None
 
+    def generator_schema(self, schema: core_schema.GeneratorSchema) -> JsonSchemaValue:
+        raise Refusal(
+            "returns cannot hold an Iterable or a Generator: pydantic checks their items only as they are read, "
+            "too late to send a wrong answer back. Use a list."
+        )
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False  # it would only repeat the field's name
 

@@ -95,6 +95,8 @@ def find(said: Said, wanted: Wanted) -> str:
         return whole
     text = "\n\n".join(said.passages[said.superseded :]).strip()
     if found := _choose(text, wanted):
+        if found.json in ("true", "false") and "boolean" not in wanted.kinds:  # pydantic would make it 1 or 0
+            raise NoAnswer(f"The answer is {found.json}, and the schema allows no boolean.")
         return found.json
     if (word := text.strip("*`'\". \n")) in wanted.words or (word and wanted.kinds == {"boolean"} and word.isalpha()):
         return to_json(word).decode()

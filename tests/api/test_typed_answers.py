@@ -5,7 +5,7 @@ import enum
 import json
 import pickle
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NewType, TypedDict
@@ -142,7 +142,8 @@ def test_the_demo_makes_up_a_value_that_fits(make_chat):
 def test_what_cannot_be_answered_is_refused_before_anything_is_sent(make_chat, agents):
     chat = make_chat(bot())
     hopeless = [Unknown, pd.DataFrame, list[Unknown], Holder, Callable[[], int], list["Missing"]]  # noqa: F821
-    for returns in [*hopeless, 5, "int", [int], {"type": "int"}, OSLO, len]:
+    lazy = [Iterable[int], Page[Iterable[int]]]
+    for returns in [*hopeless, *lazy, 5, "int", [int], {"type": "int"}, OSLO, len]:
         with pytest.raises(ValueError, match="returns"):
             chat.ask("say 1", returns=returns)
     with pytest.raises(ValueError, match="slash command goes alone"):
@@ -185,6 +186,7 @@ def test_what_would_validate_only_by_accident_is_sent_back(make_chat):
     chat = make_chat(bot())
     reply = chat.ask(answers('{"answer": {"risks": ["leak"]}}', '{"risks": ["leak"], "more": 1}'), returns=Findings)
     assert reply.value.risks == ["leak"]
+    assert chat.ask(answers("true", "```json\nfalse\n```", "7"), returns=int).value == 7
     assert chat.ask(answers("{}"), returns=Findings | None).value.risks == []
     assert chat.ask(answers('{"a": 1}'), returns=Findings | dict[str, int]).value in ({"a": 1}, Findings())
     assert chat.ask(answers("I could not find it.", "null", '"my a.csv"'), returns=Path).value == Path("my a.csv")

@@ -83,10 +83,17 @@ def nothing_lost(asked, kernel, views, journals):
         for message_id in asked.said[conversation].keys() - others:
             if message_id in journals():
                 yield f"a journal still holds {asked.said[conversation][message_id]!r}, which was deleted"
+    if asked.switches and asked.conversation not in kernel["deleted"]:  # which also shows that the journals are found
+        kept = journals()
+        for message_id, text in asked.said[asked.conversation].items():
+            if message_id not in kept:
+                yield f"{text!r} was said, and is in no journal"
     running = {turn["id"] for turn in kernel["turns"]}
     for message in messages.values():
         if message["streaming"] != (message["id"] in running):
             yield f"a reply is left open, or its turn is: {message}"
+        if "failed inside" in message["failure"]:  # it is in no log and no alert
+            yield message["failure"]
         question = messages.get(message["reply_to"], {}).get("text", "")
         if message["stop_reason"] == "end_turn" and mark_of(question) not in MARK.findall(message["text"]):
             yield f"the reply to {question!r} lacks what the agent said: {message['text']!r}"

@@ -103,6 +103,7 @@ def _message(message):
     names = {"id", "role", "author", "to", "reply_to", "steered", "replaced", "streaming", "stop_reason", "cost"}
     return Heading.model_dump(message, include=names) | {
         "text": message.text,
+        "failure": message.failure.message if message.failure else "",
         "answers": [f"{call.input} {call.approval.reason}" for call in message.tool_calls if call.approval],
         "changes": {change.name: change.undone for change in message.changes if not change.obstacle},
     }

@@ -1,6 +1,7 @@
 /** Draws a part of a chat into the page. */
 
 import { type ComponentChildren, render } from "preact";
+import { keepDoubleClicks } from "./hosts/clicks";
 import { keepKeys } from "./hosts/keys";
 import { type Chat, ChatContext } from "./state/chat";
 import { type View, ViewContext } from "./state/view";
@@ -10,6 +11,7 @@ import { shadowIn } from "./styles";
 export function mount(host: HTMLElement, chat: Chat, view: View, content: ComponentChildren): () => void {
   view.el.appendChild(host);
   keepKeys(host, chat.model);
+  const letClicksGo = keepDoubleClicks(host, view.el);
   const root = shadowIn(host);
   render(
     <ChatContext.Provider value={chat}>
@@ -18,6 +20,7 @@ export function mount(host: HTMLElement, chat: Chat, view: View, content: Compon
     root,
   );
   return () => {
+    letClicksGo();
     render(null, root);
     host.remove();
   };

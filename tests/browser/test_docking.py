@@ -197,6 +197,14 @@ def test_moving_keeps_the_draft_the_focus_and_the_place_and_all_else_works_at_th
     expect_no_column(nb)
     expect(chat.input).to_be_focused()
 
+    # The second half of a double click lands on JupyterLab's toolbar.
+    chat.button("Dock").click()
+    expect_width(nb, 440)
+    nb.evaluate("panel.node.addEventListener('click', (event) => { panel.clicks = event.detail }, true)")
+    chat.button("Undock").dblclick(delay=100)
+    expect_no_column(nb)
+    assert nb.evaluate("return panel.clicks") == 1
+
     # Scrolling to its cell takes some frames, in which the person may have opened a menu.
     chat.button("Dock").click()
     expect_width(nb, 440)

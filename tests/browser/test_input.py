@@ -183,7 +183,7 @@ def test_a_draft_outlasts_refusals_a_reload_and_a_lost_kernel(notebook):
     assert nb.agents.prompts() == []
 
 
-def test_after_a_reload_only_a_message_that_never_arrived_is_back_in_the_input(notebook):
+def test_after_a_reload_or_a_restart_only_a_message_that_never_arrived_is_back_in_the_input(notebook):
     nb, chat = start(notebook)
     nb.save()
     socket = "panel.sessionContext.session.kernel._ws"
@@ -196,6 +196,17 @@ def test_after_a_reload_only_a_message_that_never_arrived_is_back_in_the_input(n
     nb.reload()
     expect(nb.chat().log.get_by_text("it arrived", exact=True)).to_be_visible()
     expect(nb.chat().input).to_have_value("say it was lost\na draft")
+
+    nb.chat().input.fill("")
+    nb.evaluate(
+        f"const hear = {socket}.onmessage;"
+        f"{socket}.onmessage = (event) => new TextDecoder().decode(event.data).includes('comm_msg') || hear(event)"
+    )
+    nb.chat().send("say it was saved")
+    until(lambda: nb.value("chat.messages[-1].text") == "it was saved")
+    nb.restart()
+    expect(run_chat(nb).log.get_by_text("it was saved", exact=True)).to_be_visible()
+    expect(nb.chat().input).to_have_value("")
 
 
 @pytest.mark.parametrize("any_kernel", ["ipykernel6"], indirect=True)

@@ -18,9 +18,8 @@ interface Sent extends Content {
   id: string;
 }
 
-/** What outlasts a reload. Those `underway` may never have reached the kernel. */
 interface Stashed extends Content {
-  underway?: Sent[];
+  inDoubt?: Sent[];
 }
 
 interface Loading {
@@ -48,7 +47,7 @@ export class Draft {
   readonly choosing = signal(false);
   readonly address: Address;
   input: HTMLTextAreaElement | null = null;
-  /** Put back after a reload, and taken out again if they turn out to have arrived. */
+  /** Put back with no word from the kernel. Each is taken out again if it turns out to have arrived. */
   private readonly inDoubt = signal<Sent[]>([]);
   private stashing?: ReturnType<typeof setTimeout>;
   private missedSteer = false;
@@ -76,7 +75,9 @@ export class Draft {
           this.keepSoon();
         }
         this.stashKey = key;
-        if (kept) untracked(() => this.restore(kept));
+        if (!kept) return;
+        this.putBack(kept);
+        this.inDoubt.value = kept.inDoubt ?? [];
       }),
       effect(() => {
         const { state, transcript } = this.chat;
@@ -119,8 +120,7 @@ export class Draft {
   attach(label: string, making: Promise<Attachment>): void {
     const attached = making.then(
       (made) => {
-        const same = (other: Attachment) => other.text === made.text && other.image?.data === made.image?.data;
-        this.attachments.value = [...this.attachments.peek().filter((other) => !same(other)), made];
+        this.attachments.value = [...this.attachments.peek().filter((other) => !same(made, other)), made];
         this.keepSoon();
         return true;
       },
@@ -178,7 +178,10 @@ export class Draft {
       this.attachments.value = [];
       this.underway.value = [...this.underway.peek(), content];
     });
-    if (!(await delivery)) this.putBack(content);
+    if (!(await delivery)) {
+      this.putBack(content);
+      if (this.chat.connection.lost.peek()) this.inDoubt.value = [...this.inDoubt.peek(), content];
+    }
     remove(this.underway, content);
     this.keepSoon();
     this.keep();
@@ -247,15 +250,10 @@ export class Draft {
     this.attachments.value = [...attachments, ...this.attachments.peek()];
   }
 
-  private restore({ underway = [], ...draft }: Stashed): void {
-    for (const content of [draft, ...underway.toReversed()]) this.putBack(content);
-    this.inDoubt.value = underway;
-  }
-
   private takeOut(sent: Sent): void {
     remove(this.inDoubt, sent);
     if (sent.text) this.write(`\n${this.text.peek()}\n`.replace(`\n${sent.text}\n`, "\n").slice(1, -1));
-    for (const attachment of sent.attachments) this.detach(attachment);
+    for (const own of this.attachments.peek()) if (sent.attachments.some((one) => same(one, own))) this.detach(own);
   }
 
   private keepSoon(): void {
@@ -267,15 +265,21 @@ export class Draft {
     clearTimeout(this.stashing);
     this.stashing = undefined;
     const size = ({ text, image }: Attachment) => text.length + (image?.data.length ?? 0);
-    const light = <T extends Content>(content: T) => ({
-      ...content,
-      attachments: content.attachments.filter((each) => size(each) < STASHED_ATTACHMENT_CHARS),
-    });
-    const draft = light({ text: this.text.peek(), attachments: this.attachments.peek() });
-    const underway = this.underway.peek().map(light);
-    const isEmpty = !/\S/.test(draft.text) && !draft.attachments.length && !underway.length;
-    if (this.stashKey) stash(`draft:${this.stashKey}`, isEmpty ? null : { ...draft, underway });
+    const light = (all: Attachment[]) => all.filter((each) => size(each) < STASHED_ATTACHMENT_CHARS);
+    // What the kernel has not taken yet may never reach it.
+    const all = [...this.underway.peek(), { text: this.text.peek(), attachments: this.attachments.peek() }];
+    const attachments = light(all.flatMap((each) => each.attachments));
+    const text = all.flatMap(({ text }) => text || []).join("\n");
+    const inDoubt = [...this.underway.peek(), ...this.inDoubt.peek()]
+      .map((sent) => ({ ...sent, attachments: light(sent.attachments) }))
+      .filter((sent) => text.includes(sent.text));
+    const content = /\S/.test(text) || attachments.length ? { text, attachments, inDoubt } : null;
+    if (this.stashKey) stash(`draft:${this.stashKey}`, content);
   }
+}
+
+function same(one: Attachment, other: Attachment): boolean {
+  return one.text === other.text && one.image?.data === other.image?.data;
 }
 
 function remove<T>(list: { value: T[] }, item: T): void {

@@ -89,7 +89,8 @@ class CellOutput:
         async with self._stores.looking:
             await self._stores.restored(hurry=False)
         takes_out = self._stores.mode == "local" or not self.paging.pages
-        if self._busy() and self._has and not takes_out:  # the end of the turn saves
+        all_have_it = self._has and self._browsers.keys() <= self._has.keys()
+        if self._busy() and all_have_it and not takes_out:  # the end of the turn saves
             return
         async with self._writing:
             await self.backups.recall()

@@ -84,6 +84,18 @@ def test_keeping_it_out_does_not_wait_for_the_turn_to_end(shared, agents):
     agents.open_gate("go")
 
 
+def test_a_browser_that_comes_during_a_turn_gets_its_pages_at_once(shared, agents):
+    """Until it has them, its cell shows the widget of the run before, which is closed."""
+    late = shared._output._browsers.pop("b")
+    shared.written_by("a")
+    do(shared.chat, "send", text=script({"say": "Before"}, {"gate": "go"}))
+    until(lambda: shared.chat.messages[-1].text == "Before")
+    shared._output._browsers["b"] = late
+    shared.written_by("b")
+    assert len(shared.backups["b"]) == 3
+    agents.open_gate("go")
+
+
 def test_every_page_takes_a_new_name(shared):
     shared.written_by("a")
     place = shared.chat._room.stores.place

@@ -1,15 +1,16 @@
 /**
- * A click may move or shrink the chat, as Undock does. The second half of a double click would then press whatever the
- * host has there, such as Delete cell. Returns how to stop.
+ * A click may take its control away, or move the chat, as Undock does. The second half of a double click would then
+ * press whatever is there now, such as an entry in History or the host's Delete cell. Returns how to stop.
  */
 export function keepDoubleClicks(...places: Node[]): () => void {
-  let beganHere = false;
+  let first: Element | null = null;
   const listening = new AbortController();
   const clicked = (event: MouseEvent) => {
-    const isHere = places.some((place) => event.composedPath().includes(place));
+    const path = event.composedPath();
     if (event.detail < 2) {
-      beganHere = isHere;
-    } else if (beganHere && !isHere) {
+      const target = path[0] as Element;
+      first = places.some((place) => path.includes(place)) ? (target.closest("button") ?? target) : null;
+    } else if (first && !path.includes(first)) {
       event.preventDefault();
       event.stopImmediatePropagation();
     }

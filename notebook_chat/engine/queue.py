@@ -103,7 +103,9 @@ class Queue:
 
     def open_editor(self, item_id: str, editor: str) -> None:
         """It keeps its place, so what is behind it waits."""
-        self._put(self.find(item_id).but(editor=editor))
+        if (item := self.find(item_id)).awaited:
+            raise Refusal("Python is waiting for a reply to that message as it stands. Change it in its cell.")
+        self._put(item.but(editor=editor))
 
     def close_editor(self, item_id: str, editor: str) -> None:
         if (item := self.find(item_id)).editor == editor:

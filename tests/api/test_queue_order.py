@@ -1,6 +1,7 @@
 """Messages that wait keep their order and their hold while one of them is edited."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -49,6 +50,16 @@ def test_a_message_whose_editor_went_away_is_held_with_those_behind_it(chat, age
     agents.open_gate("go")
     assert len(said(chat)) == 2
     assert [item.held for item in queued(chat).values()] == [True, True]
+
+
+def test_a_message_that_python_waits_for_is_not_edited_since_stop_would_lose_the_edit(chat, agents):
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(chat.ask, "say C")
+        item = until(lambda: queued(chat).get("say C"))
+        error = begin(chat, "edit_queued", queued=item.id, editing=True)().error
+        chat.stop()
+        assert "Change it in its cell" in str(error)
+        assert "was not sent" in str(asking.exception())
 
 
 def test_a_view_is_sent_each_queued_message_once_however_long_the_queue(make_chat, agents):

@@ -36,12 +36,14 @@ def test_steered_text_is_in_the_next_model_call_of_the_same_turn_or_else_goes_ne
 
 
 @pytest.mark.only(*STEERS)
-def test_a_steer_is_not_lost_to_a_stop(chat, model, workspace):
+def test_a_steer_is_not_lost_to_a_stop(chat, model, name, workspace):
     at_a_command(chat, model, workspace)
     chat.steer("USE-THE-MEDIAN")
     chat.stop()
     chat.ask("Go on")
-    assert [request.text.count("USE-THE-MEDIAN") for request in model.requests] == [0, 1]
+    # We tell it again, as context. Codex may also have kept it, and does not say.
+    possible = [[0, 1], [0, 2]] if name == "codex" else [[0, 1]]
+    assert [request.text.count("USE-THE-MEDIAN") for request in model.requests] in possible
 
 
 @pytest.mark.only(*STEERS)

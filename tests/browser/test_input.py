@@ -152,6 +152,15 @@ def test_stop_holds_the_queue_and_the_plan_is_pinned(notebook):
     expect(queue(chat)).to_contain_text(["say one"])
 
 
+def test_a_long_queue_shows_its_first_rows_and_the_rest_on_request(notebook):
+    nb, chat = start(notebook)
+    nb.value("[chat.post(text) for text in ['gate go', *(f'say {n}' for n in range(55))]]")
+    expect(queue(chat)).to_have_count(51)
+    chat.button("Show 5 more").press("Enter")
+    expect(queue(chat)).to_have_count(55)
+    expect(queue(chat).last).to_contain_text("say 54")
+
+
 def test_a_draft_outlasts_refusals_a_reload_and_a_lost_kernel(notebook):
     nb, chat = start(notebook, "chat = Chat(bot(), budget=0); chat")
     chat.input.evaluate("input => { input.hidden = true; input.value = 'x'.repeat(1_000_001) }")

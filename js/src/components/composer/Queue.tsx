@@ -1,6 +1,6 @@
 import { Clock, Pause, Pencil, X } from "lucide-preact";
-import { useLayoutEffect } from "preact/hooks";
-import { dotted } from "../../format";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { count, dotted } from "../../format";
 import { useChat } from "../../state/chat";
 import { useView } from "../../state/view";
 import type { Queued } from "../../wire";
@@ -9,19 +9,29 @@ import { Editor, useIsEdited } from "../Editor";
 import { IconButton } from "../IconButton";
 
 const SHOWN_CHARS = 300;
+const SHOWN_ROWS = 50; // each turn redraws every row, so a script's long queue would cost its square
 
 /** Messages that wait: for a persona to finish, for a click after Stop, or for a busy kernel. */
 export function Queue() {
   const chat = useChat();
   const { draft } = useView();
   const queue = chat.state.queue.value;
+  const [rows, setRows] = useState(SHOWN_ROWS);
   const underway = chat.connection.stalled.value ? draft.underway.value : [];
   if (!queue.length && !underway.length) return null;
   return (
     <ul class="queue" aria-label="Queue">
-      {queue.map((item) => (
+      {queue.slice(0, rows).map((item) => (
         <Waiting key={item.id} item={item} />
       ))}
+      {queue.length > rows && (
+        <li>
+          <Clock />
+          <button type="button" class="link" onClick={() => setRows(queue.length)}>
+            Show {count(queue.length - rows)} more
+          </button>
+        </li>
+      )}
       {underway.map((content) => (
         <li key={content}>
           <Clock />

@@ -67,7 +67,8 @@ def nothing_lost(asked, kernel, views, journals):
     places += [view["cell"] for view in views if kernel["under_cell"] or not view["cell_runs"]]
     missing = asked.typed - set(MARK.findall(" ".join(places)))
     if missing and asked.switches:  # it may have gone with the conversation that was left
-        asked.give_up(" ".join(missing & set(MARK.findall(journals()))))
+        left = journals() + str([view["kept_with_conversations"] for view in views])
+        asked.give_up(" ".join(missing & set(MARK.findall(left))))
     if asked.conversation in kernel["deleted"]:  # and with it, all that had been sent
         asked.give_up(" ".join(missing & asked.handed_over))
     for mark in missing & asked.typed:

@@ -204,6 +204,7 @@ class Hands {
       input: this.all(".composer-input")[0]?.value ?? "",
       fields: this.all("textarea, input").map((field) => field.value),
       unused: text(".card:has(> .asking-head.dim)"),
+      kept_with_conversations: Object.entries(sessionStorage).filter(([key]) => /^notebook-chat:\w{16}:/.test(key)),
       alerts: text("[role=alert]"),
       is_cluttered: this.all(".editor, .sheet, [role=menu], .clash, .asking textarea").length > 0,
       cell_runs: this.cellRun !== null,

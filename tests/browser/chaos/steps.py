@@ -306,10 +306,12 @@ def reject_with_a_reason(run, person, on):
 # The queue
 
 
-@step(4, lambda run: [item for item in queued(run) if not item["awaited"]], types=True)
+@step(4, queued, types=True)
 def edit_in_the_queue(run, person, item):
     mark, to, text = compose(run)
     person.press("Edit queued message", within=QUEUE, saying=mark_of(item["text"]))
+    if item["awaited"]:  # the edit is refused
+        return
     write(run, person, "Queued text", addressed(to, text))
     yield
     run.asked.give_up(item["text"])

@@ -29,7 +29,7 @@ async def send(room: Room, browser: Browser, command: wire.Send) -> wire.Sending
     attachments = room.chips.going_with(command.text, room.roster.names, [*pointers, *command.attachments])
     if to:
         attachments = await room.chips.with_typed(command.text, room.roster.names, attachments)
-    if command.message in room.store.state.queue or room.store.transcript.position(command.message) is not None:
+    if command.message in room.store.state.queue or room.store.transcript.get(command.message):
         raise Refusal("That message has already been sent.")
     room.store.transcript.seen_from(browser.utc_offset)
     item = Outgoing(id=command.message, text=command.text, to=to, author=browser.person, attachments=attachments)
